@@ -1,0 +1,106 @@
+"""Argument checks whose errors name the argument, the value and what would be right."""
+
+import difflib
+import math
+import numbers
+import os
+import reprlib
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+_BRIEF = reprlib.Repr()
+_BRIEF.maxstring = _BRIEF.maxother = 70
+
+
+def shown(value: object) -> str:
+    """A short, one-line form of a value, for an error message."""
+    if isinstance(value, np.generic):
+        value = value.item()
+    if isinstance(value, int) and value.bit_length() > 4096:  # too long for str()
+        return f"a number of {value.bit_length()} bits"
+    return " ".join(_BRIEF.repr(value).splitlines())
+
+
+def whole_number(name: str, value: Any, low: int, high: int | None, why: str = "") -> int:
+    """An integer in a range, from an int, a numpy integer or a float such as 1e7."""
+    span = f"of at least {low:,}" if high is None else f"from {low:,} to {high:,}"
+    problem = f"{name} must be a whole number {span}{why and f' ({why})'}, not {shown(value)}"
+    if isinstance(value, bool) or not isinstance(value, numbers.Real):
+        raise TypeError(problem)
+    number: Any = value
+    if not low <= number < math.inf or number != int(number):
+        raise ValueError(problem)
+    if high is not None and number > high:
+        raise ValueError(problem)
+    return int(number)
+
+
+def real_number(name: str, value: Any, low: float, high: float, *, ends: bool = True) -> float:
+    """A finite number in a range, which includes its ends unless `ends` is false."""
+    if high == math.inf:
+        span = f"of at least {low:g}" if ends else f"above {low:g}"
+    else:
+        span = f"from {low:g} to {high:g}" if ends else f"above {low:g} and below {high:g}"
+    problem = f"{name} must be a number {span}, not {shown(value)}"
+    if isinstance(value, bool) or not isinstance(value, numbers.Real):
+        raise TypeError(problem)
+    number: Any = value
+    if not (low <= number <= high if ends else low < number < high) or abs(number) > 1e300:
+        raise ValueError(problem)
+    return float(number)
+
+
+def flag(name: str, value: object) -> bool:
+    """True or False, and nothing that merely converts to one."""
+    if not isinstance(value, bool | np.bool_):
+        raise TypeError(f"{name} must be True or False, not {shown(value)}")
+    return bool(value)
+
+
+def one_of(name: str, value: object, choices: Sequence[str]) -> str:
+    """One of some words, in any case and with spaces or hyphens for underscores."""
+    problem = f"{name} must be one of {', '.join(map(repr, choices))}, not {shown(value)}"
+    if not isinstance(value, str):
+        raise TypeError(problem)
+    word = "_".join(value.lower().replace("-", " ").replace("color", "colour").split())
+    if word not in choices:
+        raise ValueError(problem + suggestion(word, choices))
+    return word
+
+
+def suggestion(word: object, choices: Iterable[str]) -> str:
+    """The end of an error message that offers the nearest choice, if one is near."""
+    nearest = difflib.get_close_matches(str(word)[:100], list(choices), n=1, cutoff=0.5)
+    return f"; did you mean {nearest[0]!r}?" if nearest else ""
+
+
+def items_of(name: str, values: object, most: int, *, wanted: str) -> list[Any]:
+    """The items of a collection, without reading an endless one to its end."""
+    if isinstance(values, str | bytes | Mapping) or not isinstance(values, Iterable):
+        raise TypeError(f"{name} must be {wanted}, not {shown(values)}")
+    items = list(islice(values, most + 1))
+    if len(items) > most:
+        raise ValueError(f"{name} has more than {most:,} items, which is the limit")
+    return items
+
+
+def one_a_seat(name: str, values: object, players: int) -> list[Any]:
+    """A list with exactly one item for each seat."""
+    wanted = f"a list with one value for each of the {players} seats"
+    if isinstance(values, set | frozenset):
+        raise TypeError(f"{name} must be {wanted}; a set has no order")
+    items = items_of(name, values, 1000, wanted=wanted)
+    if len(items) != players:
+        raise ValueError(f"{name} must be {wanted}, but {shown(items)} has {len(items)}")
+    return items
+
+
+def file_path(name: str, value: object) -> Path:
+    """A path, with ``~`` expanded."""
+    if not isinstance(value, str | os.PathLike) or value == "":
+        raise TypeError(f"{name} must be a path, not {shown(value)}")
+    return Path(value).expanduser()

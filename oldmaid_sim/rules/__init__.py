@@ -1,0 +1,1 @@
+"""What is played: cards, decks, the three games, strategies and presets."""
