@@ -15,13 +15,17 @@ def option_label(value: object) -> int | str:
     if isinstance(value, int):
         return value
     if isinstance(value, tuple):
-        return " / ".join(f"{each:.12g}" if isinstance(each, float) else str(each) for each in value)
+        return " / ".join(
+            f"{each:.12g}" if isinstance(each, float) else str(each) for each in value
+        )
     return "none" if value is None else str(value)
 
 
 def title_of(game: Game, *, leave_out: tuple[str, ...] = ()) -> str:
     """What is played: the nearest preset's title, the table size and the other options."""
-    options = {name: value for name, value in changed_options(game).items() if name not in leave_out}
+    options = {
+        name: value for name, value in changed_options(game).items() if name not in leave_out
+    }
     options.pop("players", None)
     have = {*options.items(), ("kind", game._kind)}
     nearest = max((rules for rules in _TITLES if rules <= have), key=len)
