@@ -1,0 +1,1 @@
+"""From tallies and probabilities to results and tables. Nothing here plays a game."""

@@ -1,0 +1,63 @@
+"""Writing files so that nothing is lost, and JSON that shows when it has been damaged."""
+
+import hashlib
+import json
+import os
+import secrets
+import shutil
+from pathlib import Path
+from typing import Any
+
+SQLITE_MAGIC = b"SQLite format 3\0"
+
+
+def first_bytes(path: Path, count: int) -> bytes:
+    with path.open("rb") as file:
+        return file.read(count)
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    """Afterwards the file is either whole and new, or as it was."""
+    target = path.resolve()
+    if target.exists() and not target.is_file():
+        raise ValueError(f"cannot write {path}: it exists and is not an ordinary file")
+    if target.exists() and first_bytes(target, len(SQLITE_MAGIC)) == SQLITE_MAGIC:
+        raise ValueError(f"{path} is a database, such as a sweep's store; choose another name")
+    draft = target.with_name(f".{secrets.token_hex(8)}.tmp")
+    try:
+        with draft.open("xb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
+        if target.exists():
+            shutil.copymode(target, draft)
+        draft.replace(target)
+    except OSError as error:
+        raise OSError(error.errno, f"cannot write {path}: {error.strerror}") from None
+    finally:
+        if draft.exists():
+            draft.unlink()
+
+
+def _whole_if_possible(text: str) -> float:
+    number = float(text)
+    return int(number) if number.is_integer() else number
+
+
+def _checksum(data: dict[str, Any]) -> str:
+    # Other JSON tools rewrite 3.0 as 3, which is no damage.
+    plain = json.loads(json.dumps(data), parse_float=_whole_if_possible)
+    canonical = json.dumps(plain, sort_keys=True, separators=(",", ":"))
+    return hashlib.sha256(canonical.encode()).hexdigest()[:16]
+
+
+def sealed(data: dict[str, Any]) -> dict[str, Any]:
+    """The data with a checksum of its content. Layout and the order of keys don't count."""
+    return {**data, "checksum": _checksum(data)}
+
+
+def unsealed(data: dict[str, Any]) -> dict[str, Any]:
+    content = {name: value for name, value in data.items() if name != "checksum"}
+    if data.get("checksum") != _checksum(content):
+        raise ValueError("its checksum does not match its content")
+    return content

@@ -1,0 +1,1 @@
+"""The functions that run things: simulate, exact, records, replay, sweep and compare."""

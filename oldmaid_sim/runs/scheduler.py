@@ -1,0 +1,124 @@
+"""Cuts jobs into tasks, keeps the workers busy and adds up what comes back."""
+
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from oldmaid_sim.analysis.figures import Tally
+from oldmaid_sim.analysis.result import Result
+from oldmaid_sim.engines.outcomes import Halt
+from oldmaid_sim.engines.stream import STREAM_VERSION, run_key
+from oldmaid_sim.progress import check_progress, progress_bar
+from oldmaid_sim.rules.game import Game
+from oldmaid_sim.runs.engine_choice import check_engine, choose_engines, seconds_a_game
+from oldmaid_sim.runs.task import Done, play_and_count
+from oldmaid_sim.runs.workers import Workers, check_workers, open_workers
+
+# The most games in a task bounds memory. Under the fewest, a task is no quicker.
+_MOST_GAMES = 2**20
+_FEWEST_GAMES = {"numba": 2**9, "numpy": 2**13, "reference": 1}
+_TASKS_A_WORKER = 3
+_POLL_SECONDS = 0.2
+
+
+@dataclass
+class Settings:
+    """How to run, which never changes what comes out."""
+
+    engine: str = "auto"
+    workers: int | None = None
+    executor: Any = None
+    progress: bool | str = "auto"
+
+    def __post_init__(self) -> None:
+        self.workers = check_workers(self.workers, self.executor)
+        self.progress = check_progress(self.progress)
+        self.engine = check_engine(self.engine)
+
+
+@dataclass(eq=False)
+class Job:
+    """Games 0 to `wanted` - 1 of one game and seed. `tally` is always of games 0 to some n."""
+
+    game: Game
+    seed: int
+    wanted: int
+    tally: Tally | None = None
+    engine: str = ""
+    seconds_a_game: float = 0.0
+
+    @property
+    def played(self) -> int:
+        return self.tally.games if self.tally else 0
+
+    def result(self) -> Result:
+        assert self.tally is not None
+        return Result(self.game, self.seed, self.engine, STREAM_VERSION, self.tally)
+
+
+def run_jobs(
+    jobs: Sequence[Job], settings: Settings, on_advance: Callable[[Job], None] = lambda job: None
+) -> None:
+    """Play what the jobs still lack. After an interruption, each holds what had been added."""
+    jobs = [job for job in jobs if job.played < job.wanted]
+    work = [(job.game, job.wanted - job.played) for job in jobs]
+    engines = choose_engines(settings.engine, work)
+    halt = Halt()
+    in_flight: deque[tuple[Job, Any]] = deque()
+    with (
+        open_workers(settings.workers, settings.executor) as workers,
+        progress_bar(settings.progress, sum(games for _, games in work), "games") as advance,
+    ):
+
+        def collect_oldest() -> None:
+            # Taking tasks in the order of their games is what leaves no gaps in a tally.
+            job, future = in_flight[0]
+            tally, job.engine, seconds = _wait_for(future)
+            in_flight.popleft()
+            job.tally = job.tally + tally if job.tally else tally
+            job.seconds_a_game = seconds / tally.games
+            advance(tally.games)
+            on_advance(job)
+
+        try:
+            for job, engine in zip(jobs, engines, strict=True):
+                key = run_key(job.game, job.seed)
+                for numbers in _tasks(job, engine, workers, is_last=job is jobs[-1]):
+                    future = workers.submit(play_and_count, job.game, key, numbers, engine, halt)
+                    in_flight.append((job, future))
+                    if len(in_flight) >= _TASKS_A_WORKER * workers.number:
+                        collect_oldest()
+            while in_flight:
+                collect_oldest()
+        finally:
+            halt.set()
+            for _, future in in_flight:
+                future.cancel()
+
+
+def _tasks(job: Job, engine: str, workers: Workers, *, is_last: bool) -> Iterator[range]:
+    """Runs of game numbers, each sized by how fast the job's last task went."""
+    start = job.played
+    job.seconds_a_game = seconds_a_game(job.game, engine)
+    most = _MOST_GAMES
+    if is_last:  # no later job will keep the other workers busy
+        most = min(most, -(-(job.wanted - start) // workers.number))
+    while start < job.wanted:
+        in_time = int(workers.task_seconds / max(job.seconds_a_game, 1e-12))
+        size = max(min(in_time, most), _FEWEST_GAMES[engine])
+        yield range(start, min(start + size, job.wanted))
+        start += size
+
+
+def _wait_for(future: Any) -> Done:
+    """A future's result. On Windows, a wait with no timeout would not hear Ctrl-C."""
+    while True:
+        was_done = future.done()
+        try:
+            done: Done = future.result(timeout=None if was_done else _POLL_SECONDS)
+        except TimeoutError:
+            if was_done:  # the task itself raised it
+                raise
+        else:
+            return done
