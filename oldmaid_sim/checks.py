@@ -16,6 +16,10 @@ _BRIEF = reprlib.Repr()
 _BRIEF.maxstring = _BRIEF.maxother = 70
 
 
+class UnknownChoice(ValueError):
+    """A word that no game would take, as opposed to options that don't go together."""
+
+
 def shown(value: object) -> str:
     """A short, one-line form of a value, for an error message."""
     if isinstance(value, np.generic):
@@ -68,7 +72,7 @@ def one_of(name: str, value: object, choices: Sequence[str]) -> str:
         raise TypeError(problem)
     word = "_".join(value.lower().replace("-", " ").replace("color", "colour").split())
     if word not in choices:
-        raise ValueError(problem + suggestion(word, choices))
+        raise UnknownChoice(problem + suggestion(word, choices))
     return word
 
 
