@@ -1,1 +1,88 @@
+"""Monte Carlo and exact answers for Old Maid, My Ship Sails and Ochse, leg dich!
+
+Examples
+--------
+>>> import oldmaid_sim as om
+>>> result = om.simulate(om.preset("baba-nuki", players=5), games=100_000, rng=1)
+>>> result.loss_by_seat().shape
+(5, 4)
+"""
+
+import importlib
+from types import ModuleType
+from typing import TYPE_CHECKING
+
+from oldmaid_sim.analysis.record_tables import (
+    finishing_places,
+    idle_draws,
+    loss_given_hand_size,
+    loss_given_odd,
+    purgatory,
+)
+from oldmaid_sim.analysis.replay import Replay
+from oldmaid_sim.analysis.result import Result
+from oldmaid_sim.analysis.sweep import Sweep
+from oldmaid_sim.rules.deck import Deck
+from oldmaid_sim.rules.game import Game
+from oldmaid_sim.rules.old_maid import OldMaid
+from oldmaid_sim.rules.passing import MyShipSails, Ochse
+from oldmaid_sim.rules.presets import preset, presets
+from oldmaid_sim.rules.strategies import Patient, Strategy
+from oldmaid_sim.rules.turn import Turn
+from oldmaid_sim.runs.compare import compare
+from oldmaid_sim.runs.exact import MarkovChain, exact, markov_chain
+from oldmaid_sim.runs.fairest import FairestRules, fairest_rules
+from oldmaid_sim.runs.load import load
+from oldmaid_sim.runs.records import records
+from oldmaid_sim.runs.replay import replay
+from oldmaid_sim.runs.simulate import simulate
+from oldmaid_sim.runs.sweep import sweep
+
+if TYPE_CHECKING:
+    from oldmaid_sim import plot
+
 __version__ = "1.0.0"
+
+__all__ = [
+    "Deck",
+    "FairestRules",
+    "Game",
+    "MarkovChain",
+    "MyShipSails",
+    "Ochse",
+    "OldMaid",
+    "Patient",
+    "Replay",
+    "Result",
+    "Strategy",
+    "Sweep",
+    "Turn",
+    "compare",
+    "exact",
+    "fairest_rules",
+    "finishing_places",
+    "idle_draws",
+    "load",
+    "loss_given_hand_size",
+    "loss_given_odd",
+    "markov_chain",
+    "plot",
+    "preset",
+    "presets",
+    "purgatory",
+    "records",
+    "replay",
+    "simulate",
+    "sweep",
+]
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> ModuleType:
+        # matplotlib is slow to import, so `om.plot` loads on first use.
+        if name == "plot":
+            return importlib.import_module("oldmaid_sim.plot")
+        raise AttributeError(f"module 'oldmaid_sim' has no attribute {name!r}")
+
+    def __dir__() -> list[str]:
+        return [*__all__, "__version__"]

@@ -2,6 +2,7 @@
 
 import html
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import TYPE_CHECKING, Any
@@ -41,6 +42,10 @@ def source_of(result: "Result") -> str:
     if result.games is None:
         return "exact solution"
     return f"{result.games:,} game{'s' * (result.games > 1)}, seed {result.seed}"
+
+
+def sources_of(results: "Iterable[Result]") -> str:
+    return "; ".join(dict.fromkeys(map(source_of, results)))
 
 
 def describe(result: "Result") -> Summary:

@@ -1,0 +1,73 @@
+"""The cells of a sweep, and the labels that tell them apart."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from oldmaid_sim.analysis.result import Result
+from oldmaid_sim.rules.game import Game, option_names
+from oldmaid_sim.rules.naming import option_label, title_of
+
+GAME = "game"  # the axis of a list or mapping of games
+
+Label = int | float | str | None
+
+
+@dataclass
+class Cell:
+    game: Game
+    axes: tuple[str, ...]  # what the sweep varied
+    names: dict[str, Label]  # the user's own labels, by axis
+    wanted: int | None = None  # games; None for a cell that is solved exactly
+    result: Result | None = None
+
+    @property
+    def played(self) -> int | None:
+        if self.wanted is None:
+            return None
+        return (self.result.games or 0) if self.result else 0
+
+    @property
+    def complete(self) -> bool:
+        return self.result is not None and (self.played or 0) >= (self.wanted or 0)
+
+
+def label_columns(cells: Sequence[Cell]) -> dict[str, list[Label]]:
+    """A column for each axis, and for each other option in which the games differ."""
+    columns = dict.fromkeys(axis for cell in cells for axis in cell.axes)
+    kinds = dict.fromkeys(type(cell.game) for cell in cells)
+    if len(kinds) > 1:
+        columns = {GAME: None} | columns
+    for option in dict.fromkeys(option for kind in kinds for option in option_names(kind)):
+        values = {getattr(cell.game, option) for cell in cells if hasattr(cell.game, option)}
+        if len(values) > 1:
+            columns[option] = None
+    return {column: _column(cells, column) for column in columns}
+
+
+def _column(cells: Sequence[Cell], column: str) -> list[Label]:
+    labels: list[Label] = []
+    made = Labeller()
+    for cell in cells:
+        if column in cell.names:
+            labels.append(cell.names[column])
+        elif column == GAME:
+            labels.append(title_of(cell.game))
+        elif hasattr(cell.game, column):
+            value = getattr(cell.game, column)
+            labels.append(made.label(value, option_label(value)))
+        else:
+            labels.append(None)
+    return labels
+
+
+class Labeller:
+    """Numbers labels where unlike values would share one, and so be merged by a groupby."""
+
+    def __init__(self) -> None:
+        self._numbers: dict[Label, dict[Any, int]] = {}
+
+    def label(self, value: Any, wording: Label) -> Label:
+        seen = self._numbers.setdefault(wording, {})
+        number = seen.setdefault(value, len(seen) + 1)
+        return wording if number == 1 else f"{wording} #{number}"

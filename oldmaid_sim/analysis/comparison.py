@@ -1,0 +1,114 @@
+"""A variant's effect beside a baseline.
+
+Different rules get independent random numbers, so each effect is a difference of independent
+estimates. Its interval adds their margins in quadrature (Newcombe's method, or MOVER), which
+suits the lopsided intervals of rare events, and exact figures, whose margins are 0.
+"""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from oldmaid_sim.analysis.fairness import EXACT_ERROR, fairness_summary
+from oldmaid_sim.analysis.figures import Array
+from oldmaid_sim.analysis.intervals import Interval, normal_quantile, share_interval
+from oldmaid_sim.analysis.length import length_summary
+from oldmaid_sim.analysis.result import Result
+from oldmaid_sim.rules.game import Game
+from oldmaid_sim.rules.naming import outcome_of
+
+EFFECT_COLUMNS = ["measure", "seat", "baseline", "value", "estimate", "low", "high", "p_value"]
+RATIO = "mean_length_ratio"
+_ABSENT = Interval(math.nan, math.nan, math.nan)
+
+Measures = dict[tuple[str, int | None], Interval]
+
+
+def check_comparable(baseline: Game, variant: Game, label: object) -> None:
+    if outcome_of(baseline) != outcome_of(variant):
+        raise ValueError(
+            f"variant {label!r} is {variant._name} and the baseline is {baseline._name}: one has "
+            "a loser and the other a winner, so they cannot be compared"
+        )
+
+
+def effects(baseline: Result, variant: Result, confidence: float) -> Iterator[dict[str, Any]]:
+    """A row of `EFFECT_COLUMNS` for each measure, and whether it is a test of its own."""
+    seats = max(baseline.game.players, variant.game.players)
+    resized = baseline.game.players != variant.game.players
+    before, after = (_measures(each, seats, resized, confidence) for each in (baseline, variant))
+    sampled = baseline.games is not None or variant.games is not None
+    for (measure, seat), old in before.items():
+        new = after[measure, seat]
+        effect = _difference(old, new)
+        row = {
+            "measure": measure,
+            "seat": seat,
+            "baseline": old.estimate,
+            "value": new.estimate,
+            "p_value": _p_value(effect, confidence),
+        }
+        yield {**row, **effect._asdict(), "tested": sampled}
+        if measure == "mean_length":
+            yield {**row, **_ratio(old, new)._asdict(), "measure": RATIO, "tested": False}
+
+
+def effects_table(rows: list[dict[str, Any]], leading: list[str]) -> pd.DataFrame:
+    """The rows as a table, with p-values adjusted over all of its tests."""
+    table = pd.DataFrame(rows, columns=[*leading, *EFFECT_COLUMNS, "tested"])
+    tested = table.pop("tested").to_numpy(bool) & table["p_value"].notna().to_numpy()
+    adjusted = table["p_value"].to_numpy(float, copy=True)
+    adjusted[tested] = holm(adjusted[tested])
+    ratios = np.flatnonzero(table["measure"] == RATIO)
+    adjusted[ratios] = adjusted[ratios - 1]  # the same hypothesis as the difference
+    return table.astype({"seat": "Int64"}).assign(p_holm=adjusted)
+
+
+def holm(p_values: Array) -> Array:
+    order = np.argsort(p_values)
+    adjusted = np.empty_like(p_values)
+    adjusted[order] = np.maximum.accumulate(p_values[order] * np.arange(len(order), 0, -1))
+    return np.minimum(adjusted, 1.0)
+
+
+def _measures(result: Result, seats: int, resized: bool, confidence: float) -> Measures:
+    figures, outcome, players = result._figures, outcome_of(result.game), result.game.players
+    shares = np.array(share_interval(figures, figures.seat, confidence), float).T
+    measures: Measures = {}
+    # Between table sizes, a seat's chance says little until it is set against the fair share.
+    for name, scale in [(outcome, 1), *[(f"{outcome}_vs_fair", players)] * resized]:
+        for seat in range(seats):
+            measures[name, seat] = Interval(*shares[seat] * scale) if seat < players else _ABSENT
+    if outcome == "win":
+        unfinished = share_interval(figures, result._unfinished, confidence)
+        measures["unfinished", None] = Interval(*map(float, unfinished))
+    fairness = fairness_summary(figures, outcome, 0, confidence)
+    measures["gap", None] = Interval(fairness["gap"], fairness["low"], fairness["high"])
+    length = length_summary(figures, confidence)
+    measures["mean_length", None] = Interval(*(float(length[n]) for n in ("mean", "low", "high")))
+    return measures
+
+
+def _difference(old: Interval, new: Interval) -> Interval:
+    change = new.estimate - old.estimate
+    return Interval(
+        change,
+        change - math.hypot(new.estimate - new.low, old.high - old.estimate),
+        change + math.hypot(new.high - new.estimate, old.estimate - old.low),
+    )
+
+
+def _ratio(old: Interval, new: Interval) -> Interval:
+    with np.errstate(all="ignore"):  # a mean or a bound can be 0
+        return Interval(*np.exp(_difference(Interval(*np.log(old)), Interval(*np.log(new)))))
+
+
+def _p_value(effect: Interval, confidence: float) -> float:
+    """From the margin on the side of zero, so that the test and the interval agree."""
+    margin = effect.estimate - effect.low if effect.estimate > 0 else effect.high - effect.estimate
+    if margin == 0:
+        return float(abs(effect.estimate) <= EXACT_ERROR)
+    return math.erfc(abs(effect.estimate) / margin * normal_quantile(confidence) / math.sqrt(2))

@@ -1,0 +1,103 @@
+"""Each variant's effect beside a baseline."""
+
+from collections.abc import Mapping
+from typing import Any
+
+import pandas as pd
+
+from oldmaid_sim import checks
+from oldmaid_sim.analysis.comparison import check_comparable, effects, effects_table
+from oldmaid_sim.analysis.intervals import check_confidence
+from oldmaid_sim.analysis.result import Result
+from oldmaid_sim.analysis.summary import sources_of
+from oldmaid_sim.rules.game import Game
+from oldmaid_sim.rules.naming import title_of
+from oldmaid_sim.runs.engine_choice import check_playable
+from oldmaid_sim.runs.grid import check_label
+from oldmaid_sim.runs.scheduler import Job, Settings, run_jobs
+from oldmaid_sim.runs.seeds import Rng, seed_from
+from oldmaid_sim.runs.simulate import games_wanted
+
+
+def compare(
+    baseline: Result | Game,
+    variants: Mapping[Any, Result | Game],
+    *,
+    games: float | None = None,
+    rng: Rng = None,
+    precision: float | None = None,
+    confidence: float = 0.95,
+    engine: str = "auto",
+    workers: int | None = None,
+    executor: Any = None,
+    progress: bool | str = "auto",
+) -> pd.DataFrame:
+    """What each variant changes: every seat's chances, unfairness and mean length.
+
+    Parameters
+    ----------
+    baseline : Result or game
+        What the variants are set beside. Exact and simulated results can be mixed.
+    variants : mapping
+        From label to result or game.
+    games, rng, precision, engine, workers, executor, progress
+        As for `simulate`, for whatever is given as a game.
+    confidence : float
+        The level of the intervals.
+
+    Returns
+    -------
+    DataFrame
+        A row for each `variant`, `measure` and `seat`, with the `baseline`'s figure, the
+        variant's `value`, the effect as `estimate`, `low` and `high`, its `p_value`, and
+        `p_holm`, which allows for all the tests in the table. The measures are
+
+        - "loss" or "win", for each seat; missing where only one table has the seat;
+        - "loss_vs_fair" or "win_vs_fair", that times the number of players, if those differ;
+        - "unfinished", for the passing games;
+        - "gap", between the worst and best seats; its interval is conservative;
+        - "mean_length", and "mean_length_ratio", the one effect that is not a difference.
+
+        ``attrs["source"]`` gives the games and seeds.
+
+    Examples
+    --------
+    >>> base = om.OldMaid(players=3)
+    >>> table = om.compare(om.exact(base), {"colour": base.replace(match="colour")}, rng=1)
+    >>> table.set_index("measure").loc["mean_length_ratio", "estimate"].round(1).item()
+    1.9
+    """
+    if not isinstance(variants, Mapping) or not variants:
+        raise TypeError(
+            "variants must map labels to results or games, as {'colour': game} does, "
+            f"not {checks.shown(variants)}"
+        )
+    check_confidence(confidence)
+    wanted, settings = games_wanted(games, precision), Settings(engine, workers, executor, progress)
+    labels = [check_label(label) for label in variants]
+    base_game = _game_of(baseline, "baseline", settings)
+    for label, variant in variants.items():
+        check_comparable(base_game, _game_of(variant, f"variant {label!r}", settings), label)
+
+    seed = seed_from(rng)
+    given = [baseline, *variants.values()]
+    work = [each if isinstance(each, Result) else Job(each, seed, wanted) for each in given]
+    run_jobs([each for each in work if isinstance(each, Job)], settings)
+    base, *results = [each.result() if isinstance(each, Job) else each for each in work]
+    rows = [
+        {"variant": label, **effect}
+        for label, result in zip(labels, results, strict=True)
+        for effect in effects(base, result, confidence)
+    ]
+    table = effects_table(rows, ["variant"])
+    table.attrs = {"title": f"Beside {title_of(base.game)}", "source": sources_of([base, *results])}
+    return table
+
+
+def _game_of(value: object, name: str, settings: Settings) -> Game:
+    if isinstance(value, Result):
+        return value.game
+    if not isinstance(value, Game):
+        raise TypeError(f"{name} must be a result or a game, not {checks.shown(value)}")
+    check_playable(value, settings.engine)
+    return value

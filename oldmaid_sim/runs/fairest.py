@@ -1,0 +1,99 @@
+"""Rank the house rules by fairness."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from oldmaid_sim import checks
+from oldmaid_sim.analysis.result import Result
+from oldmaid_sim.analysis.summary import html_block
+from oldmaid_sim.rules.old_maid import CHOICES, OldMaid
+from oldmaid_sim.runs.seeds import Rng, derived_seed
+from oldmaid_sim.runs.simulate import simulate
+from oldmaid_sim.runs.sweep import sweep
+
+_RULES = ["first", "order", "if_out"]
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class FairestRules:
+    """What `fairest_rules` returns.
+
+    Attributes
+    ----------
+    ranking : DataFrame
+        Every combination of `first`, `order` and `if_out`, from `rank` 1, the smallest `gap`.
+        The top row looks better than it is, for having been picked.
+    game : OldMaid
+        The winner.
+    result : Result
+        The winner's figures from fresh games, or exact: quote these.
+    """
+
+    ranking: pd.DataFrame
+    game: OldMaid
+    result: Result
+
+    def __repr__(self) -> str:
+        return f"{self.ranking.head().to_string()}\n\nThe winner, measured afresh:\n{self.result!r}"
+
+    def _repr_html_(self) -> str:
+        top = html_block(f"{self.ranking.head().to_html()}<p>The winner, measured afresh:</p>")
+        return top + self.result._repr_html_()
+
+
+def fairest_rules(
+    game: OldMaid,
+    games: float | None = None,
+    *,
+    rng: Rng = None,
+    precision: float | None = None,
+    exact: bool = False,
+    engine: str = "auto",
+    workers: int | None = None,
+    executor: Any = None,
+    progress: bool | str = "auto",
+) -> FairestRules:
+    """Find the choice of `first`, `order` and `if_out` that makes a table fairest.
+
+    Parameters
+    ----------
+    game : OldMaid
+        The table: its players, deck and other options stay as they are.
+    games, rng, precision, exact, engine, workers, executor, progress
+        As for `sweep`. The winner is played again under a seed derived from `rng`.
+
+    Returns
+    -------
+    FairestRules
+
+    Examples
+    --------
+    >>> best = om.fairest_rules(om.OldMaid(players=3), exact=True)
+    >>> len(best.ranking), best.result.fairness()["gap"] < 0.05
+    (12, True)
+    """
+    if not isinstance(game, OldMaid):
+        raise TypeError(f"game must be an OldMaid, not {checks.shown(game)}")
+    running: dict[str, Any] = {
+        "games": games,
+        "precision": precision,
+        "engine": engine,
+        "workers": workers,
+        "executor": executor,
+        "progress": progress,
+    }
+    grid = {"first": range(game.players), "order": CHOICES["order"], "if_out": CHOICES["if_out"]}
+    runs = sweep(game, grid, rng=rng, exact=exact, **running)
+    # Rounded, so that of rules that are exactly as fair the plainest comes first.
+    summary = runs.summary().sort_values("gap", kind="stable", key=lambda gap: gap.round(9))
+    ranking = summary[[*_RULES, "gap", "gap_low", "gap_high", "mean_length"]]
+    ranking.index = pd.RangeIndex(1, len(ranking) + 1, name="rank")
+    ranking.attrs = {"seed": runs.seed}
+    result = list(runs)[summary.index[0]]
+    assert isinstance(result.game, OldMaid)
+    winner = result.game
+    if result.games is not None:
+        result = simulate(winner, rng=derived_seed(runs.seed), **running)
+    return FairestRules(ranking, winner, result)

@@ -1,0 +1,161 @@
+"""Play, or solve, every cell of a grid."""
+
+import dataclasses
+import os
+import time
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from oldmaid_sim import checks
+from oldmaid_sim.analysis.cells import Cell
+from oldmaid_sim.analysis.figures import Tally
+from oldmaid_sim.analysis.result import Result
+from oldmaid_sim.analysis.sweep import Sweep
+from oldmaid_sim.progress import progress_bar
+from oldmaid_sim.rules.game import Game
+from oldmaid_sim.rules.passing import own_strategies
+from oldmaid_sim.runs import exact as solver
+from oldmaid_sim.runs.grid import cells_of
+from oldmaid_sim.runs.scheduler import Job, Settings, run_jobs
+from oldmaid_sim.runs.seeds import Rng, seed_from
+from oldmaid_sim.runs.simulate import games_wanted
+from oldmaid_sim.runs.store import Store
+
+_CHECKPOINT_SECONDS = 2.0
+
+
+def sweep(
+    game: Game | Iterable[Game] | Mapping[Any, Game],
+    grid: Mapping[str, Any] | None = None,
+    *,
+    games: float | None = None,
+    rng: Rng = None,
+    store: str | os.PathLike[str] | None = None,
+    precision: float | None = None,
+    exact: bool = False,
+    skip_impossible: bool = False,
+    engine: str = "auto",
+    workers: int | None = None,
+    executor: Any = None,
+    progress: bool | str = "auto",
+) -> Sweep:
+    """Simulate every combination of some options. Each cell equals `simulate` with that seed.
+
+    Parameters
+    ----------
+    game : a game, a list of games, or a mapping from label to game
+        The rules that the grid changes.
+    grid : mapping, optional
+        From option to a list of values, or to a mapping from label to value.
+    games : int, optional
+        The total wanted for each cell; a million by default.
+    rng : int, str, SeedSequence or Generator, optional
+        As for `simulate`. A store has one seed: None carries on with it, and another is refused.
+    store : str or path, optional
+        An SQLite file that keeps the counts, saved every few seconds. Running again plays only
+        what it lacks. A cell for which it holds more games is played afresh and not stored.
+    precision : float, optional
+        In place of `games`, as for `simulate`.
+    exact : bool
+        Solve the cells that fit exactly, and simulate the others.
+    skip_impossible : bool
+        Leave out cells whose options don't go together, and list them in `Sweep.skipped`.
+    engine, workers, executor, progress
+        As for `simulate`.
+
+    Returns
+    -------
+    Sweep
+
+    Examples
+    --------
+    >>> runs = om.sweep(om.OldMaid(), {"players": [2, 3]}, games=100_000, rng=1)
+    >>> runs.summary()[["players", "games", "mean_length"]].round()
+       players   games  mean_length
+    0        2  100000          7.0
+    1        3  100000         18.0
+    """
+    wanted = games_wanted(games, precision)
+    solve_if_fits = checks.flag("exact", exact)
+    settings = Settings(engine, workers, executor, progress)
+    skip = checks.flag("skip_impossible", skip_impossible)
+    cells, skipped = cells_of(game, grid, settings.engine, skip_impossible=skip)
+    seed = seed_from(rng)
+    for cell in cells:
+        cell.wanted = None if solve_if_fits and solver.fits(cell.game) else wanted
+
+    kept = None
+    afresh: set[int] = set()
+    if store is not None:
+        _refuse_own_strategies(cells)
+        kept = Store(checks.file_path("store", store))
+        seed = kept.claim_seed(seed, insist=rng is not None)
+        for position, (cell, held) in enumerate(zip(cells, kept.held(cells), strict=True)):
+            if held and (held.games or 0) > wanted:
+                afresh.add(position)
+            else:
+                cell.result = held
+        if len(afresh) < len(cells):
+            kept.register(cell for position, cell in enumerate(cells) if position not in afresh)
+
+    _solve([cell for cell in cells if cell.wanted is None and not cell.result], settings, kept)
+    playing = {position: cell for position, cell in enumerate(cells) if not cell.complete}
+    jobs = {position: _job_for(cell, seed, wanted) for position, cell in playing.items()}
+    with _Checkpoints(kept, {jobs[position] for position in afresh}) as checkpoints:
+        run_jobs(list(jobs.values()), settings, checkpoints.note)
+    for position, cell in playing.items():
+        cell.result = jobs[position].result()
+    return Sweep(cells, seed, skipped)
+
+
+def _refuse_own_strategies(cells: list[Cell]) -> None:
+    for cell in cells:
+        for strategy in own_strategies(cell.game):
+            raise ValueError(
+                f"a store cannot keep games of the strategy {strategy.name!r}, since its code "
+                "could change under that name; sweep without store="
+            )
+
+
+def _solve(cells: list[Cell], settings: Settings, store: Store | None) -> None:
+    with progress_bar(settings.progress if cells else False, len(cells), "solved") as advance:
+        for cell in cells:
+            # Its estimate fits, so it is solved even if the true size is a little over.
+            cell.result = solver.exact(cell.game, max_states=2**31, progress=False)
+            if store:
+                store.save([cell.result])
+            advance(1)
+
+
+def _job_for(cell: Cell, seed: int, wanted: int) -> Job:
+    so_far = cell.result._figures if cell.result else None
+    return Job(cell.game, seed, wanted, so_far if isinstance(so_far, Tally) else None)
+
+
+@dataclasses.dataclass
+class _Checkpoints:
+    """Saves the jobs that have advanced, every few seconds and however the run ends."""
+
+    store: Store | None
+    not_stored: set[Job]
+    _unsaved: dict[Job, None] = dataclasses.field(default_factory=dict)
+    _saved_at: float = dataclasses.field(default_factory=time.monotonic)
+
+    def note(self, job: Job) -> None:
+        if self.store and job not in self.not_stored:
+            self._unsaved[job] = None
+        if time.monotonic() - self._saved_at > _CHECKPOINT_SECONDS:
+            self._save()
+
+    def __enter__(self) -> "_Checkpoints":
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._save()
+
+    def _save(self) -> None:
+        results: list[Result] = [job.result() for job in self._unsaved]
+        if self.store and results:
+            self.store.save(results)
+        self._unsaved.clear()
+        self._saved_at = time.monotonic()
