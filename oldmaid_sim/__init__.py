@@ -37,6 +37,7 @@ from oldmaid_sim.runs.records import records
 from oldmaid_sim.runs.replay import replay
 from oldmaid_sim.runs.simulate import simulate
 from oldmaid_sim.runs.sweep import sweep
+from oldmaid_sim.write_up import report
 
 if TYPE_CHECKING:
     from oldmaid_sim import plot
@@ -72,6 +73,7 @@ __all__ = [
     "purgatory",
     "records",
     "replay",
+    "report",
     "simulate",
     "sweep",
 ]

@@ -16,13 +16,22 @@ def first_bytes(path: Path, count: int) -> bytes:
         return file.read(count)
 
 
-def write_atomically(path: Path, content: bytes) -> None:
-    """Afterwards the file is either whole and new, or as it was."""
+def check_writable(path: Path) -> None:
     target = path.resolve()
+    if not target.parent.is_dir():
+        raise FileNotFoundError(f"cannot write {path}: its folder does not exist")
+    if not all(os.access(each, os.W_OK) for each in (target.parent, target) if each.exists()):
+        raise PermissionError(f"cannot write {path}: it or its folder is read-only")
     if target.exists() and not target.is_file():
         raise ValueError(f"cannot write {path}: it exists and is not an ordinary file")
     if target.exists() and first_bytes(target, len(SQLITE_MAGIC)) == SQLITE_MAGIC:
         raise ValueError(f"{path} is a database, such as a sweep's store; choose another name")
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    """Afterwards the file is either whole and new, or as it was."""
+    check_writable(path)
+    target = path.resolve()
     draft = target.with_name(f".{secrets.token_hex(8)}.tmp")
     try:
         with draft.open("xb") as file:

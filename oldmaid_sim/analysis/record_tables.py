@@ -134,7 +134,7 @@ def _loss_given(records: pd.DataFrame, field: str, confidence: float) -> pd.Data
     }
     counts = pd.concat(by_seat, names=["seat", field]).set_axis(["count", "games"], axis=1)
     shares = wilson(counts["count"].to_numpy(), counts["games"].to_numpy(), confidence)
-    return pd.DataFrame({**shares._asdict(), **dict(counts.items())}, index=counts.index)
+    return pd.DataFrame(shares._asdict(), index=counts.index).join(counts)
 
 
 def _means(by_seat: list[Array], confidence: float) -> pd.DataFrame:

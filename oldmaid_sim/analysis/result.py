@@ -328,11 +328,6 @@ def result_from_data(data: Any) -> Result:
     return Result(*result_file.parts_from_data(data))
 
 
-def outcome_by_seat(result: Result, confidence: float = 0.95) -> pd.DataFrame:
-    """`loss_by_seat` or `win_by_seat`, whichever the game has."""
-    return result._by_seat(result._figures.seat, confidence, simultaneous=False)
-
-
 def check_result(value: object, name: str = "result") -> Result:
     if not isinstance(value, Result):
         raise TypeError(f"{name} must come from simulate() or exact(), not {checks.shown(value)}")

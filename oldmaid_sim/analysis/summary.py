@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from oldmaid_sim.rules.game import Game
 from oldmaid_sim.rules.naming import length_unit, title_of
 from oldmaid_sim.rules.old_maid import OldMaid
-from oldmaid_sim.rules.passing import Ochse
+from oldmaid_sim.rules.passing import Ochse, PassingGame
 from oldmaid_sim.rules.presets import preset
 
 if TYPE_CHECKING:
@@ -28,14 +29,13 @@ class Summary:
     findings: list[str]
 
 
-def seat_tables(result: "Result") -> dict[str, pd.DataFrame]:
-    """Every table by seat that suits the game, under its method's name."""
-    game = result.game
+def seat_table_names(game: Game) -> list[str]:
+    """The methods that give a table by seat and suit the game."""
     if isinstance(game, OldMaid):
         names = ["loss", "first_out", *["raps"] * (game.deck == _RAPS_DECK)]
     else:
         names = ["win", *["chips"] * isinstance(game, Ochse)]
-    return {f"{name}_by_seat": getattr(result, f"{name}_by_seat")() for name in names}
+    return [f"{name}_by_seat" for name in names]
 
 
 def source_of(result: "Result") -> str:
@@ -51,12 +51,13 @@ def sources_of(results: "Iterable[Result]") -> str:
 def describe(result: "Result") -> Summary:
     exact = result.games is None
     columns = {"seat": ["0 (dealer)", *map(str, range(1, result.game.players))]}
-    for method, table in seat_tables(result).items():
+    for method in seat_table_names(result.game):
+        table = getattr(result, method)()
         name = method.removesuffix("_by_seat").replace("_", " ")
         style = ".4f" if name in ("raps", "chips") else ".3%"
         columns[name] = [_with_interval(row, style, exact) for _, row in table.iterrows()]
     findings = [_length_in_words(result), _fairness_in_words(result)]
-    if not isinstance(result.game, OldMaid):
+    if isinstance(result.game, PassingGame):
         for name, share in (
             (f"Unfinished after {result.game.max_passes:,} passes", result.unfinished_share()),
             ("Tied finishes", result.tied_share()),
@@ -70,12 +71,8 @@ def describe(result: "Result") -> Summary:
 
 
 def as_text(summary: Summary) -> str:
-    table = summary.seats.to_string(
-        index=False,
-        col_space={
-            name: len(summary.seats[name].iloc[0]) + 3 for name in summary.seats.columns[1:]
-        },
-    )
+    widths = [summary.seats[name].str.len().max() + 2 for name in summary.seats]
+    table = summary.seats.to_string(index=False, col_space=widths)
     return "\n".join([summary.title, summary.source, "", table, "", *summary.findings])
 
 

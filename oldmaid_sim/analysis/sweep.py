@@ -1,7 +1,7 @@
 """The results of a sweep, as tidy tables."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -15,7 +15,7 @@ from oldmaid_sim.analysis.intervals import check_confidence, share_interval
 from oldmaid_sim.analysis.length import length_summary
 from oldmaid_sim.analysis.result import Result
 from oldmaid_sim.analysis.summary import html_block
-from oldmaid_sim.rules.naming import outcome_of, title_of
+from oldmaid_sim.rules.naming import outcome_of, shared_title
 
 # Summary columns, from the entries of `length()` and of `fairness()`.
 _LENGTH = {
@@ -142,8 +142,7 @@ class Sweep:
         True
         """
         wanted = options if label is None else {GAME: label, **options}
-        found = range(len(self))
-        rows = set(found).intersection(*(self._rows_with(*pair) for pair in wanted.items()))
+        rows = self._rows_matching(wanted)
         if len(rows) != 1:
             raise ValueError(
                 f"{len(rows)} cells match {checks.shown(wanted)}, and one must; "
@@ -201,7 +200,7 @@ class Sweep:
             )
         table = effects_table(rows, [*others, "variant"])
         table.attrs = {
-            "title": f"{self._title()}, beside {option}={labels[min(bases)]}",
+            "title": f"Effects beside {option}={labels[min(bases)]}: {self._title()}",
             "source": self._source(),
         }
         return table
@@ -228,10 +227,7 @@ class Sweep:
         return self.summary()[[*self._labels, "games", "mean_length", "gap", "verdict"]]
 
     def _title(self) -> str:
-        """What all the cells have in common."""
-        if GAME in self._labels:
-            return ", ".join(dict.fromkeys(cell.game._name for cell in self._cells))
-        return title_of(self._cells[0].game, leave_out=tuple(self._labels))
+        return shared_title([cell.game for cell in self._cells])
 
     def _source(self) -> str:
         played = [cell.played for cell in self._cells if cell.played is not None]
@@ -239,7 +235,8 @@ class Sweep:
             return "exact solutions"
         games = " to ".join(f"{count:,}" for count in sorted({min(played), max(played)}))
         exact = "; the others exact" if len(played) < len(self) else ""
-        return f"{games} games a{' simulated' if exact else ''} cell, seed {self.seed}{exact}"
+        each = f"game{'s' * (games != '1')} a{' simulated' * bool(exact)} cell"
+        return f"{games} {each}, seed {self.seed}{exact}"
 
     def _label_table(self) -> pd.DataFrame:
         columns = {
@@ -260,6 +257,16 @@ class Sweep:
                 f"the sweep does not vary {checks.shown(column)}; it varies "
                 f"{', '.join(self._labels) or 'nothing'}{checks.suggestion(column, self._labels)}"
             )
+
+    def _only(self, wanted: Mapping[str, Any]) -> "Sweep":
+        rows = self._rows_matching(wanted)
+        if not rows:
+            raise ValueError(f"no cell matches {checks.shown(wanted)}")
+        return Sweep([self._cells[row] for row in sorted(rows)], self.seed)
+
+    def _rows_matching(self, wanted: Mapping[str, Any]) -> set[int]:
+        everything = set(range(len(self)))
+        return everything.intersection(*(self._rows_with(*pair) for pair in wanted.items()))
 
     def _rows_with(self, column: str, value: Any) -> set[int]:
         """The cells with this label in a column, or else with this value of its option."""

@@ -118,7 +118,7 @@ class _StateNumbers:
 def _draws_from(
     game: OldMaid, holders: Array, turn: Array, fractions: bool
 ) -> tuple[Array, Array, Array, Array, Array]:
-    """Each distinct draw: its state, the holders and turn after it, its chance, who is first out."""
+    """Each distinct draw: its state, the next holders and turn, its chance, who is first out."""
     turn = turn.astype(np.int64)
     still_in = _still_in(holders)
     neighbour = _nearest_in(still_in, turn, LEFT, game.players)

@@ -73,7 +73,7 @@ def probabilities(deal: Deal, rows: Array, advance: Callable[[int], object]) -> 
 
 
 def digit_layout(deal: Deal) -> tuple[int, list[int], int]:
-    """For exact arithmetic: the bits in a digit, each seat's shift, and the wanted digit's shift."""
+    """For exact arithmetic: the bits in a digit, each seat's shift and the wanted digit's."""
     digit = (len(deal.hands) ** sum(deal.hands)).bit_length()
     without_variable = int(np.argmin(deal.hands))
     shifts, stride = [], digit

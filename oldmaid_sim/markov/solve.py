@@ -51,7 +51,7 @@ def _flow(
         if len(ended) % 8 == 0:
             # Cards never come back, so the states with most can go once they have drained.
             first_live = np.searchsorted(np.cumsum(mass), _DRAINED)
-            drained = np.count_nonzero(cards > cards[first_live])
+            drained = int(np.count_nonzero(cards > cards[first_live]))
             if drained > len(mass) // 4:
                 forward, mass, cards = forward[drained:, drained:], mass[drained:], cards[drained:]
         mass = forward @ mass

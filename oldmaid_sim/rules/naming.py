@@ -1,6 +1,8 @@
 """Games and option values in words, for tables and charts."""
 
-from oldmaid_sim.rules.game import Game, changed_options
+from collections.abc import Sequence
+
+from oldmaid_sim.rules.game import Game, changed_options, option_names
 from oldmaid_sim.rules.old_maid import OldMaid
 from oldmaid_sim.rules.presets import PRESETS
 
@@ -36,6 +38,19 @@ def title_of(game: Game, *, leave_out: tuple[str, ...] = ()) -> str:
         if (name, value) not in nearest:
             parts.append(str(value) if name == "deck" else f"{name}={option_label(value)}")
     return ", ".join(parts).replace("!,", "!")
+
+
+def shared_title(games: Sequence[Game]) -> str:
+    """What some games have in common."""
+    first = games[0]
+    if any(type(game) is not type(first) for game in games):
+        return " and ".join(dict.fromkeys(game._name for game in games))
+    varied = [
+        name
+        for name in option_names(first)
+        if any(getattr(game, name) != getattr(first, name) for game in games)
+    ]
+    return title_of(first, leave_out=tuple(varied))
 
 
 def outcome_of(game: Game) -> str:

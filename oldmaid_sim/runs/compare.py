@@ -90,7 +90,10 @@ def compare(
         for effect in effects(base, result, confidence)
     ]
     table = effects_table(rows, ["variant"])
-    table.attrs = {"title": f"Beside {title_of(base.game)}", "source": sources_of([base, *results])}
+    table.attrs = {
+        "title": f"Effects beside {title_of(base.game)}",
+        "source": sources_of([base, *results]),
+    }
     return table
 
 

@@ -44,6 +44,7 @@ def seed_from(rng: Any) -> int:
     if isinstance(rng, np.random.Generator):
         rng = rng.bit_generator
     # Raw output, since numpy may change what Generator's methods return.
+    words: Any
     if isinstance(rng, np.random.BitGenerator):
         words = rng.random_raw(2)
     elif isinstance(rng, np.random.SeedSequence):

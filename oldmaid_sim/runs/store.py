@@ -79,7 +79,7 @@ class Store:
             meta = _read_meta(database)
             meta["sweeps"] += 1
             for position, cell in enumerate(cells):
-                data = {"game": game_to_data(cell.game), "names": cell.names}
+                data: dict[str, Any] = {"game": game_to_data(cell.game), "names": cell.names}
                 identity = _digest(json.dumps([data, cell.wanted is None], sort_keys=True))
                 data |= {"axes": cell.axes, "wanted": cell.wanted}
                 data |= {"sweep": meta["sweeps"], "position": position}

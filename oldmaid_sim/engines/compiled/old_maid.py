@@ -51,7 +51,9 @@ def play(
     places = np.zeros((len(bit_of_card), WIDTH), np.uint16)
     row_of = np.full(POOL, IDLE)
     laps = 3 if players == 2 else 1  # between looks for finished games
-    started = finished = 0
+    odd_card = started = finished = 0
+    for bit in bit_of_card:
+        odd_card ^= bit
 
     while finished < games and not halt[0]:
         for at in range(0, POOL, WIDTH):
@@ -74,7 +76,7 @@ def play(
                         start, step = open_streams(run, started)
                         store(streams, COUNTER, FRESH, roll_deal(places, start, step))
                         store(streams, STEP, FRESH, step)
-                        _deal(hands, places, bit_of_card, places_up_to, opener)
+                        _deal(hands, places, bit_of_card, odd_card, places_up_to, opener)
                         _first_out_on_deal(hands, scores, opener, start + step * OUT_TIE)
                     fresh = FRESH + started % WIDTH
                     move_lane(hands, players, fresh, lane)
@@ -92,7 +94,7 @@ def play(
 
 @helper
 def _deal(
-    hands: Array, places: Array, bit_of_card: Array, places_up_to: Array, opener: int
+    hands: Array, places: Array, bit_of_card: Array, odd_card: int, places_up_to: Array, opener: int
 ) -> None:
     """Deal a vector of fresh games, with the opener's hand in the TURN slot."""
     players = len(places_up_to)
@@ -101,10 +103,7 @@ def _deal(
         if places_up_to[seat] < len(bit_of_card):
             up_to, _ = deal_run(places, bit_of_card, 0, like(places, places_up_to[seat]))
         else:
-            everything = 0
-            for bit in bit_of_card:
-                everything ^= np.int64(bit)
-            up_to = like(hands, everything)
+            up_to = like(hands, odd_card)
         store(hands, _slot_of(seat, opener, players), FRESH, up_to ^ earlier)
         earlier = up_to
 

@@ -59,7 +59,7 @@ class PassingRules:
             moved(start, step, len(bits)),
             step,
             np.zeros(len(row), np.uint32),
-            ~self._complete(hands).any(axis=0),
+            ~self._won(hands),
         )
 
     def play_round(self, games: Tables) -> Array:
@@ -72,13 +72,16 @@ class PassingRules:
             cards = [self._give(games, seat) for seat in range(self.game.players)]
             for seat in range(self.game.players):
                 self._receive(games, seat, cards[seat - 1])
-            self._end_pass(games, self._complete(games.hands).any(axis=0))
+            self._end_pass(games, self._won(games.hands))
         over: Array = ~games.playing
         return over
 
     def _complete(self, hands: Array) -> Array:
         complete: Array = np.bitwise_count(hands).max(axis=-2) == self.game._hand_size
         return complete
+
+    def _won(self, hands: Array) -> Array:
+        return np.asarray(self._complete(hands).any(axis=0))
 
     def _end_pass(self, games: Tables, won: Array) -> None:
         games.length += games.playing
@@ -121,7 +124,7 @@ class PassingRules:
         return pick_card(hand * (games.target[seat] != _SUITS), games.counter)
 
     def _ask(self, games: Tables, seat: int, strategy: OwnStrategy) -> Array:
-        card = np.zeros_like(games.hands[seat])
+        card: Array = np.zeros_like(games.hands[seat])
         lanes = np.flatnonzero(games.playing)  # a strategy never sees a game that is over
         if not len(lanes):
             return card

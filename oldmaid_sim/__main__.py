@@ -1,0 +1,3 @@
+from oldmaid_sim.cli import console
+
+console()

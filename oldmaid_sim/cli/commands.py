@@ -1,0 +1,101 @@
+"""What each command does. A function's name and docstring are the command's."""
+
+import sys
+from argparse import Namespace
+from typing import Any
+
+import oldmaid_sim as om
+from oldmaid_sim import checks
+from oldmaid_sim.cli.output import check_outputs, show_result, show_table
+from oldmaid_sim.cli.values import assignment, game_from, option_value, swept_values
+from oldmaid_sim.runs.exact import fits
+
+
+def presets(options: Namespace) -> None:
+    """List the named games."""
+    for name, other_names, game in om.presets().to_numpy():
+        print(f"{name:<20}{game}" + (f"\n{'':<20}also: {other_names}" if other_names else ""))
+
+
+def run(options: Namespace) -> None:
+    """Simulate a game and print its tables."""
+    game = game_from(options)
+    check_outputs(options)
+    show_result(om.simulate(game, **_sampling(options)), options)
+
+
+def exact(options: Namespace) -> None:
+    """Solve a game of Old Maid exactly and print its tables."""
+    game = game_from(options)
+    check_outputs(options)
+    show_result(om.exact(game, fractions=options.fractions, max_states=options.max_states), options)
+
+
+def replay(options: Namespace) -> None:
+    """Print one game of a run, move by move."""
+    print(om.replay(game_from(options), options.index, rng=options.seed))
+
+
+def sweep(options: Namespace) -> None:
+    """Simulate every combination of some options, and write CSV."""
+    grid = {}
+    for option, text in (assignment("--vary", each) for each in options.vary):
+        if option in grid:
+            raise ValueError(f"--vary {option} is given twice; join its values with commas")
+        grid[option] = swept_values(option, text)
+    compared = options.compare and checks.one_of("--compare", options.compare, list(grid))
+    check_outputs(options)
+    runs = om.sweep(
+        game_from(options),
+        grid,
+        store=options.store,
+        exact=options.exact,
+        skip_impossible=options.skip_impossible,
+        **_sampling(options),
+    )
+    for cell in runs.skipped.to_dict("records"):
+        reason = cell.pop("reason")
+        print(
+            f"skipped {', '.join(f'{k}={v}' for k, v in cell.items())}: {reason}", file=sys.stderr
+        )
+    table = (
+        runs.compare(compared) if compared else runs.seats() if options.seats else runs.summary()
+    )
+    show_table(table.assign(seed=str(runs.seed)), options)
+
+
+def compare(options: Namespace) -> None:
+    """Measure what some variants change, and write CSV."""
+    baseline = game_from(options)
+    variants = {}
+    for words in options.variant:
+        changes = dict(assignment("--variant", word) for word in words)
+        label = changes.pop("label", " ".join(words))
+        if label in variants:
+            raise ValueError(f"two variants have the label {checks.shown(label)}")
+        values = {option: option_value(option, text) for option, text in changes.items()}
+        if "preset" in values:
+            variants[label] = om.preset(
+                values.pop("preset"), **{"players": baseline.players} | values
+            )
+        else:
+            variants[label] = baseline.replace(**values)
+    check_outputs(options)
+
+    def solved(game: om.Game) -> om.Game | om.Result:
+        return om.exact(game) if options.exact and fits(game) else game
+
+    variants = {label: solved(game) for label, game in variants.items()}
+    table = om.compare(solved(baseline), variants, **_sampling(options))
+    show_table(table.assign(source=table.attrs["source"]), options)
+
+
+def report(options: Namespace) -> None:
+    """Write a game up in Markdown, with charts and tables."""
+    game = game_from(options)
+    print(om.report(game, options.out, overwrite=options.overwrite, **_sampling(options)))
+
+
+def _sampling(options: Namespace) -> dict[str, Any]:
+    shared = {name: getattr(options, name) for name in ("games", "precision", "engine", "workers")}
+    return {**shared, "rng": options.seed}

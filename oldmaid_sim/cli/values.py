@@ -1,0 +1,127 @@
+"""From command-line text to option values and games."""
+
+import argparse
+import re
+from typing import Any
+
+from oldmaid_sim import checks
+from oldmaid_sim.limits import MAX_CELLS
+from oldmaid_sim.rules.deck import Deck, deck_call
+from oldmaid_sim.rules.game import Game
+from oldmaid_sim.rules.old_maid import OldMaid
+from oldmaid_sim.rules.presets import preset
+from oldmaid_sim.rules.strategies import Patient
+
+# Each rule option, with its help.
+RULE_OPTIONS = {
+    "players": "the number of seats",
+    "deck": "standard, piquet, pairs:N, sets:N:SIZE, cards:A:A:B, or a preset's name",
+    "match": "rank or colour",
+    "deal_from": "the seat that gets the first card",
+    "first": "the seat whose turn it is first",
+    "order": "offer or reverse",
+    "if_out": "next or previous",
+    "discard": "at_once or after_dealer_takes",
+    "bluff": "one number a seat, such as 3/1/1/1",
+    "read": "one number a seat",
+    "strategy": "patient, patient:N, stubborn, greedy or random; or one a seat, joined by /",
+    "tie": "call or highest",
+    "max_passes": "the passes after which a game is unfinished",
+}
+DECK_OPTIONS = ("remove", "jokers", "odd", "hidden", "packs")
+_NUMBERS = ("players", "deal_from", "first", "max_passes")
+
+
+def number(text: str) -> Any:
+    """A number if the text is one. Otherwise the text, for the library to refuse by name."""
+    for kind in (int, float):
+        try:
+            return kind(text)
+        except ValueError:
+            pass
+    return text
+
+
+def option_value(option: str, text: str) -> Any:
+    if option in _NUMBERS:
+        return number(text)
+    if option == "deck":
+        return _deck(text)
+    by_seat = re.split("[/,]", text)
+    if option in ("bluff", "read"):
+        return None if text.lower() == "none" else list(map(number, by_seat))
+    if option == "strategy":
+        return list(map(_strategy, by_seat)) if len(by_seat) > 1 else _strategy(text)
+    return text
+
+
+def assignment(flag: str, text: str) -> tuple[str, str]:
+    """The two sides of OPTION=VALUE."""
+    option, equals, value = text.partition("=")
+    if not equals:
+        raise ValueError(
+            f"{flag} needs OPTION=VALUE, such as match=colour, not {checks.shown(text)}"
+        )
+    return option.strip().lower().replace("-", "_"), value.strip()
+
+
+def swept_values(option: str, text: str) -> list[Any]:
+    """Values joined by commas, where 2..5 stands for 2,3,4,5 and pairs:2..5 likewise."""
+    values = []
+    for item in text.split(","):
+        span = re.fullmatch(r"(.*?)(-?\d+)\.\.(-?\d+)(.*)", item.strip())
+        if span is None:
+            values.append(option_value(option, item.strip()))
+            continue
+        numbers = range(int(span[2]), int(span[3]) + 1)
+        for each in checks.items_of(f"--vary {option}", numbers, MAX_CELLS, wanted="a range"):
+            values.append(option_value(option, f"{span[1]}{each}{span[4]}"))
+    return values
+
+
+def game_from(options: argparse.Namespace) -> Game:
+    typed = {name: getattr(options, name) for name in RULE_OPTIONS}
+    changes = {name: option_value(name, text) for name, text in typed.items() if text is not None}
+    game: Game = preset(options.preset)
+    edits = {name: value for name in DECK_OPTIONS if (value := getattr(options, name)) is not None}
+    if edits:
+        if not isinstance(game, OldMaid):
+            raise ValueError(f"--{next(iter(edits))} is for Old Maid, not {game._name}")
+        changes["deck"] = _edited(changes.get("deck", game.deck), edits)
+    return game.replace(**changes)
+
+
+def _edited(deck: Deck, edits: dict[str, Any]) -> Deck:
+    constructor, arguments = deck_call(deck)
+    allowed = DECK_OPTIONS if deck.suited else ("hidden",) * (constructor == "from_cards")
+    if refused := [name for name in edits if name not in allowed]:
+        raise ValueError(f"--{refused[0]} needs a standard or piquet deck, not {deck}")
+    if "remove" in edits:
+        edits["remove"] = [card for text in edits["remove"] for card in text.split(",") if card]
+    edited: Deck = getattr(Deck, constructor)(**arguments | edits)
+    return edited
+
+
+def _deck(text: str) -> Deck:
+    kind, *arguments = text.split(":")
+    match kind.lower(), len(arguments):
+        case "standard", 0:
+            return Deck.standard()
+        case "piquet", 0:
+            return Deck.piquet()
+        case "pairs", 1:
+            return Deck.pairs(number(arguments[0]))
+        case "sets", 1 | 2:
+            return Deck.sets(*map(number, arguments))
+        case "cards", _:
+            return Deck.from_cards(arguments)
+    try:
+        deck: Deck = preset(text).deck
+    except (ValueError, AttributeError):
+        raise ValueError(f"deck must be {RULE_OPTIONS['deck']}, not {checks.shown(text)}") from None
+    return deck
+
+
+def _strategy(text: str) -> str | Patient:
+    name, colon, patience = text.strip().partition(":")
+    return Patient(number(patience)) if colon and name.lower() == "patient" else text

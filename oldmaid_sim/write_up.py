@@ -1,0 +1,148 @@
+"""A Markdown write-up of one game, with its charts and tables."""
+
+import os
+import re
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+from oldmaid_sim import checks, files
+from oldmaid_sim.analysis.csv import to_csv
+from oldmaid_sim.analysis.result import Result
+from oldmaid_sim.analysis.summary import describe, seat_table_names
+from oldmaid_sim.rules.game import Game, check_game
+from oldmaid_sim.rules.naming import outcome_of
+from oldmaid_sim.rules.passing import own_strategies
+from oldmaid_sim.rules.presets import preset
+from oldmaid_sim.runs.replay import replay
+from oldmaid_sim.runs.seeds import Rng
+from oldmaid_sim.runs.simulate import simulate
+
+_IMAGE_FORMATS = ("svg", "png")
+
+
+def report(
+    game: Game | str,
+    out: str | os.PathLike[str],
+    *,
+    games: float | None = None,
+    rng: Rng = None,
+    precision: float | None = None,
+    overwrite: bool = False,
+    engine: str = "auto",
+    workers: int | None = None,
+    progress: bool | str = "auto",
+) -> Path:
+    """Simulate a game and write it up: Markdown, charts as SVG and PNG, and tables as CSV.
+
+    Parameters
+    ----------
+    game : a game, or a preset's name
+        The rules.
+    out : str or path
+        The folder to write into. It is made if need be.
+    overwrite : bool
+        Replace files that are already there. Otherwise they stop the call before any work.
+    games, rng, precision, engine, workers, progress
+        As for `simulate`.
+
+    Returns
+    -------
+    Path
+        The Markdown file, which ends with the call that reproduces it.
+
+    Examples
+    --------
+    >>> om.report("black-peter", "peter", games=10_000, rng=1).name
+    'report.md'
+    """
+    from oldmaid_sim.plot.style import rendered
+
+    game = preset(game) if isinstance(game, str) else game
+    folder = checks.file_path("out", out)
+    charts = _charts(check_game(game))
+    tables = [*seat_table_names(game), "length_distribution"]
+    names = ["report.md", "result.json", *(f"{table}.csv" for table in tables)]
+    names += [f"{chart}.{extension}" for chart in charts for extension in _IMAGE_FORMATS]
+    _check_folder(folder, [] if checks.flag("overwrite", overwrite) else names)
+
+    result = simulate(
+        game, games, rng=rng, precision=precision, engine=engine, workers=workers, progress=progress
+    )
+    contents = {
+        f"{table}.csv": to_csv(getattr(result, table)().reset_index()).encode() for table in tables
+    }
+    for chart, (_, draw) in charts.items():
+        images = rendered(draw(result), _IMAGE_FORMATS)
+        contents |= {
+            f"{chart}.{kind}": image for kind, image in zip(_IMAGE_FORMATS, images, strict=True)
+        }
+    headings = {chart: heading for chart, (heading, _) in charts.items()}
+    contents["report.md"] = _markdown(result, headings, tables).encode(errors="backslashreplace")
+    folder.mkdir(parents=True, exist_ok=True)
+    result.save(folder / "result.json")
+    for name, content in contents.items():
+        files.write_atomically(folder / name, content)
+    return folder / "report.md"
+
+
+def _check_folder(folder: Path, must_be_new: list[str]) -> None:
+    nearest = next(place for place in (folder, *folder.absolute().parents) if place.exists())
+    if not nearest.is_dir():
+        raise NotADirectoryError(f"out must be a folder, but {nearest} is a file")
+    if not os.access(nearest, os.W_OK):
+        raise PermissionError(f"cannot write into {nearest}")
+    if taken := [name for name in must_be_new if os.path.lexists(folder / name)]:
+        raise FileExistsError(
+            f"{folder / taken[0]} exists; choose another folder, or allow it to be replaced "
+            "with overwrite=True (--overwrite)"
+        )
+
+
+def _charts(game: Game) -> dict[str, tuple[str, Callable[[Result], Any]]]:
+    """Each chart's file name, heading and drawing."""
+    from oldmaid_sim import plot
+
+    by_seat = f"{outcome_of(game)}_by_seat"
+    return {
+        by_seat: ("Seat by seat", getattr(plot, by_seat)),
+        "length": ("How long a game lasts", plot.length),
+        "still_playing": ("Games still going", lambda result: plot.length(result, "playing")),
+        "first_game": (
+            "The first game",
+            lambda result: plot.hand_sizes(replay(game, 0, rng=result.seed)),
+        ),
+    }
+
+
+def _markdown(result: Result, headings: dict[str, str], tables: list[str]) -> str:
+    from oldmaid_sim import __version__
+
+    summary = describe(result)
+    rows = [
+        list(summary.seats.columns),
+        ["---"] * summary.seats.shape[1],
+        *summary.seats.to_numpy(),
+    ]
+    call = f"report({result.game!r}, 'report', games={result.games:_}, rng={result.seed})"
+    imports = [name for name in ("Deck", type(result.game).__name__, "Patient") if name in call]
+    own = " Put your own strategies in place of their names." * bool(own_strategies(result.game))
+    blocks = [
+        f"# {_escaped(summary.title)}",
+        f"{summary.source}. Seat 0 deals, and numbers rise clockwise.",
+        "\n".join(f"| {' | '.join(row)} |" for row in rows),
+        "\n".join(f"- {finding}" for finding in summary.findings),
+        *(f"## {heading}\n\n![{heading}]({chart}.svg)" for chart, heading in headings.items()),
+        "## Data",
+        "\n".join(f"- [{table}.csv]({table}.csv)" for table in tables)
+        + "\n- [result.json](result.json), which `oldmaid_sim.load` opens",
+        "## Reproduce it",
+        f"Made with oldmaid_sim {__version__}.{own}",
+        f"```python\nfrom oldmaid_sim import {', '.join(imports)}, report\n\n{call}\n```",
+    ]
+    return "\n\n".join(blocks) + "\n"
+
+
+def _escaped(text: str) -> str:
+    """Text that Markdown shows as it is."""
+    return re.sub(r"[\\`*_\[\]<>&$#|~]", r"\\\g<0>", " ".join(text.split()))
