@@ -1,5 +1,6 @@
 """Cuts jobs into tasks, keeps the workers busy and adds up what comes back."""
 
+import math
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -13,11 +14,12 @@ from oldmaid_sim.progress import check_progress, progress_bar
 from oldmaid_sim.rules.game import Game
 from oldmaid_sim.runs.engine_choice import check_engine, choose_engines, seconds_a_game
 from oldmaid_sim.runs.task import Done, play_and_count
-from oldmaid_sim.runs.workers import Workers, check_workers, open_workers
+from oldmaid_sim.runs.workers import check_workers, open_workers
 
 # The most games in a task bounds memory. Under the fewest, a task is no quicker.
 _MOST_GAMES = 2**20
-_FEWEST_GAMES = {"numba": 2**9, "numpy": 2**13, "reference": 1}
+_FEWEST_GAMES = {"numba": 2**9, "numpy": 2**15, "reference": 1}
+_TASK_SECONDS = 0.5  # long enough to dwarf the cost of handing a task over
 _TASKS_A_WORKER = 3
 _POLL_SECONDS = 0.2
 
@@ -84,7 +86,8 @@ def run_jobs(
         try:
             for job, engine in zip(jobs, engines, strict=True):
                 key = run_key(job.game, job.seed)
-                for numbers in _tasks(job, engine, workers, is_last=job is jobs[-1]):
+                # Before the last job, later ones keep the other workers busy.
+                for numbers in _tasks(job, engine, workers.number if job is jobs[-1] else 1):
                     future = workers.submit(play_and_count, job.game, key, numbers, engine, halt)
                     in_flight.append((job, future))
                     if len(in_flight) >= _TASKS_A_WORKER * workers.number:
@@ -97,18 +100,20 @@ def run_jobs(
                 future.cancel()
 
 
-def _tasks(job: Job, engine: str, workers: Workers, *, is_last: bool) -> Iterator[range]:
+def _tasks(job: Job, engine: str, sharing: int) -> Iterator[range]:
     """Runs of game numbers, each sized by how fast the job's last task went."""
     start = job.played
     job.seconds_a_game = seconds_a_game(job.game, engine)
-    most = _MOST_GAMES
-    if is_last:  # no later job will keep the other workers busy
-        most = min(most, -(-(job.wanted - start) // workers.number))
+    handed_out = 0
     while start < job.wanted:
-        in_time = int(workers.task_seconds / max(job.seconds_a_game, 1e-12))
-        size = max(min(in_time, most), _FEWEST_GAMES[engine])
+        left = job.wanted - start
+        most = min(_TASK_SECONDS / max(job.seconds_a_game, 1e-12), _MOST_GAMES)
+        tasks_left = math.ceil(left / most)
+        tasks_left += -(tasks_left + handed_out) % sharing  # so that the workers finish together
+        size = max(math.ceil(left / tasks_left), _FEWEST_GAMES[engine])
         yield range(start, min(start + size, job.wanted))
         start += size
+        handed_out += 1
 
 
 def _wait_for(future: Any) -> Done:

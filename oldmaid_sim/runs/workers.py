@@ -15,7 +15,6 @@ from oldmaid_sim.limits import MAX_WORKERS
 class Workers(NamedTuple):
     submit: Callable[..., Any]  # returns a future
     number: int
-    task_seconds: float  # long enough to dwarf the cost of handing a task over
 
 
 def check_workers(workers: object, executor: object) -> int | None:
@@ -32,16 +31,16 @@ def open_workers(number: int | None, executor: Any) -> Iterator[Workers]:
     if _is_dask_client(executor):
         threads = max(sum(executor.nthreads().values()), 1)
         # Dask would otherwise hash each call's arguments to merge equal calls.
-        yield Workers(partial(executor.submit, pure=False), number or threads, 0.5)
+        yield Workers(partial(executor.submit, pure=False), number or threads)
     elif executor is not None:
         size = getattr(executor, "_max_workers", None) or _usable_cores()
-        yield Workers(executor.submit, number or size, 0.5)
+        yield Workers(executor.submit, number or size)
     else:
         # Even one worker gets a thread: the main one must stay free to hear Ctrl-C.
         number = number or _usable_cores()
         pool = ThreadPoolExecutor(number, thread_name_prefix="oldmaid_sim")
         try:
-            yield Workers(pool.submit, number, 0.25)
+            yield Workers(pool.submit, number)
         finally:
             pool.shutdown(wait=False, cancel_futures=True)
 

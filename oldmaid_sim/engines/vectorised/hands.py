@@ -16,7 +16,7 @@ WORD_BITS = 16
 @cache
 def _set_bit_table() -> Array:
     """Entry ``k << 16 | word`` is the word's k-th lowest set bit, or 0 if it has too few."""
-    table = np.zeros((WORD_BITS + 1, 2**WORD_BITS), np.uint16)
+    table = np.zeros((WORD_BITS, 2**WORD_BITS), np.uint16)
     rest = np.arange(2**WORD_BITS, dtype=np.uint16)
     for row in table:
         row[:] = rest & -rest
@@ -25,26 +25,35 @@ def _set_bit_table() -> Array:
 
 
 def _set_bit(word: Array, place: Array) -> Array:
+    """Overwrites `place`, which must be 32 bits wide."""
     place <<= WORD_BITS
     place |= word
     return _set_bit_table().take(place.astype(np.intp), mode="wrap")
 
 
+def word_sizes(words: Array) -> Array:
+    """The set bits in each word. numpy counts those of bytes several times faster."""
+    sizes: Array = np.bitwise_count(np.ascontiguousarray(words).view(np.uint8)).view(np.uint16)
+    sizes *= 0x101  # adds the low byte to the high one
+    sizes >>= 8
+    return sizes
+
+
 def pick_card(hand: Array, counter: Array) -> Array:
     """A mask of one uniformly chosen card of each hand; an empty hand gives an empty mask."""
-    sizes = np.bitwise_count(hand)
+    sizes = word_sizes(hand)
     if len(hand) == 1:
         return _set_bit(hand[0], small_below(sizes[0], counter))[None]
-    if len(hand) * WORD_BITS <= 2**SMALL_BITS:
-        place = small_below(sizes.sum(axis=0, dtype=np.uint8), counter)
-    else:
-        place = below(sizes.sum(axis=0, dtype=np.uint16), counter)
-    card = np.empty_like(hand)
-    for word, size in enumerate(sizes):
-        # Past its word, a place wraps round to a huge number, and so picks nothing.
-        card[word] = _set_bit(hand[word], np.minimum(place, WORD_BITS))
-        place -= size
-    return card
+    pick = small_below if len(hand) * WORD_BITS <= 2**SMALL_BITS else below
+    places = np.empty_like(hand)
+    places[0] = pick(sizes.sum(axis=0, dtype=np.uint16), counter)
+    for word in range(1, len(hand)):
+        np.subtract(places[word - 1], sizes[word - 1], out=places[word])
+    here = (places < sizes).astype(np.uint16)  # past its word, a place has wrapped round
+    places *= here
+    word_picked = np.bitwise_or.reduce(hand * here, axis=0)
+    here *= _set_bit(word_picked, np.bitwise_or.reduce(places, axis=0).astype(np.uint32))
+    return here
 
 
 def holds_cards(hand: Array) -> Array:
@@ -56,7 +65,7 @@ def holds_cards(hand: Array) -> Array:
 
 def cards_held(hand: Array) -> Array:
     """The size of each hand, or of each of a stack of hands."""
-    sizes: Array = np.bitwise_count(hand).sum(axis=-2, dtype=np.uint16)
+    sizes: Array = word_sizes(hand).sum(axis=-2, dtype=np.uint16)
     return sizes
 
 

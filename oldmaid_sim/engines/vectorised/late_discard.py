@@ -7,7 +7,7 @@ from oldmaid_sim.engines.stream import BLUFF
 from oldmaid_sim.engines.vectorised.bluffing import picks_odd_card
 from oldmaid_sim.engines.vectorised.hands import WORD_BITS, deal_cards
 from oldmaid_sim.engines.vectorised.recorder import Recorder
-from oldmaid_sim.engines.vectorised.stream import below, moved
+from oldmaid_sim.engines.vectorised.stream import choose_row, moved
 from oldmaid_sim.rules.old_maid import OldMaid, draws_before_discard, hand_sizes, skills
 
 
@@ -41,7 +41,7 @@ def hands_after_late_discard(
             offered &= in_odd_group == picks_odd_card(
                 skill, giver, taker, odd, sizes[giver] - odd, counter
             )
-        card = _pick(offered, moved(start, step, len(groups) + draw))
+        card = choose_row(offered, moved(start, step, len(groups) + draw))
         if recorder and sizes[taker] == 1:
             held = (owner == taker).argmax(axis=0)
             recorder.note_purgatory(row[groups[held] != groups[card]], taker)
@@ -54,13 +54,3 @@ def hands_after_late_discard(
     for group, owners in zip(group_of, owner, strict=True):
         hands[:, group // WORD_BITS] ^= (owners == seats) * np.uint16(1 << group % WORD_BITS)
     return hands
-
-
-def _pick(offered: Array, counter: Array) -> Array:
-    """The index of a uniformly chosen true row."""
-    place = below(offered.sum(axis=0, dtype=np.uint16), counter).astype(np.uint16)
-    seen, card = np.zeros_like(place), np.zeros_like(place)
-    for is_offered in offered:
-        seen += is_offered
-        card += seen <= place
-    return card

@@ -51,7 +51,7 @@ class OldMaidRules:
         self.early_draws, self.opener = draws_before_discard(game)
         words = self.group_of[-1] // WORD_BITS + 1
         lane_bytes = 2 * words * game.players + (len(game.deck) if self.early_draws else 0)
-        self.pool_size = min(2**16, 2**22 // lane_bytes)
+        self.pool_size = min(2**17, 2**23 // lane_bytes)
 
     def deal(self, row: Array, start: Array, step: Array) -> Tables:
         if self.early_draws:
@@ -130,10 +130,12 @@ class OldMaidRules:
                 hands[[giver, taker]],
                 seats[[giver, taker]],
             )
-        # Until a seat is out, every visit is a draw.
-        for emptied in (giver, taker):
-            is_first = (games.first_out == NO_SEAT) & ~holds_cards(hands[emptied])
-            games.first_out ^= (seats[emptied] ^ NO_SEAT) * is_first.view(np.uint8)
+        unset = games.first_out == NO_SEAT
+        if unset.any():  # until a seat is out, every visit is a draw
+            for emptied in (giver, taker):
+                is_first = unset > holds_cards(hands[emptied])
+                games.first_out ^= ~seats[emptied] * is_first.view(np.uint8)  # NO_SEAT is ~0
+                unset ^= is_first
         _swap_where(neighbour_in, hands, slot)
         _swap_where(neighbour_in.view(np.uint8), seats, slot)
 

@@ -7,7 +7,13 @@ import numpy as np
 from oldmaid_sim.engines import own_strategy
 from oldmaid_sim.engines.outcomes import NO_SEAT, Array, Outcomes
 from oldmaid_sim.engines.stream import FIRST_TARGET, NEW_TARGET, WINNER_TIE, WORDS_A_TURN
-from oldmaid_sim.engines.vectorised.hands import WORD_BITS, deal_hands, holds_cards, pick_card
+from oldmaid_sim.engines.vectorised.hands import (
+    WORD_BITS,
+    deal_hands,
+    holds_cards,
+    pick_card,
+    word_sizes,
+)
 from oldmaid_sim.engines.vectorised.pool import Games
 from oldmaid_sim.engines.vectorised.stream import choose_row, moved, word_at
 from oldmaid_sim.rules.passing import MyShipSails, Ochse, PassingGame, seat_strategies
@@ -31,7 +37,7 @@ class Tables(Games):
 
 
 class PassingRules:
-    pool_size = 2**15
+    pool_size = 2**16
 
     def __init__(self, game: PassingGame, outcomes: Outcomes) -> None:
         self.game = game
@@ -44,7 +50,7 @@ class PassingRules:
         bits = [suit * WORD_BITS + rank for suit in range(4) for rank in range(self.ranks)]
         hands = deal_hands(bits, [self.game._hand_size] * players, start, step)
         target = [
-            _longest(np.bitwise_count(hand), moved(start, step, FIRST_TARGET - seat))
+            _longest(word_sizes(hand), moved(start, step, FIRST_TARGET - seat))
             for seat, hand in enumerate(hands)
         ]
         slots = max(map(own_strategy.memory_size, self.strategies))
@@ -77,8 +83,9 @@ class PassingRules:
         return over
 
     def _complete(self, hands: Array) -> Array:
-        complete: Array = np.bitwise_count(hands).max(axis=-2) == self.game._hand_size
-        return complete
+        if isinstance(self.game, Ochse):
+            return np.asarray(hands.max(axis=-2) == 0xFF)
+        return np.asarray((hands != 0).view(np.uint8).sum(axis=-2, dtype=np.uint8) == 1)
 
     def _won(self, hands: Array) -> Array:
         return np.asarray(self._complete(hands).any(axis=0))
@@ -89,7 +96,7 @@ class PassingRules:
 
     def _give(self, games: Tables, seat: int) -> Array:
         card = self._choose(games, seat)
-        card *= games.playing
+        card *= games.playing.astype(np.uint16)
         games.hands[seat] ^= card
         games.counter += games.step * WORDS_A_TURN
         return card
@@ -111,7 +118,7 @@ class PassingRules:
         if strategy == "random":
             return pick_card(hand, games.counter)
         if strategy == "greedy":
-            lengths = np.bitwise_count(hand) - 1  # an empty suit wraps round to the longest
+            lengths = word_sizes(hand) - 1  # an empty suit wraps round to the longest
             suit = choose_row(lengths == lengths.min(axis=0), games.counter)
             lowest: Array = (hand & -hand) * (suit == _SUITS)
             return lowest
@@ -160,7 +167,7 @@ class PassingRules:
         self.outcomes.length[rows] = games.length[lanes]
         self.outcomes.tied[rows] = completed > 1
         if isinstance(self.game, Ochse):
-            paid = (8 - np.bitwise_count(hands).max(axis=1).astype(np.int8)) * (completed > 0)
+            paid = (8 - word_sizes(hands).max(axis=1).astype(np.int8)) * (completed > 0)
             is_winner = winner == np.arange(4, dtype=np.uint8)[:, None]
             self.outcomes.chips[:, rows] = is_winner * paid.sum(axis=0, dtype=np.int8) - paid
 

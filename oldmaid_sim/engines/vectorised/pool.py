@@ -51,6 +51,9 @@ def play_in_pool(rules: Rules[_Games], key: RunKey, numbers: range, halt: Halt) 
             np.arange(first, first + len(batch), dtype=np.uint32), *open_streams(key, batch)
         )
 
+    # Once it has freed a block this large, glibc stops handing the memory of smaller temporary
+    # arrays back to the system, and faulting it in again, at every step.
+    np.empty(2**24, np.uint8)
     games = deal(0, rules.pool_size)
     dealt = len(games)
     while len(games):

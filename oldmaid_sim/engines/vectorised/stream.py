@@ -48,7 +48,7 @@ def small_below(bound: int | Array, counter: Array) -> Array:
 def below(bound: int | Array, counter: Array) -> Array:
     """Uniform integers under bounds of any size."""
     small = small_below(bound, counter)
-    if np.max(bound) <= 2**SMALL_BITS:
+    if np.max(bound, initial=0) <= 2**SMALL_BITS:
         return small
     large = word_at(counter).astype(np.uint64) * bound >> 32
     return np.where(bound <= 2**SMALL_BITS, small, large.astype(np.uint32))
@@ -56,6 +56,11 @@ def below(bound: int | Array, counter: Array) -> Array:
 
 def choose_row(allowed: Array, counter: Array) -> Array:
     """For each game, the index of a uniformly chosen true row of `allowed`."""
-    so_far = np.cumsum(allowed, axis=0, dtype=np.uint8)
-    row: Array = (so_far <= small_below(so_far[-1], counter)).sum(axis=0, dtype=np.uint8)
+    dtype = np.uint8 if len(allowed) < 256 else np.uint16
+    counts = allowed.view(np.uint8)
+    place = below(counts.sum(axis=0, dtype=dtype), counter).astype(dtype)
+    seen, row = np.zeros_like(place), np.zeros_like(place)
+    for count in counts:  # np.cumsum is slow down the rows
+        seen += count
+        row += (seen <= place).view(np.uint8)
     return row
