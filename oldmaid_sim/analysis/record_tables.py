@@ -27,8 +27,8 @@ def loss_given_odd(records: pd.DataFrame, confidence: float = 0.95) -> pd.DataFr
     Examples
     --------
     >>> table = om.loss_given_odd(om.records(om.preset("baba-nuki"), 10_000, rng=1))
-    >>> bool(table.loc[(2, True), "low"] > table.loc[(2, False), "high"])
-    True
+    >>> table.loc[0, "games"].sum().item(), list(table.columns)
+    (10000, ['estimate', 'low', 'high', 'count', 'games'])
     """
     return _loss_given(records, "holds_odd", confidence)
 

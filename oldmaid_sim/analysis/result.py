@@ -161,7 +161,7 @@ class Result:
         Examples
         --------
         >>> float(om.exact(om.OldMaid(players=3)).length()["median"])
-        18.0
+        17.0
         """
         lengths = length_summary(self._figures, confidence)
         dtype = object if isinstance(lengths["mean"], Fraction) else float

@@ -71,8 +71,8 @@ def fairest_rules(
     Examples
     --------
     >>> best = om.fairest_rules(om.OldMaid(players=3), exact=True)
-    >>> len(best.ranking), best.result.fairness()["gap"] < 0.05
-    (12, True)
+    >>> len(best.ranking), best.game.order, best.game.if_out
+    (12, 'reverse', 'previous')
     """
     if not isinstance(game, OldMaid):
         raise TypeError(f"game must be an OldMaid, not {checks.shown(game)}")

@@ -1,0 +1,31 @@
+"""Set-up for the tests, and for the examples in the docs and docstrings."""
+
+import os
+
+import matplotlib
+import pytest
+from hypothesis import HealthCheck, settings
+
+import oldmaid_sim
+
+os.environ["MPLBACKEND"] = "agg"
+matplotlib.use("agg")
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _in_an_empty_folder(tmp_path, monkeypatch, doctest_namespace):
+    import matplotlib.pyplot as plt
+
+    doctest_namespace["om"] = oldmaid_sim
+    monkeypatch.chdir(tmp_path)
+    yield
+    plt.close("all")

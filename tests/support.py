@@ -1,0 +1,149 @@
+"""Statistical checks, generated games and other helpers that tests share."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+from hypothesis import assume
+from hypothesis import strategies as st
+from scipy import stats
+
+import oldmaid_sim as om
+from oldmaid_sim.engines.outcomes import Halt
+from oldmaid_sim.engines.stream import run_key
+from oldmaid_sim.runs.engine_choice import engine_module
+
+DATA = Path(__file__).parent / "data"
+KNOWN = json.loads((DATA / "known_values.json").read_text())
+
+# A true claim fails one comparison with a probability of under 1e-6.
+SIGMAS = 5
+UNLIKELY = 1e-6
+
+
+def game_named(call):
+    return eval(call, {name: getattr(om, name) for name in om.__all__ if name != "plot"})
+
+
+def means_agree(found, expected, variance, games, their_games=None, rounding=0.0):
+    """Whether two means are within sampling error. `their_games` is None if exact."""
+    error = np.sqrt(np.asarray(variance) * (1 / games + (1 / their_games if their_games else 0)))
+    return bool(np.all(np.abs(np.asarray(found) - expected) <= SIGMAS * error + rounding))
+
+
+def shares_agree(found, expected, games, their_games=None, rounding=0.0):
+    # Pooled, so that a share that was never seen still has a variance.
+    share = (np.asarray(found) + expected) / 2
+    return means_agree(found, expected, share * (1 - share), games, their_games, rounding)
+
+
+def fit_p_value(counts, probabilities):
+    """Chi-square goodness of fit, with rare cells pooled."""
+    size = max(len(counts), len(probabilities))
+    counts, probabilities = (
+        np.pad(np.asarray(a, float), (0, size - len(a))) for a in (counts, probabilities)
+    )
+    expected = probabilities * counts.sum()
+    common = expected >= 20
+    rare = stats.poisson(max(expected[~common].sum(), 1e-9))
+    rare_count = counts[~common].sum()
+    p_rare = 2 * min(rare.cdf(rare_count), rare.sf(rare_count - 1))
+    if common.sum() < 2:
+        return p_rare
+    scaled = expected[common] * counts[common].sum() / expected[common].sum()
+    return min(p_rare, stats.chisquare(counts[common], scaled).pvalue)
+
+
+def covers_about_95_percent(hits):
+    """Whether independent trials' hits are consistent with 95%."""
+    return stats.binomtest(int(np.sum(hits)), len(hits), 0.95).pvalue > UNLIKELY
+
+
+def outcomes(game, engine, numbers, seed=1):
+    played = engine_module(engine).play(game, run_key(game, seed), numbers, Halt())
+    return {name: array.tolist() for name, array in vars(played).items()}
+
+
+def python(code, **options):
+    return subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, **options)
+
+
+def decks(most_groups, most_cards):
+    @st.composite
+    def labelled(draw):
+        pairs = draw(st.lists(st.integers(1, most_cards // 2), min_size=1, max_size=most_groups))
+        cards = [group for group, count in enumerate(pairs) for _ in range(2 * count)]
+        hidden = draw(st.booleans())
+        extra = [] if hidden else [draw(st.integers(0, len(pairs)))]
+        return om.Deck.from_cards(cards + extra, hidden=hidden)
+
+    return labelled()
+
+
+PLAYING_CARDS = st.builds(
+    lambda make, packs, options: make(packs=packs, **options),
+    st.sampled_from([om.Deck.standard, om.Deck.piquet]),
+    st.integers(1, 3),
+    st.sampled_from(
+        [
+            {"remove": "QH"},
+            {"jokers": 1},
+            {"jokers": 3},
+            {"hidden": True},
+            {"hidden": True, "jokers": 2},
+            {"remove": "QC", "odd": "QS"},
+        ]
+    ),
+)
+ANY_DECK = st.one_of(decks(20, 6), PLAYING_CARDS, st.integers(1, 90).map(om.Deck.pairs))
+
+
+@st.composite
+def old_maid_games(draw, deck=ANY_DECK, most_players=12, rare_options=True):
+    deck = draw(deck)
+    dealt = len(deck) - deck.hidden
+    assume(dealt >= 2)
+    players = draw(st.integers(2, min(most_players, dealt)))
+    seats = st.integers(-players, players - 1)
+    options = {
+        "match": draw(st.sampled_from(["rank", "colour"][: 1 + deck.suited])),
+        "deal_from": draw(seats),
+        "first": draw(seats),
+        "order": draw(st.sampled_from(["offer", "reverse"])),
+        "if_out": draw(st.sampled_from(["next", "previous"])),
+    }
+    if rare_options:
+        if dealt >= 2 * players and draw(st.booleans()):
+            options["discard"] = "after_dealer_takes"
+        skill = st.lists(st.sampled_from([0.3, 1, 2.5]), min_size=players, max_size=players)
+        for option in () if deck.hidden else ("bluff", "read"):
+            options[option] = draw(st.none() | skill)
+    return om.OldMaid(players, deck, **options)
+
+
+@st.composite
+def passing_games(draw):
+    one = st.sampled_from(["patient", "stubborn", "greedy", "random"])
+    one |= st.integers(1, 6).map(om.Patient)
+    players = draw(st.integers(4, 7))
+    strategy = draw(one | st.lists(one, min_size=players, max_size=players))
+    cap = draw(st.sampled_from([1, 2, 7, 30, 61]))
+    if players == 4 and draw(st.booleans()):
+        return om.Ochse(strategy, cap)
+    return om.MyShipSails(players, strategy, draw(st.sampled_from(["call", "highest"])), cap)
+
+
+class Watcher(om.Strategy):
+    """Collects the suit that it has held and received most of. It uses all that a Turn offers."""
+
+    name = "watcher"
+    memory = 4
+
+    def choose(self, turn):
+        games = np.flatnonzero(turn.received >= 0)
+        turn.memory[games, turn.suit_of[turn.received[games]]] += 1
+        score = 3 * turn.suit_lengths + turn.memory + turn.random[:, :1] * (np.arange(4) == 2)
+        score += (turn.number % 5 == 4)[:, None] * (np.arange(4) == 1)
+        return turn.pick((turn.suit_of != score.argmax(axis=1)[:, None]) & (turn.rank_of != 3))

@@ -1,0 +1,179 @@
+import csv
+import io
+import json
+import os
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import oldmaid_sim as om
+from oldmaid_sim.cli import main
+
+ROOT = Path(__file__).parents[1]
+
+
+@pytest.fixture
+def run(capsys):
+    def run(line):
+        status = main(shlex.split(line))
+        output, errors = capsys.readouterr()
+        assert status == 0, errors
+        return output
+
+    return run
+
+
+def rows_of(text):
+    return list(csv.DictReader(io.StringIO(text)))
+
+
+def test_run_prints_the_librarys_tables(run):
+    output = run("run baba-nuki --players 5 --games 1e4 --seed 1 --engine numpy --save r.json")
+    result = om.simulate(om.preset("baba-nuki", players=5), 10_000, rng=1, engine="numpy")
+    assert output == f"{result}\n"
+    assert om.load("r.json") == result
+
+
+@pytest.mark.parametrize(
+    ("options", "game"),
+    [
+        (
+            "--match COLOR --first -1 --deal-from 0 --order reverse --if-out previous",
+            om.OldMaid(
+                4, match="colour", first=-1, deal_from=0, order="reverse", if_out="previous"
+            ),
+        ),
+        (
+            "--discard after-dealer-takes --bluff 3/1/1/1 --read 1,2,1,.5",
+            om.OldMaid(discard="after_dealer_takes", bluff=[3, 1, 1, 1], read=[1, 2, 1, 0.5]),
+        ),
+        ("--remove 'queen of clubs' --odd QS", om.preset("scabby-queen")),
+        ("--remove QC,QD --remove QH", om.preset("old-maid-49")),
+        (
+            "--deck piquet --hidden --jokers 2 --packs 2",
+            om.OldMaid(deck=om.Deck.piquet(hidden=True, jokers=2, packs=2)),
+        ),
+        ("--deck sets:3:6", om.OldMaid(deck=om.Deck.sets(3, 6))),
+        (
+            "--deck cards:a:a:b:b --hidden --players 2",
+            om.OldMaid(2, om.Deck.from_cards("aabb", True)),
+        ),
+        ("--deck baba-nuki", om.preset("baba-nuki")),
+        (
+            "'my ship sails' --tie highest --max-passes 5e1 "
+            "--strategy greedy/patient:3/random/stubborn",
+            om.MyShipSails(4, ["greedy", om.Patient(3), "random", "stubborn"], "highest", 50),
+        ),
+    ],
+)
+def test_rule_options(run, options, game):
+    run(f"run {options} --games 5 --save r.json")
+    assert om.load("r.json").game == game
+
+
+def strict_json(text):
+    return json.loads(text, parse_constant=lambda word: pytest.fail(f"{word} is not JSON"))
+
+
+def test_json(run):
+    data = strict_json(run("run ochse --games 5 --max-passes 1 --seed 99999999999999999999 --json"))
+    assert (data["seed"], data["length"]["mean"], data["unfinished_share"]["count"]) == (
+        "9" * 20,
+        None,
+        5,
+    )
+    data = strict_json(run("exact --players 2 --deck pairs:8 --fractions --json"))
+    assert data["loss_by_seat"][1]["estimate"] == "17/33"
+
+
+def test_plot(run):
+    run("run --games 100 --plot seats.png")
+    run("run ochse --games 100 --plot seats.SVG")
+    assert Path("seats.png").read_bytes().startswith(b"\x89PNG")
+    assert "<svg" in Path("seats.SVG").read_text()
+
+
+def test_presets_and_replay(run):
+    assert all(name in run("presets") for name in om.presets()["name"])
+    assert run("replay peter --index 7 --seed 3") == f"{om.replay(om.preset('peter'), 7, rng=3)}\n"
+
+
+def test_sweep(run):
+    line = "sweep --vary players=2..3 --vary match=rank,color --games 500 --seed 1 --store s.sqlite"
+    summary = om.sweep(
+        om.OldMaid(), {"players": [2, 3], "match": ["rank", "colour"]}, games=500, rng=1
+    ).summary()
+    assert [float(row["gap"]) for row in rows_of(run(line))] == summary["gap"].tolist()
+    assert len(rows_of(run(f"{line} --seats"))) == 10
+    run(f"{line} --compare match --out effects.csv")
+    assert {row["variant"] for row in rows_of(Path("effects.csv").read_text())} == {"colour"}
+    rows = rows_of(run("sweep --vary deck=pairs:1..3 --exact --skip-impossible"))
+    assert [row["deck"] for row in rows] == ["2 pairs + 1", "3 pairs + 1"]
+
+
+@pytest.mark.parametrize("label", ["=1+1", "+1", "-1+1", "@SUM(A1)", '=a,"b"\r=c'])
+def test_a_label_does_not_become_a_formula(run, label):
+    rows = rows_of(
+        run(f"compare --players 2 --exact --variant first=1 {shlex.quote('label=' + label)}")
+    )
+    assert {row["variant"] for row in rows} == {f"'{label}"}
+    assert min(float(row["estimate"]) for row in rows) < 0  # numbers keep their minus signs
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("", "COMMAND"),
+        ("run babanuky", "did you mean 'baba-nuki'"),
+        ("run --player 3", "did you mean '--players'"),
+        ("run --games 2.5", "not 2.5"),
+        ("run --games lots", "not 'lots'"),
+        ("run --tie call", "OldMaid has no option 'tie'"),
+        ("run ochse --jokers 1", "is for Old Maid"),
+        ("run peter --jokers 1", "needs a standard or piquet deck"),
+        ("run --deck tarot", "deck must be"),
+        ("run --games 1e12 --plot a.xyz", "extension"),
+        ("run --games 1e12 --plot nowhere/a.png", "does not exist"),
+        ("exact --players 8", "too large"),
+        ("replay", "--seed"),
+        ("sweep --vary players", "OPTION=VALUE"),
+        ("sweep --vary players=2..99999999999", "limit"),
+        ("sweep --vary players=2,3 --store a --out a", "the same file"),
+        ("sweep --vary players=2,3 --games 1e12 --compare match", "--compare must be"),
+        ("compare --variant preset=ochse", "cannot be compared"),
+    ],
+)
+def test_an_error_is_one_line(line, message, capsys):
+    assert main(shlex.split(line)) == 2
+    output, errors = capsys.readouterr()
+    assert (output, errors.count("\n")) == ("", 1)
+    assert message in errors
+    assert not os.listdir()
+
+
+def test_the_real_command_on_a_plain_terminal():
+    def command(*words):
+        return subprocess.run(
+            [sys.executable, "-m", "oldmaid_sim", *words],
+            capture_output=True,
+            env=os.environ | {"PYTHONIOENCODING": "ascii"},
+        )
+
+    assert command("presets").returncode == 0
+    failed = command("run", "--remove", "Q♥,Q♥")
+    assert (failed.returncode, len(failed.stderr.splitlines())) == (2, 1)
+
+
+def documented_commands():
+    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]:
+        text = page.read_text(encoding="utf-8").replace("\\\n", "")
+        yield from re.findall(r"^oldmaid-sim (.*?)(?: +#.*)?$", text, re.MULTILINE)
+
+
+@pytest.mark.parametrize("line", list(documented_commands()))
+def test_the_documented_commands_run(run, line):
+    assert run(line) or os.listdir()

@@ -1,0 +1,208 @@
+"""Real signals, real processes and real write failures. Nothing may be lost."""
+
+import os
+import signal
+import subprocess
+import sys
+import threading
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import pytest
+from support import python
+
+import oldmaid_sim as om
+
+pytestmark = pytest.mark.skipif(os.name != "posix", reason="uses POSIX signals and limits")
+
+PATIENCE = 120  # seconds; it only stops a broken run from hanging the tests
+GRID = {"players": [2, 3, 4]}
+
+
+def sweep_code(games):
+    options = f"games={games}, store='s.sqlite', engine='numpy', workers=1"
+    return f"import oldmaid_sim as om; om.sweep(om.OldMaid(), {GRID}, {options})"
+
+
+@contextmanager
+def running(code):
+    # A test runner may have been started with Ctrl-C ignored, which children inherit.
+    listen = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    with subprocess.Popen([sys.executable, "-c", listen + code], **pipes) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def wait_until(condition):
+    deadline = time.monotonic() + PATIENCE
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(0.05)
+
+
+def games_held():
+    try:
+        return om.load("s.sqlite").summary()["games"].sum()
+    except (FileNotFoundError, ValueError):  # it is still being created
+        return 0
+
+
+def undisturbed(games, seed):
+    return list(om.sweep(om.OldMaid(), GRID, games=games, rng=seed, engine="numba"))
+
+
+@pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL], ids=["Ctrl-C", "kill -9"])
+def test_a_sweep_stopped_in_mid_cell_resumes(how):
+    with running(sweep_code(10**10)) as process:
+        wait_until(games_held)
+        process.send_signal(how)
+        assert process.wait(PATIENCE) == -how
+    stopped = om.load("s.sqlite")
+    partial = stopped.result(players=2)
+    assert stopped.summary()["games"].tolist() == [partial.games, 0, 0]
+    assert not stopped.summary()["complete"].any()
+    assert stopped.seats()["estimate"].isna().sum() == 7
+    assert "3 unfinished" in repr(stopped)
+    assert partial == om.simulate(partial.game, partial.games, rng=stopped.seed, engine="numba")
+
+    total = partial.games + 12_345
+    resumed = om.sweep(om.OldMaid(), GRID, games=total, store="s.sqlite")
+    assert list(resumed) == list(om.load("s.sqlite")) == undisturbed(total, stopped.seed)
+
+
+def test_a_kill_in_the_middle_of_a_write_leaves_the_store_whole():
+    before = om.sweep(om.OldMaid(), GRID, games=100, store="s.sqlite")
+    code = """
+import os, signal, oldmaid_sim as om
+from oldmaid_sim.runs import store
+def die(database, meta): os.kill(os.getpid(), signal.SIGKILL)
+store._write_meta = die  # by then, more has been written than SQLite's cache holds
+om.sweep({n: om.OldMaid() for n in range(10_000)}, games=100, store="s.sqlite")
+"""
+    assert python(code).returncode == -signal.SIGKILL
+    assert Path("s.sqlite-journal").exists()
+    assert list(om.load("s.sqlite")) == list(before)
+
+
+def test_two_processes_share_a_store():
+    with running(sweep_code(3_000_000)) as one, running(sweep_code(2_000_000)) as other:
+        assert (one.wait(PATIENCE), other.wait(PATIENCE)) == (0, 0)
+    stored = om.load("s.sqlite")
+    assert list(stored) == undisturbed(3_000_000, stored.seed)
+
+
+def test_a_full_disk_leaves_the_store_whole():
+    before = om.sweep(om.OldMaid(), GRID, games=100, store="s.sqlite")
+    code = f"""
+import resource, oldmaid_sim as om
+resource.setrlimit(resource.RLIMIT_FSIZE, ({Path("s.sqlite").stat().st_size},) * 2)
+om.sweep(om.OldMaid(), {{"players": range(2, 30)}}, games=100, store="s.sqlite")
+"""
+    assert "OSError: cannot write the store s.sqlite" in python(code).stderr
+    assert list(om.load("s.sqlite")) == list(before)
+    assert list(om.sweep(om.OldMaid(), GRID, games=500, store="s.sqlite")) == undisturbed(
+        500, before.seed
+    )
+
+
+def test_a_read_only_store_is_refused_but_loads(tmp_path):
+    om.sweep(om.OldMaid(), GRID, games=100, store="s.sqlite")
+    before = Path("s.sqlite").read_bytes()
+    # Permissions don't bind root, so a child that is root gives up its right to override them.
+    code = f"""
+import ctypes, os
+if os.geteuid() == 0:
+    header, nothing = (ctypes.c_uint32 * 2)(0x20080522, 0), (ctypes.c_uint32 * 6)()
+    assert ctypes.CDLL(None).capset(header, nothing) == 0
+import oldmaid_sim as om
+print(len(om.load("s.sqlite")))
+{sweep_code(200)}
+"""
+    Path("s.sqlite").chmod(0o444)
+    tmp_path.chmod(0o555)
+    try:
+        finished = python(code)
+    finally:
+        tmp_path.chmod(0o755)
+    assert finished.stdout == "3\n"
+    assert "OSError: cannot write the store s.sqlite" in finished.stderr
+    assert Path("s.sqlite").read_bytes() == before
+    with pytest.raises(OSError, match="its folder exists"):
+        om.sweep(om.OldMaid(), games=1, store="nowhere/s.sqlite")
+
+
+def test_a_dask_worker_killed_in_mid_run():
+    from distributed import Client, LocalCluster
+
+    options = {"host": "127.0.0.1", "protocol": "tcp://", "dashboard_address": None}
+    options |= {"scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
+    with (
+        LocalCluster(n_workers=2, threads_per_worker=1, processes=True, **options) as cluster,
+        Client(cluster) as client,
+    ):
+        pids, killed = client.run(os.getpid), []
+
+        def busy_workers():
+            return [address for address, tasks in client.processing().items() if tasks]
+
+        def kill_a_busy_worker():
+            wait_until(busy_workers)
+            time.sleep(0.3)
+            killed.append(pids[busy_workers()[0]])
+            os.kill(killed[0], signal.SIGKILL)
+
+        killer = threading.Thread(target=kill_a_busy_worker)
+        killer.start()
+        runs = om.sweep(
+            om.OldMaid(), GRID, games=4e6, rng=1, engine="numpy", executor=client, store="s.sqlite"
+        )
+        assert killed
+        killer.join()
+        assert killed[0] not in client.run(os.getpid).values()
+        assert om.simulate(om.Ochse(), 500, rng=1, executor=client) == om.simulate(
+            om.Ochse(), 500, rng=1
+        )
+    assert list(runs) == list(om.load("s.sqlite")) == undisturbed(4e6, 1)
+
+
+ENDLESS = "om.MyShipSails(7, 'random', max_passes=10**6)"
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "om.simulate(om.OldMaid(32, om.Deck.sets(63, 8)), 1e12, engine='numba')",
+        "om.simulate(om.OldMaid(32, om.Deck.pairs(255), discard='after_dealer_takes'), 1e12)",
+        "om.simulate(om.OldMaid(2, bluff=[100] * 2, read=[0.01] * 2), 1e12)",
+        f"om.simulate({ENDLESS}, 1e12, engine='numba')",
+        f"om.simulate({ENDLESS}, 1e12, engine='numpy')",
+        f"om.simulate({ENDLESS}, 1e12, engine='reference')",
+        "om.sweep([om.OldMaid(10)] * 1000, {'first': [0] * 100}, games=1e12, store='s.sqlite')",
+    ],
+    ids=["32 seats", "511 cards", "bluffing", "numba", "numpy", "reference", "100,000 cells"],
+)
+def test_the_largest_runs_start_in_bounded_memory_and_stop_on_ctrl_c(call):
+    """The process can only exit once its worker threads have stopped too."""
+    code = f"""
+import resource, oldmaid_sim as om
+from oldmaid_sim.runs import scheduler
+resource.setrlimit(resource.RLIMIT_DATA, (2 * 2**30,) * 2)
+play = scheduler.play_and_count
+def announce(game, key, numbers, engine, halt):
+    if engine == "numba":
+        play(game, key, range(0), engine, halt)  # compiles
+    print("playing", flush=True)
+    return play(game, key, numbers, engine, halt)
+scheduler.play_and_count = announce
+{call.removesuffix(")")}, workers=2)
+"""
+    with running(code) as process:
+        assert "playing" in process.stdout.readline(), process.stderr.read()
+        time.sleep(0.5)
+        process.send_signal(signal.SIGINT)
+        _, errors = process.communicate(timeout=20)  # a task that wasn't halted takes far longer
+    assert errors.endswith("KeyboardInterrupt\n")

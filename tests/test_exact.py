@@ -1,0 +1,179 @@
+import math
+from fractions import Fraction
+
+import brute_force
+import numpy as np
+import pytest
+from hypothesis import assume, given, settings
+from support import KNOWN, UNLIKELY, decks, fit_p_value, game_named, old_maid_games
+
+import oldmaid_sim as om
+from oldmaid_sim.markov.size import estimated_states
+
+
+def solvable(game):
+    return game.discard == "at_once" or not (game.bluff or game.read)
+
+
+@pytest.mark.parametrize(
+    "row", [r for r in KNOWN if r["method"] == "exact"], ids=lambda r: r["game"]
+)
+def test_known_values(row):
+    game = game_named(row["game"])
+    result = om.exact(game)
+    assert result.loss_by_seat()["estimate"].tolist() == pytest.approx(row["loss"], abs=1e-9)
+    assert result.length()["mean"] == pytest.approx(row["mean_draws"], abs=1e-9)
+    # The variance is known to seven decimals.
+    assert result.length()["std"] ** 2 == pytest.approx(row["var_draws"], abs=5e-8)
+    on_deal = result.length_distribution()["probability"][0]
+    assert on_deal == pytest.approx(row["over_on_deal"], abs=1e-9)
+    assert estimated_states(game, fractions=False) == pytest.approx(row["states"], rel=0.1)
+    if row["states"] < 5000:
+        assert len(om.markov_chain(game).states) == row["states"]
+
+
+@settings(max_examples=120)
+@given(old_maid_games(decks(3, 4).filter(lambda deck: len(deck) <= 8), 5).filter(solvable))
+def test_brute_force_over_every_deal(game):
+    loss, first_out, lengths = brute_force.solve(game)
+    result = om.exact(game)
+    found = result.length_distribution()["probability"].to_numpy()
+    assert result.loss_by_seat()["estimate"].to_numpy() == pytest.approx(loss, abs=1e-11)
+    assert result.first_out_by_seat()["estimate"].to_numpy() == pytest.approx(first_out, abs=1e-11)
+    assert found == pytest.approx(lengths[: len(found)], abs=1e-11)
+    assert lengths[len(found) :].sum() < 1e-12
+    fractions = om.exact(game, fractions=True)
+    assert sum(fractions.loss_by_seat()["estimate"]) == 1
+    assert fractions.loss_by_seat()["estimate"].to_numpy(float) == pytest.approx(loss, abs=1e-11)
+    assert float(fractions.length()["mean"]) == pytest.approx(
+        lengths @ np.arange(len(lengths)), abs=1e-9
+    )
+
+
+def agreement(played, solved):
+    """The smallest p-value of the loser, the first out and the whole length distribution."""
+    lengths = played.length_distribution()["probability"] * played.games
+    return min(
+        fit_p_value(played.loss_by_seat()["count"], solved.loss_by_seat()["estimate"]),
+        fit_p_value(played.first_out_by_seat()["count"], solved.first_out_by_seat()["estimate"]),
+        fit_p_value(lengths.round(), solved.length_distribution()["probability"]),
+    )
+
+
+@settings(max_examples=60)
+@given(old_maid_games(decks(6, 6), 6).filter(solvable))
+def test_simulation_agrees(game):
+    assume(estimated_states(game, fractions=False) < 20_000)
+    assert agreement(om.simulate(game, 40_000, rng=1), om.exact(game)) > UNLIKELY
+
+
+def test_the_agreement_check_notices_a_wrong_rule():
+    game = om.OldMaid(3, om.Deck.pairs(4))
+    played = om.simulate(game.replace(if_out="previous"), 40_000, rng=1)
+    assert agreement(played, om.exact(game)) < UNLIKELY
+
+
+@pytest.mark.parametrize(
+    "game",
+    [
+        om.preset("jiji-nuki", players=3, discard="after_dealer_takes", order="reverse"),
+        om.OldMaid(3, om.Deck.standard(packs=9, jokers=1)),
+        om.OldMaid(3, om.Deck.piquet(hidden=True, jokers=2)),
+        om.OldMaid(9, om.Deck.pairs(4)),
+        om.OldMaid(2, om.Deck.pairs(2), bluff=[100, 50]),
+    ],
+    ids=repr,
+)
+def test_simulation_agrees_on_larger_games(game):
+    assert agreement(om.simulate(game, 100_000, rng=1), om.exact(game)) > UNLIKELY
+
+
+def test_the_published_puzzle():
+    """https://solve.club/problems/old-maid/old-maid.html"""
+    result = om.exact(om.OldMaid(2, om.Deck.pairs(8)), fractions=True)
+    assert 1 - result.loss_by_seat()["estimate"][0] == Fraction(17, 33)
+    assert isinstance(result.length()["mean"], Fraction)
+
+
+def test_the_published_closed_form():
+    """http://math.a.la9.jp/ababa.htm: the holder of the odd card offers first."""
+    checked = set()
+    for pairs in (11, 12):
+        chain = om.markov_chain(om.OldMaid(2, om.Deck.pairs(pairs)))
+        ends = np.linalg.matrix_power(chain.transitions.toarray(), 1024)
+        for n in range(1, pairs + 1):
+            for holder in (0, 1):
+                state = f"odd at {holder}, {n} pair{'s' * (n > 1)} at 0+1; turn {holder}"
+                if state in chain.states:
+                    wins = ends[
+                        chain.states.index(state), chain.states.index(f"seat {1 - holder} loses")
+                    ]
+                    assert wins == pytest.approx((n + n % 2) / (2 * (n + 2)), abs=1e-12)
+                    checked.add(n)
+    assert checked >= set(range(1, 12))
+
+
+@pytest.mark.parametrize("match", ["rank", "colour"])
+@pytest.mark.parametrize(
+    "options", [{"remove": "QH"}, {"hidden": True, "jokers": 2}, {"packs": 9, "jokers": 1}], ids=str
+)
+def test_fractions_agree_with_floats_for_two_player_standard_decks(options, match):
+    game = om.OldMaid(2, om.Deck.standard(**options), match)
+    floats, fractions = om.exact(game), om.exact(game, fractions=True)
+    assert float(fractions.length()["mean"]) == pytest.approx(floats.length()["mean"], abs=1e-10)
+    losses = fractions.loss_by_seat()["estimate"].to_numpy(float)
+    assert losses == pytest.approx(floats.loss_by_seat()["estimate"].to_numpy(), abs=1e-12)
+
+
+def test_an_exact_result_has_no_sampling_error():
+    result = om.exact(om.preset("scabby-queen", players=3))
+    assert (result.games, result.seed, result.engine) == (None, None, "exact")
+    for table in (result.loss_by_seat(), result.first_out_by_seat(), result.raps_by_seat()):
+        assert list(table.columns) == ["estimate", "low", "high"]
+        assert (table.nunique(axis=1) == 1).all()
+    length, fairness = result.length(), result.fairness()
+    assert length["low"] == length["mean"] == length["high"]
+    assert fairness["low"] == fairness["gap"] == fairness["high"]
+    assert length["max"] == math.inf
+    left = 1 - result.length_distribution()["cumulative"].to_numpy()
+    assert left[-1] < 1e-12 < left[-2]
+
+
+def test_a_bounded_game_has_a_finite_max():
+    game = om.OldMaid(2, om.Deck.pairs(1), first=0)
+    assert om.exact(game).length()["max"] == om.simulate(game, 1000, rng=1).length()["max"] == 1
+
+
+def test_the_teaching_chain_gives_the_same_answer():
+    game = om.OldMaid(3, om.Deck.sets(2), if_out="previous")
+    chain = om.markov_chain(game)
+    assert len(set(chain.states)) == len(chain.states)
+    assert chain.transitions.sum(axis=1) == pytest.approx(1)
+    assert chain.to_frame().groupby("source")["probability"].sum().to_numpy() == pytest.approx(1)
+    ends = chain.start.to_numpy() @ np.linalg.matrix_power(chain.transitions.toarray(), 512)
+    losses = [ends[chain.states.index(f"seat {seat} loses")] for seat in range(3)]
+    assert losses == pytest.approx(om.exact(game).loss_by_seat()["estimate"].tolist())
+
+
+@pytest.mark.parametrize(
+    ("game", "options", "message"),
+    [
+        (om.OldMaid(8), {}, r"estimated size is \d\.\de\+15 states.*simulate\(\)"),
+        (om.OldMaid(32, om.Deck.sets(127)), {}, "too large"),
+        (om.OldMaid(bluff=[100] * 4, read=[0.01] * 4), {}, "too large"),
+        (om.OldMaid(4), {"fractions": True}, "max_states=2,000"),
+        (om.OldMaid(3), {"max_states": 1000}, "max_states=1,000"),
+        (om.OldMaid(3), {"max_states": 1370}, "max_states=1,370"),
+        (om.OldMaid(3, discard="after_dealer_takes", read=[2, 1, 1]), {}, "together with bluff"),
+        (om.MyShipSails(), {}, "only Old Maid"),
+        (om.Ochse(), {}, "only Old Maid"),
+    ],
+)
+def test_refusals(game, options, message):
+    with pytest.raises(ValueError, match=message):
+        om.exact(game, **options)
+
+
+def test_the_limit_can_be_raised_and_progress_shown(capsys):
+    assert om.exact(om.OldMaid(3), max_states=1376, progress=True) == om.exact(om.OldMaid(3))
+    assert "states" in capsys.readouterr().err

@@ -1,0 +1,125 @@
+"""Against independent programs' answers, and figures that other people published."""
+
+import numpy as np
+import pytest
+from support import KNOWN, game_named, means_agree, shares_agree
+
+import oldmaid_sim as om
+
+GAMES = 400_000
+OLD_MAID = [row for row in KNOWN if "loss" in row]
+PASSING = [row for row in KNOWN if "win" in row]
+
+# http://iwai-masaka.jp/56051.html: first out, a million games a row, in percent.
+FIRST_OUT = {0: [26.15, 25.14, 24.15, 24.56], 1: [38.44, 43.24, 9.47, 8.85]}
+# https://github.com/h40233/Old-Maid-one-odd-hand-rule: ten million games a row.
+RETAIL = [
+    # players, pairs, seat 0 loses, seat 0 is first out, mean draws
+    (2, 26, 0.502097, 0.497903, 15.1807),
+    (3, 24, 0.335125, 0.331506, 37.6514),
+    (4, 24, 0.251956, 0.244725, 69.2122),
+    (6, 24, 0.170378, 0.153794, 153.4056),
+]
+
+
+def name_of(row):
+    return row["game"]
+
+
+def variances_agree(result, expected, games, theirs, rounding=0.0):
+    lengths = result.length_distribution()["probability"]
+    lengths /= lengths.sum()
+    squares = (lengths.index.to_numpy() - result.length()["mean"]) ** 2
+    spread = lengths @ (squares - expected) ** 2
+    return means_agree(lengths @ squares, expected, spread, games, theirs, rounding)
+
+
+def matches_old_maid(game, row):
+    result, theirs = om.simulate(game, GAMES, rng=1), row.get("games")
+    checks = [
+        shares_agree(result.loss_by_seat()["estimate"], row["loss"], GAMES, theirs),
+        means_agree(result.length()["mean"], row["mean_draws"], row["var_draws"], GAMES, theirs),
+    ]
+    checks.append(variances_agree(result, row["var_draws"], GAMES, theirs))
+    if "over_on_deal" in row:
+        on_deal = result.length_distribution()["probability"][0]
+        checks.append(shares_agree(on_deal, row["over_on_deal"], GAMES))
+    if "first_out" in row:
+        first_out = result.first_out_by_seat()["estimate"]
+        checks.append(shares_agree(first_out, row["first_out"], GAMES, theirs))
+        stuck = om.records(game, GAMES, rng=1).filter(like="purgatory")
+        checks.append(means_agree(stuck.mean(), row["purgatory"], stuck.var(), GAMES, theirs))
+    return all(checks)
+
+
+@pytest.mark.parametrize("row", OLD_MAID, ids=name_of)
+def test_old_maid(row):
+    assert matches_old_maid(game_named(row["game"]), row)
+
+
+@pytest.mark.parametrize("row", OLD_MAID, ids=name_of)
+def test_old_maid_with_a_wrong_rule_fails(row):
+    game = game_named(row["game"])
+    assert not matches_old_maid(game.replace(first=1), row)
+
+
+def test_even_a_slightly_wrong_rule_fails():
+    assert not matches_old_maid(om.OldMaid(4, if_out="previous"), OLD_MAID[2])
+
+
+def matches_passing(game, row):
+    games, theirs = 1_000_000, row["games"]
+    result = om.simulate(game, games, rng=1, engine="numba")
+    finished = 1 - row["unfinished"]
+    checks = [
+        shares_agree(result.win_by_seat()["estimate"], row["win"], games, theirs, 5e-6),
+        shares_agree(result.unfinished_share()["estimate"], row["unfinished"], games, theirs),
+        shares_agree(result.tied_share()["estimate"], row["tied"], games, theirs, 5e-5),
+        means_agree(
+            result.length()["mean"],
+            row["mean_passes_finished"],
+            row["var_passes_finished"],
+            games * finished,
+            theirs * finished,
+        ),
+    ]
+    variance = row["var_passes_finished"]
+    checks.append(variances_agree(result, variance, games * finished, theirs * finished, 0.005))
+    if "chips" in row:
+        variance = om.records(game, 20_000, rng=2).filter(like="chips").var()
+        chips = result.chips_by_seat()["estimate"]
+        checks.append(means_agree(chips, row["chips"], variance, games, theirs, 5e-5))
+    return all(checks)
+
+
+@pytest.mark.parametrize("row", PASSING, ids=name_of)
+def test_passing_games(row):
+    game = game_named(row["game"])
+    assert matches_passing(game, row)
+    assert not matches_passing(game.replace(strategy=om.Patient(9)), row)
+
+
+@pytest.mark.parametrize("first", FIRST_OUT)
+def test_published_first_out(first):
+    def matches(game):
+        found = om.simulate(game, GAMES, rng=1).first_out_by_seat()["estimate"]
+        return shares_agree(found, np.array(FIRST_OUT[first]) / 100, GAMES, 10**6, 5e-5)
+
+    game = om.preset("baba-nuki", players=4, deal_from=0, first=first)
+    assert matches(game)
+    assert not matches(game.replace(deal_from=1))
+
+
+@pytest.mark.parametrize(("players", "pairs", "loses", "first_out", "draws"), RETAIL)
+def test_published_retail_decks(players, pairs, loses, first_out, draws):
+    def matches(game):
+        result = om.simulate(game, GAMES, rng=1, engine="numba")
+        found = [result.loss_by_seat()["estimate"][0], result.first_out_by_seat()["estimate"][0]]
+        length = result.length()
+        return shares_agree(found, [loses, first_out], GAMES, 10**7) and means_agree(
+            length["mean"], draws, length["std"] ** 2, GAMES, 10**7
+        )
+
+    game = om.OldMaid(players, om.Deck.pairs(pairs), order="reverse", deal_from=0)
+    assert matches(game)
+    assert not matches(game.replace(order="offer"))

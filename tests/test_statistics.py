@@ -1,0 +1,196 @@
+import math
+
+import numpy as np
+import pytest
+from scipy import stats
+from support import SIGMAS, UNLIKELY, covers_about_95_percent, means_agree, shares_agree
+
+import oldmaid_sim as om
+from oldmaid_sim.analysis.comparison import holm
+from oldmaid_sim.analysis.figures import CHIPS, Tally
+
+GAME = om.OldMaid(3)
+
+
+def result_with(losses):
+    losses = np.array(losses)
+    games = int(losses.sum())
+    tally = Tally(games, losses, np.array([0, games]), losses, 0, np.zeros((0, len(CHIPS)), int))
+    return om.Result(om.OldMaid(len(losses)), 1, "numpy", 1, tally)
+
+
+def inside(table, truth):
+    return (table["low"] <= truth) & (truth <= table["high"])
+
+
+@pytest.fixture(scope="module")
+def many_runs():
+    return [om.simulate(GAME, 1500, rng=seed, engine="numba", workers=1) for seed in range(2000)]
+
+
+def test_intervals_cover_about_95_percent(many_runs):
+    truth = om.exact(GAME)
+    loss, mean = truth.loss_by_seat()["estimate"], truth.length()["mean"]
+    assert covers_about_95_percent([inside(run.loss_by_seat(), loss)[0] for run in many_runs])
+    assert covers_about_95_percent([inside(run.length(), mean) for run in many_runs])
+    assert not covers_about_95_percent([inside(run.length(0.9), mean) for run in many_runs])
+
+
+def test_compare_covers_the_exact_effects_about_95_percent(many_runs):
+    variant = GAME.replace(order="reverse")
+    truth = om.compare(om.exact(GAME), {"v": om.exact(variant)})
+    hits = []
+    for seed, base in enumerate(many_runs[:800]):
+        played = om.simulate(variant, 1500, rng=seed, engine="numba", workers=1)
+        hits.append(inside(om.compare(base, {"v": played}), truth["estimate"]).to_numpy())
+    for measure, column in zip(truth["measure"], np.transpose(hits), strict=True):
+        assert column.mean() >= 0.95 if measure == "gap" else covers_about_95_percent(column)
+
+
+@pytest.mark.parametrize("shares", [[1 / 12] * 12, [0.24, 0.25, 0.255, 0.255]])
+def test_simultaneous_claims_hold_together(shares):
+    samples = np.random.default_rng(1).multinomial(5000, shares, size=600)
+    results = list(map(result_with, samples))
+    gap = max(shares) - min(shares)
+    for misses in (
+        sum(not inside(each.loss_by_seat(simultaneous=True), shares).all() for each in results),
+        sum(not inside(each.fairness(), gap) for each in results),
+    ):
+        assert stats.binomtest(misses, 600, 0.05, "greater").pvalue > UNLIKELY
+    plain_misses = sum(not inside(each.loss_by_seat(), shares).all() for each in results)
+    assert stats.binomtest(plain_misses, 600, 0.05, "greater").pvalue < UNLIKELY
+
+
+@pytest.mark.parametrize("losses", [[0, 1], [0, 50], [3, 47], [2 * 10**8, 8 * 10**8]])
+def test_intervals_and_the_test_are_scipys(losses):
+    result = result_with(losses)
+    expected = stats.binomtest(losses[0], sum(losses)).proportion_ci(0.9, "wilson")
+    assert result.loss_by_seat(0.9).loc[0, ["low", "high"]].tolist() == pytest.approx(
+        expected, rel=1e-9
+    )
+    assert result.fairness()["p_value"] == pytest.approx(stats.chisquare(losses).pvalue)
+
+
+def test_a_trillion_games_neither_overflow_nor_underflow():
+    result = result_with([499 * 10**9, 501 * 10**9])
+    fairness = result.fairness()
+    assert fairness["chi_square"] == pytest.approx(4e6)
+    assert fairness["log10_p"] == pytest.approx(
+        (stats.norm.logsf(2000) + math.log(2)) / math.log(10), abs=1e-6
+    )
+    assert fairness["high"] - fairness["low"] == pytest.approx(2 * 1.96e-6, rel=1e-3)
+    assert result.length()["mean"] == 1
+
+
+@pytest.mark.parametrize(
+    ("losses", "tolerance", "verdict"),
+    [
+        ([501_000, 499_000], 0.01, "fair"),
+        ([510_000, 490_000], 0.01, "unfair"),
+        ([510_000, 490_000], 0.05, "fair"),
+        ([505_000, 495_000], 0.01, "undecided"),
+        ([6, 4], 0.01, "undecided"),
+    ],
+)
+def test_verdicts(losses, tolerance, verdict):
+    fairness = result_with(losses).fairness(tolerance)
+    assert fairness[["worst_seat", "best_seat", "verdict"]].tolist() == [0, 1, verdict]
+
+
+def test_raps_are_the_losses_times_the_decks_mean():
+    result = om.simulate(om.preset("scabby-queen"), 1000, rng=1)
+    expected = result.loss_by_seat().drop(columns="count") * 363 / 51
+    assert result.raps_by_seat().to_numpy() == pytest.approx(expected.to_numpy())
+    assert "raps" in str(result)
+    assert "raps" not in str(om.simulate(GAME, 10))
+
+
+def test_holm():
+    assert holm(np.array([0.04, 0.01, 0.03, 0.6])) == pytest.approx([0.09, 0.04, 0.09, 0.6])
+
+
+def test_compare_finds_nothing_where_nothing_changes():
+    same = {str(card): om.OldMaid(3, om.Deck.standard(remove=f"{card}H")) for card in range(2, 11)}
+    table = om.compare(GAME, same | {"real": GAME.replace(first=1)}, games=20_000, rng=1)
+    clear = table[table["p_holm"] < 0.001]
+    assert set(clear["variant"]) == {"real"}
+    assert (table["p_holm"] >= table["p_value"]).all()
+    zero = (table["measure"] == "mean_length_ratio") * 1.0
+    differences = zero == 0
+    assert (inside(table, zero) == (table["p_value"] > 0.05))[differences].all()
+
+
+def test_compare_across_table_sizes_and_methods():
+    table = om.compare(om.exact(GAME), {"two": om.OldMaid(2)}, games=5000, rng=1)
+    rows = table.set_index(["measure", "seat"])
+    two = om.simulate(om.OldMaid(2), 5000, rng=1).loss_by_seat()["estimate"]
+    assert rows.loc[("loss", 1), "estimate"] == pytest.approx(two[1] - 0.39356588519)
+    assert rows.loc[("loss_vs_fair", 1), "estimate"] == pytest.approx(
+        2 * two[1] - 3 * 0.39356588519
+    )
+    assert np.isnan(rows.loc[("loss", 2), "estimate"])
+    assert table.attrs["source"] == "exact solution; 5,000 games, seed 1"
+
+
+def test_compare_passing_games():
+    table = om.compare(
+        om.MyShipSails(), {"g": om.MyShipSails(strategy="greedy", max_passes=50)}, games=3000, rng=1
+    )
+    unfinished = table.set_index("measure").loc["unfinished"]
+    assert shares_agree(unfinished["estimate"], 0.187, 3000)
+    with pytest.raises(ValueError, match="cannot be compared"):
+        om.compare(GAME, {"ox": om.Ochse()})
+    with pytest.raises(TypeError, match="must map labels"):
+        om.compare(GAME, [GAME])
+
+
+def test_answers_from_records():
+    table = om.records(om.preset("baba-nuki"), 5000, rng=1)
+    holds, small = table[table["holds_odd_2"]], table[table["hand_1"] == 6]
+    assert om.loss_given_odd(table).loc[(2, True), ["estimate", "games"]].tolist() == [
+        (holds["loser"] == 2).mean(),
+        len(holds),
+    ]
+    assert om.loss_given_hand_size(table).loc[(1, 6), "count"] == (small["loser"] == 1).sum()
+    places = om.finishing_places(table)["count"].unstack()
+    assert (places.sum() == 5000).all()
+    assert places[4].tolist() == np.bincount(table["loser"]).tolist()
+    idle = np.where(table["loser"] == 3, 0, table["length"] - table["out_at_3"].fillna(0))
+    for found, values in (
+        (om.idle_draws(table), idle),
+        (om.purgatory(table), table["purgatory_3"]),
+    ):
+        expected = stats.ttest_1samp(np.asarray(values, float), 0).confidence_interval()
+        assert found.loc[3].tolist() == pytest.approx([np.mean(values), *expected])
+    with pytest.raises(ValueError, match=r"records\(\) of an Old Maid game"):
+        om.finishing_places(om.records(om.Ochse(), 5))
+
+
+def test_ends_within():
+    lengths = om.records(GAME, 3000, rng=1)["length"]
+    result = om.simulate(GAME, 3000, rng=1)
+    assert result.ends_within(4.1, 12.3)["count"] == (lengths <= 20).sum()
+    assert result.ends_within(1e9, 1)["estimate"] == 1
+    capped = om.simulate(om.MyShipSails(max_passes=10), 100, rng=1)
+    assert capped.ends_within(1, 6)["estimate"] == pytest.approx(1 - capped.length()["unfinished"])
+    with pytest.raises(ValueError, match="higher max_passes"):
+        capped.ends_within(2, 6)
+
+
+def test_the_fairest_rule_is_found_and_not_flattered():
+    game = om.OldMaid(2, om.Deck.pairs(8))
+    solved = om.fairest_rules(game, exact=True)
+    assert solved.ranking["gap"].round(9).is_monotonic_increasing
+    assert len(solved.ranking) == 8
+    truth = solved.result.fairness()["gap"]
+    picked, afresh = [], []
+    for seed in range(40):
+        best = om.fairest_rules(game, 2000, rng=seed, engine="numba")
+        assert best.result == om.simulate(best.game, 2000, rng=best.result.seed)
+        picked.append(best.ranking["gap"].iloc[0] - om.exact(best.game).fairness()["gap"])
+        losses, exact = best.result.loss_by_seat(), om.exact(best.game).loss_by_seat()
+        towards_worst = np.sign(exact["estimate"][0] - 0.5)
+        afresh.append(2 * towards_worst * (losses["estimate"][0] - exact["estimate"][0]))
+    assert truth == pytest.approx(solved.ranking["gap"].min())
+    assert np.mean(picked) < -SIGMAS * math.sqrt(1 / 2000 / 40)
+    assert means_agree(np.mean(afresh), 0, 1 / 2000, 40)
