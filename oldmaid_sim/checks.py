@@ -52,7 +52,8 @@ def real_number(name: str, value: Any, low: float, high: float, *, ends: bool = 
     problem = f"{name} must be a number {span}, not {shown(value)}"
     if isinstance(value, bool) or not isinstance(value, numbers.Real):
         raise TypeError(problem)
-    number: Any = value
+    # Through its digits, a float32's 0.01 stays 0.01.
+    number: Any = float(str(value)) if isinstance(value, np.floating) else value
     if not (low <= number <= high if ends else low < number < high) or abs(number) > 1e300:
         raise ValueError(problem)
     return float(number)
@@ -107,4 +108,4 @@ def file_path(name: str, value: object) -> Path:
     """A path, with ``~`` expanded."""
     if not isinstance(value, str | os.PathLike) or value == "":
         raise TypeError(f"{name} must be a path, not {shown(value)}")
-    return Path(value).expanduser()
+    return Path(os.path.expanduser(value))

@@ -5,14 +5,20 @@ import json
 import os
 import secrets
 import shutil
+import threading
 from pathlib import Path
 from typing import Any
 
 SQLITE_MAGIC = b"SQLite format 3\0"
 
 
+# Closing any handle on a file drops all of this process's POSIX locks on it, SQLite's too.
+# So no thread may peek at a file while another is in a transaction.
+NO_PEEKING = threading.RLock()
+
+
 def first_bytes(path: Path, count: int) -> bytes:
-    with path.open("rb") as file:
+    with NO_PEEKING, path.open("rb") as file:
         return file.read(count)
 
 

@@ -113,6 +113,8 @@ def test_sweep(run):
     assert {row["variant"] for row in rows_of(Path("effects.csv").read_text())} == {"colour"}
     rows = rows_of(run("sweep --vary deck=pairs:1..3 --exact --skip-impossible"))
     assert [row["deck"] for row in rows] == ["2 pairs + 1", "3 pairs + 1"]
+    rows = rows_of(run("sweep --jokers 1 --first 5 --vary deck=piquet --vary players=6 --games 9"))
+    assert [(row["deck"], row["first"]) for row in rows] == [("32 cards + 1 joker", "5")]
 
 
 @pytest.mark.parametrize("label", ["=1+1", "+1", "-1+1", "@SUM(A1)", '=a,"b"\r=c'])
@@ -140,6 +142,10 @@ def test_a_label_does_not_become_a_formula(run, label):
         ("run --games 1e12 --plot nowhere/a.png", "does not exist"),
         ("exact --players 8", "too large"),
         ("replay", "--seed"),
+        ("sweep --vary bluff=0.5..10/1/1/1", "whole numbers"),
+        ("sweep --vary players=3,8..5", "must rise"),
+        ("sweep --vary jokers=1,3", "use deck="),
+        ("compare --variant players=3 players=5", "twice"),
         ("sweep --vary players", "OPTION=VALUE"),
         ("sweep --vary players=2..99999999999", "limit"),
         ("sweep --vary players=2,3 --store a --out a", "the same file"),

@@ -13,6 +13,7 @@ import pytest
 from support import python
 
 import oldmaid_sim as om
+from oldmaid_sim.runs.store import Store
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="uses POSIX signals and limits")
 
@@ -93,6 +94,18 @@ def test_two_processes_share_a_store():
         assert (one.wait(PATIENCE), other.wait(PATIENCE)) == (0, 0)
     stored = om.load("s.sqlite")
     assert list(stored) == undisturbed(3_000_000, stored.seed)
+
+
+def test_loading_in_one_thread_keeps_another_threads_lock():
+    om.sweep(om.OldMaid(), games=1, store="s.sqlite")
+    loader = threading.Thread(target=om.load, args=["s.sqlite"])
+    with Store(Path("s.sqlite"))._transaction(write=True):
+        loader.start()
+        intruder = python(
+            "import sqlite3; sqlite3.connect('s.sqlite', 0.5).execute('BEGIN IMMEDIATE')"
+        )
+    loader.join()
+    assert "database is locked" in intruder.stderr
 
 
 def test_a_full_disk_leaves_the_store_whole():

@@ -190,3 +190,30 @@ def test_an_own_strategy_is_known_by_its_name():
     renamed.name = "Greedy"
     with pytest.raises(ValueError, match="name must be text that no built-in"):
         om.Ochse(renamed)
+
+
+def test_unlike_strategies_cannot_share_a_name():
+    one, other = Watcher(), Watcher()
+    assert len(om.sweep(om.Ochse(max_passes=1), {"strategy": [one, other]}, games=1)) == 2
+    other.memory = 5
+    with pytest.raises(ValueError, match="both named 'watcher'"):
+        om.sweep(om.Ochse(), {"strategy": [one, other]})
+    with pytest.raises(ValueError, match="both named 'watcher'"):
+        om.compare(om.Ochse(one), {"other": om.Ochse(other)})
+
+
+@pytest.mark.parametrize("engine", ["numpy", "reference"])
+def test_memory_can_be_replaced_as_well_as_written_to(engine):
+    checked = []
+
+    class Counting(om.Strategy):
+        name, memory = "counting", 1
+
+        def choose(self, turn):
+            checked.append((turn.memory[:, 0] == 2 * turn.number).all())
+            turn.memory += 1
+            turn.memory = turn.memory + 1
+            return turn.pick()
+
+    om.simulate(om.Ochse(Counting(), max_passes=12), 1, rng=1, engine=engine)
+    assert checked == [True] * 12

@@ -100,6 +100,7 @@ def test_options_are_normalised():
     )
     assert OldMaid(bluff=np.array([1, 2, 3, 4])).bluff == (1.0, 2.0, 3.0, 4.0)
     assert MyShipSails(strategy=om.Patient(10)) == MyShipSails(strategy="Patient")
+    assert OldMaid(2, read=np.float32([0.01, 1])).read == (0.01, 1.0)
     assert Deck.sets(5, size=2) == Deck.pairs(5)
     assert Deck.standard(remove="QS, qh,QD") == Deck.standard(remove=["QD", "QH", "QS"])
 

@@ -194,3 +194,15 @@ def test_the_fairest_rule_is_found_and_not_flattered():
     assert truth == pytest.approx(solved.ranking["gap"].min())
     assert np.mean(picked) < -SIGMAS * math.sqrt(1 / 2000 / 40)
     assert means_agree(np.mean(afresh), 0, 1 / 2000, 40)
+
+
+def test_a_sample_without_spread_has_an_interval():
+    length = result_with([3, 2]).length()
+    assert length["low"] < length["mean"] == 1 < length["high"]
+
+
+def test_p_values_ignore_the_intervals_level():
+    base, other = result_with([30, 70]), {"v": result_with([50, 50])}
+    assert om.compare(base, other, confidence=0.8)["p_value"].equals(
+        om.compare(base, other)["p_value"]
+    )

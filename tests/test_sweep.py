@@ -221,3 +221,29 @@ def test_a_process_pool_gives_the_same_counts():
             om.Ochse(), 900, rng=1
         )
     assert list(runs) == list(om.sweep(GAME, GRID, games=70_000, rng=1))
+
+
+def test_a_listed_games_label_leaves_out_what_the_grid_changes():
+    runs = om.sweep([GAME, om.preset("baba-nuki")], {"players": [2]}, games=10)
+    assert runs.summary()["game"].tolist() == ["Old Maid", "Baba-nuki"]
+    assert runs.result(om.OldMaid(2)) == runs.result("Old Maid")
+
+
+def test_a_stores_rows_can_be_told_apart():
+    for pairs in (5, 9):
+        om.sweep(GAME, {"deck": {"small": om.Deck.pairs(pairs)}}, games=10, store="labels.sqlite")
+    assert om.load("labels.sqlite").summary()["deck"].tolist() == ["small", "small #2"]
+    om.sweep(GAME, {"players": [2, 3]}, games=10, store="s.sqlite")
+    om.sweep([om.OldMaid(2), om.OldMaid(3)], games=10, store="s.sqlite")
+    assert len(om.load("s.sqlite")) == 2
+    om.sweep(GAME, {"players": [2, 3]}, exact=True, store="s.sqlite")
+    both = om.load("s.sqlite")
+    assert both.result(players=3, method="exact").games is None
+    assert both.seats().groupby(["players", "method"])["estimate"].sum().tolist() == pytest.approx(
+        [1] * 4
+    )
+
+
+def test_none_can_be_the_baseline():
+    runs = om.sweep(om.OldMaid(2), {"bluff": [[3, 1], None]}, exact=True)
+    assert set(runs.compare("bluff", baseline=None)["variant"]) == {"3 / 1"}

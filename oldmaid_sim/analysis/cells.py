@@ -42,7 +42,22 @@ def label_columns(cells: Sequence[Cell]) -> dict[str, list[Label]]:
         values = {getattr(cell.game, option) for cell in cells if hasattr(cell.game, option)}
         if len(values) > 1:
             columns[option] = None
-    return {column: _column(cells, column) for column in columns}
+    labels = {column: _column(cells, column) for column in columns}
+    solved = {cell.game for cell in cells if cell.wanted is None}
+    if solved and any(
+        cell.wanted and cell.game in solved for cell in cells
+    ):  # a store can hold both
+        labels["method"] = ["simulated" if cell.wanted else "exact" for cell in cells]
+    return labels
+
+
+def without_repeats(cells: Sequence[Cell]) -> list[Cell]:
+    """The first of each set of cells that a table would show as the same row."""
+    columns = label_columns(cells).values()
+    first: dict[object, Cell] = {}
+    for row, cell in enumerate(cells):
+        first.setdefault((cell.game, *(column[row] for column in columns)), cell)
+    return list(first.values())
 
 
 def _column(cells: Sequence[Cell], column: str) -> list[Label]:
@@ -50,7 +65,7 @@ def _column(cells: Sequence[Cell], column: str) -> list[Label]:
     made = Labeller()
     for cell in cells:
         if column in cell.names:
-            labels.append(cell.names[column])
+            labels.append(made.label(getattr(cell.game, column, None), cell.names[column]))
         elif column == GAME:
             labels.append(title_of(cell.game))
         elif hasattr(cell.game, column):

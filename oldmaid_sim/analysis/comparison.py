@@ -22,6 +22,7 @@ from oldmaid_sim.rules.naming import outcome_of
 
 EFFECT_COLUMNS = ["measure", "seat", "baseline", "value", "estimate", "low", "high", "p_value"]
 RATIO = "mean_length_ratio"
+_TEST_LEVEL = 0.95
 _ABSENT = Interval(math.nan, math.nan, math.nan)
 
 Measures = dict[tuple[str, int | None], Interval]
@@ -40,18 +41,20 @@ def effects(baseline: Result, variant: Result, confidence: float) -> Iterator[di
     seats = max(baseline.game.players, variant.game.players)
     resized = baseline.game.players != variant.game.players
     before, after = (_measures(each, seats, resized, confidence) for each in (baseline, variant))
+    to_test = [before, after]
+    if confidence != _TEST_LEVEL:
+        to_test = [_measures(each, seats, resized, _TEST_LEVEL) for each in (baseline, variant)]
     sampled = baseline.games is not None or variant.games is not None
     for (measure, seat), old in before.items():
         new = after[measure, seat]
-        effect = _difference(old, new)
         row = {
             "measure": measure,
             "seat": seat,
             "baseline": old.estimate,
             "value": new.estimate,
-            "p_value": _p_value(effect, confidence),
+            "p_value": _p_value(_difference(*(each[measure, seat] for each in to_test))),
         }
-        yield {**row, **effect._asdict(), "tested": sampled}
+        yield {**row, **_difference(old, new)._asdict(), "tested": sampled}
         if measure == "mean_length":
             yield {**row, **_ratio(old, new)._asdict(), "measure": RATIO, "tested": False}
 
@@ -106,9 +109,9 @@ def _ratio(old: Interval, new: Interval) -> Interval:
         return Interval(*np.exp(_difference(Interval(*np.log(old)), Interval(*np.log(new)))))
 
 
-def _p_value(effect: Interval, confidence: float) -> float:
-    """From the margin on the side of zero, so that the test and the interval agree."""
+def _p_value(effect: Interval) -> float:
+    """From the margin on the side of zero, so that the test and the 95% interval agree."""
     margin = effect.estimate - effect.low if effect.estimate > 0 else effect.high - effect.estimate
     if margin == 0:
         return float(abs(effect.estimate) <= EXACT_ERROR)
-    return math.erfc(abs(effect.estimate) / margin * normal_quantile(confidence) / math.sqrt(2))
+    return math.erfc(abs(effect.estimate) / margin * normal_quantile(_TEST_LEVEL) / math.sqrt(2))

@@ -67,6 +67,8 @@ def mean_interval(
         return Interval(mean, math.nan, math.nan), math.nan
     std = math.sqrt(counts @ (values - mean) ** 2 / (games - 1))
     half = -float(stdtrit(games - 1, tail)) * std / math.sqrt(games)
+    if not std:  # leave room for a share of games, as yet unseen, that differ by 1
+        half = float(wilson(0, games, confidence, family).high)
     return Interval(mean, mean - half, mean + half), std
 
 

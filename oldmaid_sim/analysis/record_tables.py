@@ -124,6 +124,8 @@ def _seats_of(records: pd.DataFrame, field: str, *also: str) -> range:
     check_records(records, f"{field}_0", *also)
     players = records.attrs.get("players") or len(records.filter(regex=rf"^{field}_\d+$").columns)
     check_records(records, *(f"{field}_{seat}" for seat in range(players)))
+    if records.get(f"place_{players - 1}", pd.Series()).isna().any():
+        raise ValueError("records mixes table sizes; take one at a time")
     return range(players)
 
 

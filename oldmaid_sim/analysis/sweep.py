@@ -15,6 +15,7 @@ from oldmaid_sim.analysis.intervals import check_confidence, share_interval
 from oldmaid_sim.analysis.length import length_summary
 from oldmaid_sim.analysis.result import Result
 from oldmaid_sim.analysis.summary import html_block
+from oldmaid_sim.rules.game import Game
 from oldmaid_sim.rules.naming import outcome_of, shared_title
 
 # Summary columns, from the entries of `length()` and of `fairness()`.
@@ -125,13 +126,13 @@ class Sweep:
         )
         return pd.concat([progress, figures], axis=1).assign(seed=str(self.seed))
 
-    def result(self, label: Label = None, /, **options: Any) -> Result:
+    def result(self, label: Label | Game = None, /, **options: Any) -> Result:
         """One cell's full result.
 
         Parameters
         ----------
         label : optional
-            The cell's entry in the `game` column, for a list or mapping of games.
+            The cell's entry in the `game` column, or its game.
         **options
             Its entries in other columns, or the option values themselves.
 
@@ -150,7 +151,7 @@ class Sweep:
             )
         return self._played(rows.pop())
 
-    def compare(self, option: str, baseline: Any = None, confidence: float = 0.95) -> pd.DataFrame:
+    def compare(self, option: str, baseline: Any = ..., confidence: float = 0.95) -> pd.DataFrame:
         """What changing one option does, at each combination of the others.
 
         Parameters
@@ -158,7 +159,7 @@ class Sweep:
         option : str
             A swept option, or "game" for a list or mapping of games.
         baseline : optional
-            The value to compare the others with; by default the first.
+            The value to compare the others with; by default the first in the tables.
         confidence : float
             The level of the intervals.
 
@@ -176,7 +177,7 @@ class Sweep:
         """
         self._check_column(option)
         labels = self._labels[option]
-        bases = self._rows_with(option, labels[0] if baseline is None else baseline)
+        bases = self._rows_with(option, labels[0] if baseline is ... else baseline)
         if not bases:
             raise ValueError(
                 f"baseline must be one of {checks.shown(list(dict.fromkeys(labels)))}, "
@@ -259,6 +260,8 @@ class Sweep:
             )
 
     def _only(self, wanted: Mapping[str, Any]) -> "Sweep":
+        if not isinstance(wanted, Mapping):
+            raise TypeError(f"where must map options to values, not {checks.shown(wanted)}")
         rows = self._rows_matching(wanted)
         if not rows:
             raise ValueError(f"no cell matches {checks.shown(wanted)}")
@@ -270,8 +273,8 @@ class Sweep:
 
     def _rows_with(self, column: str, value: Any) -> set[int]:
         """The cells with this label in a column, or else with this value of its option."""
-        if column == "exact":  # a store can hold a game both solved and simulated
-            return {row for row, cell in enumerate(self._cells) if (cell.wanted is None) == value}
+        if isinstance(value, Game):
+            return {row for row, cell in enumerate(self._cells) if cell.game == value}
         self._check_column(column)
         if isinstance(value, int | float | str | np.number):
             rows = {row for row, label in enumerate(self._labels[column]) if label == value}

@@ -7,8 +7,8 @@ from typing import Any
 import oldmaid_sim as om
 from oldmaid_sim import checks
 from oldmaid_sim.cli.output import check_outputs, show_result, show_table
-from oldmaid_sim.cli.values import assignment, game_from, option_value, swept_values
-from oldmaid_sim.runs.exact import fits
+from oldmaid_sim.cli.values import assignments, game_and_grid, game_from, option_value, swept_values
+from oldmaid_sim.runs.exact import fits, solve_fitting
 
 
 def presets(options: Namespace) -> None:
@@ -38,15 +38,12 @@ def replay(options: Namespace) -> None:
 
 def sweep(options: Namespace) -> None:
     """Simulate every combination of some options, and write CSV."""
-    grid = {}
-    for option, text in (assignment("--vary", each) for each in options.vary):
-        if option in grid:
-            raise ValueError(f"--vary {option} is given twice; join its values with commas")
-        grid[option] = swept_values(option, text)
-    compared = options.compare and checks.one_of("--compare", options.compare, list(grid))
+    typed = assignments("--vary", options.vary)
+    game, grid = game_and_grid(options, {name: swept_values(name, typed[name]) for name in typed})
+    compared = options.compare and checks.one_of("--compare", options.compare, list(typed))
     check_outputs(options)
     runs = om.sweep(
-        game_from(options),
+        game,
         grid,
         store=options.store,
         exact=options.exact,
@@ -69,21 +66,18 @@ def compare(options: Namespace) -> None:
     baseline = game_from(options)
     variants = {}
     for words in options.variant:
-        changes = dict(assignment("--variant", word) for word in words)
+        changes = assignments("--variant", words)
         label = changes.pop("label", " ".join(words))
         if label in variants:
             raise ValueError(f"two variants have the label {checks.shown(label)}")
         values = {option: option_value(option, text) for option, text in changes.items()}
-        if "preset" in values:
-            variants[label] = om.preset(
-                values.pop("preset"), **{"players": baseline.players} | values
-            )
-        else:
-            variants[label] = baseline.replace(**values)
+        start = om.preset(values.pop("preset")) if "preset" in values else baseline
+        table_size = {} if isinstance(start, om.Ochse) else {"players": baseline.players}
+        variants[label] = start.replace(**table_size | values)
     check_outputs(options)
 
     def solved(game: om.Game) -> om.Game | om.Result:
-        return om.exact(game) if options.exact and fits(game) else game
+        return solve_fitting(game) if options.exact and fits(game) else game
 
     variants = {label: solved(game) for label, game in variants.items()}
     table = om.compare(solved(baseline), variants, **_sampling(options))

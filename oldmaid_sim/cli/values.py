@@ -55,40 +55,64 @@ def option_value(option: str, text: str) -> Any:
     return text
 
 
-def assignment(flag: str, text: str) -> tuple[str, str]:
-    """The two sides of OPTION=VALUE."""
-    option, equals, value = text.partition("=")
-    if not equals:
-        raise ValueError(
-            f"{flag} needs OPTION=VALUE, such as match=colour, not {checks.shown(text)}"
-        )
-    return option.strip().lower().replace("-", "_"), value.strip()
+def assignments(flag: str, words: list[str]) -> dict[str, str]:
+    """Words of the form OPTION=VALUE."""
+    values: dict[str, str] = {}
+    for word in words:
+        typed, equals, value = word.partition("=")
+        option = typed.strip().lower().replace("-", "_")
+        if not equals:
+            raise ValueError(
+                f"{flag} needs OPTION=VALUE, as in match=colour, not {checks.shown(word)}"
+            )
+        if option in values:
+            raise ValueError(f"{flag} gives {option} twice")
+        if option in DECK_OPTIONS:
+            raise ValueError(f"{flag} cannot change {option} alone; use deck=")
+        values[option] = value.strip()
+    return values
 
 
 def swept_values(option: str, text: str) -> list[Any]:
     """Values joined by commas, where 2..5 stands for 2,3,4,5 and pairs:2..5 likewise."""
     values = []
-    for item in text.split(","):
-        span = re.fullmatch(r"(.*?)(-?\d+)\.\.(-?\d+)(.*)", item.strip())
-        if span is None:
-            values.append(option_value(option, item.strip()))
+    for item in map(str.strip, text.split(",")):
+        if ".." not in item:
+            values.append(option_value(option, item))
             continue
+        span = re.fullmatch(r"(.*[:/])?(-?\d+)\.\.(-?\d+)([:/].*)?", item)
+        if span is None or int(span[2]) > int(span[3]):
+            raise ValueError(f"a range must rise between whole numbers, not {checks.shown(item)}")
         numbers = range(int(span[2]), int(span[3]) + 1)
         for each in checks.items_of(f"--vary {option}", numbers, MAX_CELLS, wanted="a range"):
-            values.append(option_value(option, f"{span[1]}{each}{span[4]}"))
+            values.append(option_value(option, f"{span[1] or ''}{each}{span[4] or ''}"))
     return values
 
 
 def game_from(options: argparse.Namespace) -> Game:
-    typed = {name: getattr(options, name) for name in RULE_OPTIONS}
-    changes = {name: option_value(name, text) for name, text in typed.items() if text is not None}
+    game, grid = game_and_grid(options, {})
+    return game.replace(**{option: value for option, (value,) in grid.items()})
+
+
+def game_and_grid(
+    options: argparse.Namespace, swept: dict[str, list[Any]]
+) -> tuple[Game, dict[str, list[Any]]]:
+    """The preset, and all changes to it as a grid, since they may be valid only together."""
     game: Game = preset(options.preset)
+    grid = dict(swept)
+    for option in RULE_OPTIONS:
+        if (text := getattr(options, option)) is not None:
+            if option in swept:
+                raise ValueError(f"{option} is both fixed and in --vary; give one or the other")
+            grid[option] = [option_value(option, text)]
     edits = {name: value for name in DECK_OPTIONS if (value := getattr(options, name)) is not None}
+    if "remove" in edits:
+        edits["remove"] = [card for text in edits["remove"] for card in text.split(",") if card]
     if edits:
         if not isinstance(game, OldMaid):
             raise ValueError(f"--{next(iter(edits))} is for Old Maid, not {game._name}")
-        changes["deck"] = _edited(changes.get("deck", game.deck), edits)
-    return game.replace(**changes)
+        grid["deck"] = [_edited(deck, edits) for deck in grid.get("deck", [game.deck])]
+    return game, grid
 
 
 def _edited(deck: Deck, edits: dict[str, Any]) -> Deck:
@@ -96,8 +120,6 @@ def _edited(deck: Deck, edits: dict[str, Any]) -> Deck:
     allowed = DECK_OPTIONS if deck.suited else ("hidden",) * (constructor == "from_cards")
     if refused := [name for name in edits if name not in allowed]:
         raise ValueError(f"--{refused[0]} needs a standard or piquet deck, not {deck}")
-    if "remove" in edits:
-        edits["remove"] = [card for text in edits["remove"] for card in text.split(",") if card]
     edited: Deck = getattr(Deck, constructor)(**arguments | edits)
     return edited
 

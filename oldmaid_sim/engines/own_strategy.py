@@ -37,6 +37,7 @@ def ask(
     who = f"strategy {strategy.name!r} at seat {seat}"
     try:
         cards = np.asarray(strategy.code.choose(turn))
+        memory[...] = turn.memory  # in case it was replaced, and not written to
     except Exception as error:
         error.add_note(f"raised by {who}")
         raise

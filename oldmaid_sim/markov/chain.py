@@ -18,12 +18,12 @@ _BLOCK = 2**14  # states expanded at a time
 
 @dataclass(frozen=True)
 class Chain:
-    """States in order of cards left, most first. Probabilities are floats or Fractions."""
+    """States in order of `stage`, highest first. Probabilities are floats or Fractions."""
 
     players: int
     holders: Array  # (states, groups)
     turn: Array  # in a final state, the loser
-    cards: Array
+    stage: Array  # by seats still in, then cards left; no draw raises it, and it ends at 0
     start: Array
     draws_before_start: int
     # An entry for each way to leave a state:
@@ -67,11 +67,13 @@ def build_chain(
         expanded.append((first, states))
         advance(len(states))
         if len(numbers.known) > max_states:
-            raise too_large(len(numbers.known), max_states)
+            raise too_large(f"it has over {max_states:,} states", max_states)
 
     states = np.concatenate([states for _, states in sorted(expanded, key=lambda pair: pair[0])])
     cards = np.bitwise_count(states[:, :-1]).sum(axis=1, dtype=np.int64)
-    order = np.argsort(-cards, kind="stable")
+    seats = np.bitwise_count(_still_in(states[:, :-1])).astype(np.int64)
+    stage = (seats - 1) * cards.max() + cards - 1
+    order = np.argsort(-stage, kind="stable")
     place = np.argsort(order).astype(np.int32)
     start = np.zeros(len(states), object if fractions else float)
     for dealt, odds in starts:
@@ -81,7 +83,7 @@ def build_chain(
         game.players,
         states[order, :-1],
         states[order, -1].astype(np.int64),
-        cards[order],
+        stage[order],
         start,
         len(early_draws),
         place[source],

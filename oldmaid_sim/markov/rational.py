@@ -30,8 +30,8 @@ def solve_in_fractions(chain: Chain, advance: Callable[[int], object]) -> tuple[
         for target in row:
             leads_to[target].add(source)
 
-    for cards in np.unique(chain.cards[chain.cards > 1])[::-1]:
-        level = set(np.flatnonzero(chain.cards == cards).tolist())
+    for stage in np.unique(chain.stage[chain.stage > 0])[::-1]:
+        level = set(np.flatnonzero(chain.stage == stage).tolist())
         while level:
             # The state with the fewest paths through it keeps the rows sparse.
             state = min(level, key=lambda each: len(leads_to[each]) * len(rows[each]))

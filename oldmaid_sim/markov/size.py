@@ -18,17 +18,18 @@ _BITS_A_STATE = 10**6
 _SLOWDOWN_A_STATE = 100
 
 
-def too_large(states: float, max_states: int) -> Unsolvable:
-    size = f"{states:,.0f}" if states < 1e12 else f"{min(states, 1e300):.1e}"
+def too_large(size: str, max_states: int) -> Unsolvable:
     return Unsolvable(
-        f"this game is too large to solve exactly: its estimated size is {size} states, and the "
-        f"limit is max_states={max_states:,}; use simulate(), or raise max_states"
+        f"this game is too large to solve exactly: {size}, and the limit is "
+        f"max_states={max_states:,}; use simulate(), or raise max_states"
     )
 
 
 def check_size(game: OldMaid, max_states: int, *, fractions: bool) -> None:
     if (states := estimated_states(game, fractions=fractions)) > max_states:
-        raise too_large(float(f"{states:.2g}"), max_states)
+        rounded = f"{min(states, 1e300):.1e}"
+        size = f"{float(rounded):,.0f}" if states < 1e12 else rounded
+        raise too_large(f"its estimated size is {size} states", max_states)
 
 
 def estimated_states(game: OldMaid, *, fractions: bool) -> float:
@@ -36,7 +37,8 @@ def estimated_states(game: OldMaid, *, fractions: bool) -> float:
     costs = []
     for deal in deals_of(game):
         candidates, rows = _count_rows(deal)
-        states = rows * game.players
+        # Where hands are of one card, the states after seats go out are about as many again.
+        states = rows * game.players * (2 if min(deal.hands) == 1 else 1)
         if fractions:
             digit, _, wanted = digit_layout(deal)
             largest_group = max((*deal.even_groups, deal.odd_group))

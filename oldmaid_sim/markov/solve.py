@@ -18,8 +18,8 @@ _DRAINED = 1e-20
 
 def solve(chain: Chain, advance: Callable[[int], object]) -> Probabilities:
     forward = chain.matrix().T.tocsr()
-    final = chain.cards == 1
-    visits, ended = _flow(forward, chain.start.astype(float), chain.cards, advance)
+    final = chain.stage == 0
+    visits, ended = _flow(forward, chain.start.astype(float), chain.stage, advance)
 
     length = np.concatenate([np.zeros(chain.draws_before_start), ended])
     draws = np.arange(len(length))
@@ -38,22 +38,22 @@ def solve(chain: Chain, advance: Callable[[int], object]) -> Probabilities:
 
 
 def _flow(
-    forward: sparse.csr_array, mass: Array, cards: Array, advance: Callable[[int], object]
+    forward: sparse.csr_array, mass: Array, stage: Array, advance: Callable[[int], object]
 ) -> tuple[Array, Array]:
     """The expected visits to each state, and the probability of ending after each draw."""
     visits, ended = np.zeros(len(mass)), []
-    finals = int(np.count_nonzero(cards == 1))  # they are the last states
+    finals = int(np.count_nonzero(stage == 0))  # they are the last states
     while True:
         visits[-len(mass) :] += mass
         ended.append(mass[-finals:].sum())
         if mass[:-finals].sum() < _STOP_AT:
             return visits, np.array(ended)
         if len(ended) % 8 == 0:
-            # Cards never come back, so the states with most can go once they have drained.
+            # Nothing returns to a higher stage, so those that have drained can go.
             first_live = np.searchsorted(np.cumsum(mass), _DRAINED)
-            drained = int(np.count_nonzero(cards > cards[first_live]))
+            drained = int(np.count_nonzero(stage > stage[first_live]))
             if drained > len(mass) // 4:
-                forward, mass, cards = forward[drained:, drained:], mass[drained:], cards[drained:]
+                forward, mass, stage = forward[drained:, drained:], mass[drained:], stage[drained:]
         mass = forward @ mass
         advance(1)
 

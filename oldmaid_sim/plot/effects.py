@@ -56,7 +56,8 @@ def forest(
     if rows.empty:
         raise ValueError(f"the table has no estimate of {measure!r} to draw")
     x_label, scale = _AXES[measure]
-    settings = list(table.columns[: list(table.columns).index("variant")])
+    leading = table.columns[: list(table.columns).index("variant")]
+    settings = [name for name in leading if name != "index"]  # which reset_index() adds
 
     groups = [group for _, group in rows.groupby([*settings, "variant"], sort=False, dropna=False)]
     rows = pd.concat(groups)

@@ -100,7 +100,7 @@ def length(
 
 def _label(label: object, result: Result) -> str:
     share = result.unfinished_share()["estimate"]
-    unfinished = f"{100 * share:.3g}% unfinished" if share else ""
+    unfinished = f"{100 * share:.{3 if share < 0.99 else 9}g}% unfinished" if share else ""
     return f"{label} ({unfinished})" if str(label) and unfinished else str(label) or unfinished
 
 

@@ -102,7 +102,7 @@ def convergence(
     singled_out = check_records(records, column)[column].to_numpy()
     players = records.attrs.get("players") or int(singled_out.max()) + 1
     seat = checks.whole_number("seat", seat, -players, players - 1) % players
-    truth = None if exact is None else exact_losses(exact, records.attrs.get("title"))[seat]
+    truth = None if exact is None else exact_losses(exact, records.attrs.get("rules"))[seat]
     first = 10 if len(records) >= 100 else 1
     games = np.unique(np.geomspace(first, len(records), 400).round().astype(int))
     share = wilson(np.cumsum(singled_out == seat)[games - 1], games, confidence)

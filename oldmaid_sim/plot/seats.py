@@ -47,11 +47,7 @@ def loss_by_seat(
     >>> ax.figure.savefig("seats.png")
     """
     table = check_result(result).loss_by_seat(confidence)
-    marks = (
-        None
-        if exact is None
-        else exact_losses(exact, title_of(result.game), rules_key(result.game))
-    )
+    marks = None if exact is None else exact_losses(exact, rules_key(result.game))
     return _bars(result, table, marks, "Who loses", "Games lost", confidence, ax, caption)
 
 
@@ -75,14 +71,13 @@ def win_by_seat(
     return _bars(result, table, None, "Who wins", "Games won", confidence, ax, caption)
 
 
-def exact_losses(exact: object, title: str | None, key: str | None = None) -> "pd.Series[Any]":
+def exact_losses(exact: object, key: str | None) -> "pd.Series[Any]":
     """An exact result's losses, once it is known to be of the game that is being drawn."""
     solved = check_result(exact, "exact")
     if solved.games is not None:
         raise ValueError("exact must come from exact(), but this result is simulated")
-    same = rules_key(solved.game) == key if key else title in (None, title_of(solved.game))
-    if not same:
-        raise ValueError(f"exact is of another game ({title_of(solved.game)}) than {title}")
+    if key not in (None, rules_key(solved.game)):
+        raise ValueError(f"exact is of another game than the one drawn: {solved.game!r}")
     return solved.loss_by_seat()["estimate"].astype(float)
 
 

@@ -132,6 +132,26 @@ def own_strategies(game: Game) -> list[OwnStrategy]:
     return [each for each in seat_strategies(game) if isinstance(each, OwnStrategy)]
 
 
+def check_strategy_names(games: Iterable[Game]) -> None:
+    """Refuse unlike strategies under one name: they would share labels and random numbers."""
+    first_with: dict[str, Strategy] = {}
+    for strategy in (each for game in games for each in own_strategies(game)):
+        if strategy.code is not None:
+            first = first_with.setdefault(strategy.name, strategy.code)
+            if not _alike(first, strategy.code):
+                raise ValueError(
+                    f"two different strategies are both named {strategy.name!r}; "
+                    "give each its own name"
+                )
+
+
+def _alike(one: Strategy, other: Strategy) -> bool:
+    try:
+        return one is other or (type(one) is type(other) and bool(vars(one) == vars(other)))
+    except ValueError:  # arrays among their attributes
+        return False
+
+
 def card_names(game: PassingGame) -> list[str]:
     """The name of each card number."""
     return [rank + suit for suit in SUITS for rank in game._ranks]

@@ -12,6 +12,7 @@ from oldmaid_sim.analysis.result import Result
 from oldmaid_sim.analysis.summary import sources_of
 from oldmaid_sim.rules.game import Game
 from oldmaid_sim.rules.naming import title_of
+from oldmaid_sim.rules.passing import check_strategy_names
 from oldmaid_sim.runs.engine_choice import check_playable
 from oldmaid_sim.runs.grid import check_label
 from oldmaid_sim.runs.scheduler import Job, Settings, run_jobs
@@ -79,8 +80,10 @@ def compare(
     for label, variant in variants.items():
         check_comparable(base_game, _game_of(variant, f"variant {label!r}", settings), label)
 
-    seed = seed_from(rng)
     given = [baseline, *variants.values()]
+    check_strategy_names(each.game if isinstance(each, Result) else each for each in given)
+
+    seed = seed_from(rng)
     work = [each if isinstance(each, Result) else Job(each, seed, wanted) for each in given]
     run_jobs([each for each in work if isinstance(each, Job)], settings)
     base, *results = [each.result() if isinstance(each, Job) else each for each in work]

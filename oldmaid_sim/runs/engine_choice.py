@@ -15,6 +15,7 @@ ENGINES = ("auto", "numpy", "numba", "reference")
 
 _COMPILED = "oldmaid_sim.engines.compiled"
 _WORTH_COMPILING = 3.0  # seconds on the numpy engine
+_NUMPY_CALL = 0.005  # seconds that even a few games take there
 _COST_BESIDE_NUMPY = {"numpy": 1.0, "numba": 0.1, "reference": 500.0}
 
 
@@ -48,7 +49,7 @@ def choose_engines(engine: str, work: Sequence[tuple[Game, int]]) -> list[str]:
         return [engine] * len(work)
     covered = [not _beyond_numba(game) for game, _ in work]
     seconds = sum(
-        games * seconds_a_game(game, "numpy")
+        _NUMPY_CALL + games * seconds_a_game(game, "numpy")
         for (game, games), is_covered in zip(work, covered, strict=True)
         if is_covered
     )

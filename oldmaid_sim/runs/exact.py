@@ -79,7 +79,7 @@ class MarkovChain:
     ----------
     states : list of str
         Such as "odd at 0, 2 pairs at 0+1; turn 1": seat 0 holds the odd card, two pairs are
-        split between seats 0 and 1, and it is seat 1's turn. Most cards come first.
+        split between seats 0 and 1, and it is seat 1's turn. Final states come last.
     start : Series
         The probability of each state after the opening discard.
     transitions : scipy.sparse.csr_array
@@ -134,7 +134,7 @@ def markov_chain(game: Game, *, max_states: float = LABELLED_STATES) -> MarkovCh
 
     chain = _chain_of(game, max_states, progress=False, fractions=False)
     states = state_labels(chain)
-    transitions = sparse.csr_array(chain.matrix() + sparse.diags_array((chain.cards == 1) * 1.0))
+    transitions = sparse.csr_array(chain.matrix() + sparse.diags_array((chain.stage == 0) * 1.0))
     start = pd.Series(chain.start, index=pd.Index(states, name="state"), name="start")
     return MarkovChain(states, start, transitions, chain.draws_before_start)
 
@@ -146,6 +146,11 @@ def fits(game: Game) -> bool:
     except Unsolvable:
         return False
     return True
+
+
+def solve_fitting(game: Game) -> Result:
+    """Solve a game that `fits`, even if its true size is somewhat over the estimate."""
+    return exact(game, max_states=4 * EXACT_STATES, progress=False)
 
 
 def _check_solvable(game: Game, limit: int, *, fractions: bool) -> OldMaid:

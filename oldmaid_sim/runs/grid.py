@@ -12,6 +12,7 @@ from oldmaid_sim.analysis.cells import GAME, Cell, Label, Labeller
 from oldmaid_sim.limits import MAX_CELLS
 from oldmaid_sim.rules.game import Game, check_game, check_option_names
 from oldmaid_sim.rules.naming import option_label, title_of
+from oldmaid_sim.rules.passing import check_strategy_names
 from oldmaid_sim.runs.engine_choice import check_playable
 
 
@@ -33,7 +34,8 @@ def cells_of(
             "grid must map options to lists of values, as {'players': [3, 4]} does, "
             f"not {checks.shown(grid)}"
         )
-    games = [_Value(game)] if isinstance(game, Game) else _labelled_games(game)
+    swept = tuple(grid or ())
+    games = [_Value(game)] if isinstance(game, Game) else _labelled_games(game, swept)
     options = {
         option: _values(f"grid[{option!r}]", values) for option, values in (grid or {}).items()
     }
@@ -64,26 +66,29 @@ def cells_of(
         cells.append(Cell(variant, axes, names))
     if not cells:
         raise ValueError(f"every cell is impossible; the first because {skipped[0]['reason']}")
+    check_strategy_names([cell.game for cell in cells])
     return cells, skipped
 
 
 def check_label(label: object) -> Label:
     if isinstance(label, np.generic):
         label = label.item()
+    if isinstance(label, int) and abs(label) >= 2**63:
+        return str(label)
     if isinstance(label, str | int) or (isinstance(label, float) and math.isfinite(label)):
         return label
     raise TypeError(f"a label must be text or a number, not {checks.shown(label)}")
 
 
-def _labelled_games(games: object) -> list[_Value]:
+def _labelled_games(games: object, swept: tuple[str, ...]) -> list[_Value]:
     if isinstance(games, str) or not isinstance(games, Iterable):
         check_game(games)
     labelled, titles = [], Labeller()
     for position, (game, name) in enumerate(_values("game", games)):
         check_game(game, f"game[{position if name is None else name!r}]")
-        labelled.append(
-            _Value(game, titles.label(position, title_of(game)) if name is None else name)
-        )
+        if name is None:
+            name = titles.label(position, title_of(game, leave_out=swept))
+        labelled.append(_Value(game, name))
     return labelled
 
 

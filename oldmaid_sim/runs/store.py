@@ -9,12 +9,12 @@ import hashlib
 import json
 import sqlite3
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
 from oldmaid_sim import files
-from oldmaid_sim.analysis.cells import Cell
+from oldmaid_sim.analysis.cells import Cell, without_repeats
 from oldmaid_sim.analysis.result import Result, result_from_data
 from oldmaid_sim.analysis.result_file import NewerFormat, result_to_data
 from oldmaid_sim.engines.stream import STREAM_VERSION
@@ -119,7 +119,7 @@ class Store:
                 cell = Cell(game, tuple(entry["axes"]), entry["names"], entry["wanted"])
                 cell.result = _read_result(database, cell)
                 cells.append(cell)
-            return cells, int(meta["seed"])
+            return without_repeats(cells), int(meta["seed"])
 
     def _check_header(self) -> None:
         """Look before SQLite does, since merely opening a database can change it."""
@@ -133,16 +133,17 @@ class Store:
         if (version := int.from_bytes(header[60:64])) > FORMAT_VERSION:
             raise ValueError(f"{self.path} {NewerFormat(version, FORMAT_VERSION)}")
 
+    def _connect(self) -> sqlite3.Connection:
+        return sqlite3.connect(self.path.absolute(), _BUSY_SECONDS, isolation_level=None)
+
     @contextmanager
     def _transaction(self, *, write: bool) -> Iterator[sqlite3.Connection]:
         try:
-            database = sqlite3.connect(self.path.absolute(), _BUSY_SECONDS, isolation_level=None)
-            try:
+            # Closing rolls back what wasn't committed.
+            with files.NO_PEEKING, closing(self._connect()) as database:
                 database.execute("BEGIN IMMEDIATE" if write else "BEGIN")
                 yield database
                 database.execute("COMMIT")
-            finally:
-                database.close()  # which rolls back what wasn't committed
         except _Refusal as refusal:
             raise ValueError(str(refusal)) from None
         except (sqlite3.Error, ValueError, TypeError, LookupError, AttributeError) as error:

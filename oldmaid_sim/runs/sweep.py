@@ -120,8 +120,7 @@ def _refuse_own_strategies(cells: list[Cell]) -> None:
 def _solve(cells: list[Cell], settings: Settings, store: Store | None) -> None:
     with progress_bar(settings.progress if cells else False, len(cells), "solved") as advance:
         for cell in cells:
-            # Its estimate fits, so it is solved even if the true size is a little over.
-            cell.result = solver.exact(cell.game, max_states=2**31, progress=False)
+            cell.result = solver.solve_fitting(cell.game)
             if store:
                 store.save([cell.result])
             advance(1)
