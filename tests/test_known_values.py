@@ -1,25 +1,16 @@
 """Against independent programs' answers, and figures that other people published."""
 
-import numpy as np
+import json
+
 import pytest
-from support import KNOWN, game_named, means_agree, shares_agree
+from support import DATA, KNOWN, game_named, means_agree, shares_agree
 
 import oldmaid_sim as om
 
 GAMES = 400_000
 OLD_MAID = [row for row in KNOWN if "loss" in row]
 PASSING = [row for row in KNOWN if "win" in row]
-
-# http://iwai-masaka.jp/56051.html: first out, a million games a row, in percent.
-FIRST_OUT = {0: [26.15, 25.14, 24.15, 24.56], 1: [38.44, 43.24, 9.47, 8.85]}
-# https://github.com/h40233/Old-Maid-one-odd-hand-rule: ten million games a row.
-RETAIL = [
-    # players, pairs, seat 0 loses, seat 0 is first out, mean draws
-    (2, 26, 0.502097, 0.497903, 15.1807),
-    (3, 24, 0.335125, 0.331506, 37.6514),
-    (4, 24, 0.251956, 0.244725, 69.2122),
-    (6, 24, 0.170378, 0.153794, 153.4056),
-]
+PUBLISHED = json.loads((DATA / "published.json").read_text())
 
 
 def name_of(row):
@@ -99,27 +90,21 @@ def test_passing_games(row):
     assert not matches_passing(game.replace(strategy=om.Patient(9)), row)
 
 
-@pytest.mark.parametrize("first", FIRST_OUT)
-def test_published_first_out(first):
-    def matches(game):
-        found = om.simulate(game, GAMES, rng=1).first_out_by_seat()["estimate"]
-        return shares_agree(found, np.array(FIRST_OUT[first]) / 100, GAMES, 10**6, 5e-5)
+def matches_published(game, row):
+    result, theirs = om.simulate(game, GAMES, rng=1, engine="numba"), row["games"]
+    checks = []
+    for name in {"loss", "first_out"} & set(row):
+        found = getattr(result, f"{name}_by_seat")()["estimate"][: len(row[name])]
+        checks.append(shares_agree(found, row[name], GAMES, theirs, 5e-5))
+    if "mean_draws" in row:
+        mean, std = result.length()[["mean", "std"]]
+        checks.append(means_agree(mean, row["mean_draws"], std**2, GAMES, theirs))
+    return all(checks)
 
-    game = om.preset("baba-nuki", players=4, deal_from=0, first=first)
-    assert matches(game)
-    assert not matches(game.replace(deal_from=1))
 
-
-@pytest.mark.parametrize(("players", "pairs", "loses", "first_out", "draws"), RETAIL)
-def test_published_retail_decks(players, pairs, loses, first_out, draws):
-    def matches(game):
-        result = om.simulate(game, GAMES, rng=1, engine="numba")
-        found = [result.loss_by_seat()["estimate"][0], result.first_out_by_seat()["estimate"][0]]
-        length = result.length()
-        return shares_agree(found, [loses, first_out], GAMES, 10**7) and means_agree(
-            length["mean"], draws, length["std"] ** 2, GAMES, 10**7
-        )
-
-    game = om.OldMaid(players, om.Deck.pairs(pairs), order="reverse", deal_from=0)
-    assert matches(game)
-    assert not matches(game.replace(order="offer"))
+@pytest.mark.parametrize("row", PUBLISHED, ids=name_of)
+def test_published_figures(row):
+    game = game_named(row["game"])
+    wrong = {"order": "offer"} if game.order == "reverse" else {"deal_from": 1}
+    assert matches_published(game, row)
+    assert not matches_published(game.replace(**wrong), row)

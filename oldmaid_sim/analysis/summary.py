@@ -89,7 +89,7 @@ def html_block(markup: str) -> str:
 
 def _with_interval(row: "pd.Series[Any]", style: str, exact: bool, value: str = "estimate") -> str:
     text = format(float(row[value]), style)
-    if isinstance(row[value], Fraction) and row[value].denominator < 10**20:
+    if isinstance(row[value], Fraction) and 1 < row[value].denominator < 10**20:
         return f"{row[value]} = {text}"
     if exact or math.isnan(row["low"]):
         return text

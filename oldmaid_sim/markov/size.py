@@ -53,10 +53,11 @@ def estimated_states(game: OldMaid, *, fractions: bool) -> float:
 def _slowdown(game: OldMaid) -> float:
     """Roughly how much longer a game lasts if the odd card is passed all round the table."""
     skill = skills(game)
-    if skill is None or game.order == "reverse":
+    if skill is None:
         return 1.0
     bluff, read = skill
-    return min(bluff[seat - 1] / read[seat] for seat in range(game.players))
+    side = 1 if game.order == "offer" else -1  # where a giver's taker sits
+    return min(bluff[seat] / read[(seat + side) % game.players] for seat in range(game.players))
 
 
 def _count_rows(deal: Deal) -> tuple[float, float]:

@@ -31,7 +31,9 @@ def shade(
     )
     rows, columns = values.shape
     room = (style.width_inches(ax) - 2.2) / columns
-    if rows <= 24 and room > _INCHES_A_CHARACTER:
+    assert ax.figure is not None
+    row_inches = (ax.get_position().height * ax.figure.bbox.height / ax.figure.dpi - 0.5) / rows
+    if row_inches > 0.16 and room > _INCHES_A_CHARACTER:
         words = {at: wording(value) for at, value in np.ndenumerate(values) if not np.isnan(value)}
         fit = room > _INCHES_A_CHARACTER * (0.5 + max(map(len, words.values()), default=0))
         for (row, column), text in words.items() if fit else ():
@@ -42,7 +44,6 @@ def shade(
             ax.text(column, row, text, ha="center", va="center", fontsize=8, color=ink)
     ax.spines[:].set_visible(False)
     ax.tick_params(length=0)
-    assert ax.figure is not None
     key = ax.figure.colorbar(
         image, ax=ax, format=FuncFormatter(lambda value, _: wording(value)), pad=0.02
     )
