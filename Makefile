@@ -19,7 +19,7 @@ notebooks: $(VENV)/.dev
 	$(BIN)/python notebooks/run.py
 
 bench: $(VENV)/.fast
-	for name in engines scale solver sweeps; do $(BIN)/python benchmarks/$$name.py || exit; done
+	for name in engines scale solver sweeps interrupt; do $(BIN)/python benchmarks/$$name.py || exit; done
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -31,6 +31,8 @@ def shown(value: object) -> str:
 
 def whole_number(name: str, value: Any, low: int, high: int | None, why: str = "") -> int:
     """An integer in a range, from an int, a numpy integer or a float such as 1e7."""
+    if type(value) is int and low <= value and (high is None or value <= high):
+        return value  # a large sweep makes many games, and wording the error is the slow part
     span = f"of at least {low:,}" if high is None else f"from {low:,} to {high:,}"
     problem = f"{name} must be a whole number {span}{why and f' ({why})'}, not {shown(value)}"
     if isinstance(value, bool) or not isinstance(value, numbers.Real):
@@ -68,6 +70,8 @@ def flag(name: str, value: object) -> bool:
 
 def one_of(name: str, value: object, choices: Sequence[str]) -> str:
     """One of some words, in any case and with spaces or hyphens for underscores."""
+    if type(value) is str and value in choices:
+        return value
     problem = f"{name} must be one of {', '.join(map(repr, choices))}, not {shown(value)}"
     if not isinstance(value, str):
         raise TypeError(problem)

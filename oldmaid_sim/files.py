@@ -6,6 +6,7 @@ import os
 import secrets
 import shutil
 import threading
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -60,9 +61,10 @@ def _whole_if_possible(text: str) -> float:
 
 
 def _checksum(data: dict[str, Any]) -> str:
-    # Other JSON tools rewrite 3.0 as 3, which is no damage.
-    plain = json.loads(json.dumps(data), parse_float=_whole_if_possible)
-    canonical = json.dumps(plain, sort_keys=True, separators=(",", ":"))
+    compact = partial(json.dumps, sort_keys=True, separators=(",", ":"))
+    canonical = compact(data)
+    if ".0" in canonical or "e+" in canonical:  # other tools rewrite 3.0 as 3, which is no damage
+        canonical = compact(json.loads(canonical, parse_float=_whole_if_possible))
     return hashlib.sha256(canonical.encode()).hexdigest()[:16]
 
 

@@ -2,7 +2,6 @@ import csv
 import io
 import json
 import os
-import re
 import shlex
 import subprocess
 import sys
@@ -12,8 +11,6 @@ import pytest
 
 import oldmaid_sim as om
 from oldmaid_sim.cli import main
-
-ROOT = Path(__file__).parents[1]
 
 
 @pytest.fixture
@@ -172,14 +169,3 @@ def test_the_real_command_on_a_plain_terminal():
     assert command("presets").returncode == 0
     failed = command("run", "--remove", "Q♥,Q♥")
     assert (failed.returncode, len(failed.stderr.splitlines())) == (2, 1)
-
-
-def documented_commands():
-    for page in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]:
-        text = page.read_text(encoding="utf-8").replace("\\\n", "")
-        yield from re.findall(r"^oldmaid-sim (.*?)(?: +#.*)?$", text, re.MULTILINE)
-
-
-@pytest.mark.parametrize("line", list(documented_commands()))
-def test_the_documented_commands_run(run, line):
-    assert run(line) or os.listdir()

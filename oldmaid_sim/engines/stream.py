@@ -19,7 +19,6 @@ import hashlib
 from collections.abc import Sequence
 from typing import NamedTuple, TypeVar
 
-from oldmaid_sim.rules.encoding import rules_key
 from oldmaid_sim.rules.game import Game
 
 STREAM_VERSION = 1
@@ -56,7 +55,7 @@ class RunKey(NamedTuple):
 
 
 def run_key(game: Game, seed: int) -> RunKey:
-    text = f"oldmaid_sim stream {STREAM_VERSION}\n{seed}\n{rules_key(game)}"
+    text = f"oldmaid_sim stream {STREAM_VERSION}\n{seed}\n{game._rules_key}"
     digest = hashlib.sha256(text.encode()).digest()
     return RunKey(int.from_bytes(digest[:8], "little"), int.from_bytes(digest[8:16], "little"))
 

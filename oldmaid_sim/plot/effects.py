@@ -91,7 +91,7 @@ def forest(
     entries = []
     for chosen, face, label in (
         (clear, style.BLUE, "clear effect"),
-        (~clear, "white", "could be chance"),
+        (~clear, "white", "no clear effect"),
     ):
         (dots,) = ax.plot(
             estimate[chosen],

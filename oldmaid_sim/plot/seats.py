@@ -9,7 +9,6 @@ from matplotlib.axes import Axes
 from oldmaid_sim.analysis.result import Result, check_result
 from oldmaid_sim.analysis.summary import source_of
 from oldmaid_sim.plot import style
-from oldmaid_sim.rules.encoding import rules_key
 from oldmaid_sim.rules.naming import title_of
 
 
@@ -47,7 +46,7 @@ def loss_by_seat(
     >>> ax.figure.savefig("seats.png")
     """
     table = check_result(result).loss_by_seat(confidence)
-    marks = None if exact is None else exact_losses(exact, rules_key(result.game))
+    marks = None if exact is None else exact_losses(exact, result.game._rules_key)
     return _bars(result, table, marks, "Who loses", "Games lost", confidence, ax, caption)
 
 
@@ -76,7 +75,7 @@ def exact_losses(exact: object, key: str | None) -> "pd.Series[Any]":
     solved = check_result(exact, "exact")
     if solved.games is not None:
         raise ValueError("exact must come from exact(), but this result is simulated")
-    if key not in (None, rules_key(solved.game)):
+    if key not in (None, solved.game._rules_key):
         raise ValueError(f"exact is of another game than the one drawn: {solved.game!r}")
     return solved.loss_by_seat()["estimate"].astype(float)
 

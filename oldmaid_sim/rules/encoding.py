@@ -1,6 +1,5 @@
-"""Games as JSON data: whole, for files, and without labels, for the random stream's key."""
+"""Games as JSON data, for files."""
 
-import json
 from typing import Any
 
 from oldmaid_sim import checks
@@ -11,11 +10,6 @@ from oldmaid_sim.rules.passing import MyShipSails, Ochse
 from oldmaid_sim.rules.strategies import strategy_from_data, strategy_to_data
 
 _KINDS: dict[str, type[Game]] = {kind._kind: kind for kind in (OldMaid, MyShipSails, Ochse)}
-
-
-def rules_key(game: Game) -> str:
-    """Text that is equal for two games exactly when they share their random numbers."""
-    return json.dumps({"game": game._kind, **game._rules()}, sort_keys=True, separators=(",", ":"))
 
 
 def game_to_data(game: Game) -> dict[str, Any]:

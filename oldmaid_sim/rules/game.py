@@ -1,7 +1,9 @@
 """What the three games have in common."""
 
 import dataclasses
+import json
 from collections.abc import Iterable
+from functools import cached_property
 from typing import Any, ClassVar, Self
 
 from oldmaid_sim import checks
@@ -50,6 +52,12 @@ class Game:
     def _set(self, option: str, value: object) -> None:
         """Store an option in its normal form, while the game is being made."""
         object.__setattr__(self, option, value)
+
+    @cached_property
+    def _rules_key(self) -> str:
+        """Text that is equal for two games exactly when they share their random numbers."""
+        rules = {"game": self._kind, **self._rules()}
+        return json.dumps(rules, sort_keys=True, separators=(",", ":"))
 
     def _rules(self) -> dict[str, Any]:
         """All that affects play, in a normal form, without labels or defaults.

@@ -11,7 +11,6 @@ from oldmaid_sim.engines.outcomes import NO_SEAT, Halt, Outcomes
 from oldmaid_sim.engines.stream import STREAM_VERSION, run_key
 from oldmaid_sim.engines.vectorised.recorder import Recorder
 from oldmaid_sim.limits import RECORDS_BYTES
-from oldmaid_sim.rules.encoding import rules_key
 from oldmaid_sim.rules.game import Game, check_game
 from oldmaid_sim.rules.naming import title_of
 from oldmaid_sim.rules.old_maid import OldMaid
@@ -78,7 +77,7 @@ def records(
         "seed": seed,
         "stream_version": STREAM_VERSION,
         "title": title_of(game),
-        "rules": rules_key(game),
+        "rules": game._rules_key,
         "players": game.players,
     }
     return table

@@ -18,7 +18,7 @@ from oldmaid_sim.analysis.cells import Cell, without_repeats
 from oldmaid_sim.analysis.result import Result, result_from_data
 from oldmaid_sim.analysis.result_file import NewerFormat, result_to_data
 from oldmaid_sim.engines.stream import STREAM_VERSION
-from oldmaid_sim.rules.encoding import game_from_data, game_to_data, rules_key
+from oldmaid_sim.rules.encoding import game_from_data, game_to_data
 from oldmaid_sim.rules.game import Game
 
 APPLICATION_ID = b"OldM"
@@ -162,7 +162,7 @@ def _read_result(database: sqlite3.Connection, cell: Cell) -> Result | None:
     if row is None:
         return None
     result = result_from_data(json.loads(row[1]))
-    if (result.games or 0) != row[0] or rules_key(result.game) != rules_key(cell.game):
+    if (result.games or 0) != row[0] or result.game._rules_key != cell.game._rules_key:
         raise ValueError("a result is filed under the wrong cell")
     return dataclasses.replace(result, game=cell.game)  # the same rules, perhaps typed otherwise
 
@@ -176,7 +176,7 @@ def _write_meta(database: sqlite3.Connection, meta: dict[str, Any]) -> None:
 
 
 def _result_id(game: Game, *, exact: bool) -> str:
-    return _digest(f"{'exact' if exact else 'simulated'} {rules_key(game)}")
+    return _digest(f"{'exact' if exact else 'simulated'} {game._rules_key}")
 
 
 def _digest(text: str) -> str:
