@@ -118,7 +118,7 @@ def test_any_labels_make_a_deck():
 
 def test_raps():
     raps = om.preset("scabby-queen").deck.raps()
-    assert raps.index @ raps["probability"].to_numpy() == pytest.approx(363 / 51)
+    assert np.dot(raps.index, raps["probability"]) == pytest.approx(363 / 51)
     assert raps["hard"].sum() == pytest.approx(25 / 51)
 
 
