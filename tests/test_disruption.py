@@ -102,7 +102,7 @@ def test_loading_in_one_thread_keeps_another_threads_lock():
     with Store(Path("s.sqlite"))._transaction(write=True):
         loader.start()
         intruder = python(
-            "import sqlite3; sqlite3.connect('s.sqlite', 0.5).execute('BEGIN IMMEDIATE')"
+            "import sqlite3; sqlite3.connect('s.sqlite', timeout=0.5).execute('BEGIN IMMEDIATE')"
         )
     loader.join()
     assert "database is locked" in intruder.stderr

@@ -134,7 +134,7 @@ class Store:
             raise ValueError(f"{self.path} {NewerFormat(version, FORMAT_VERSION)}")
 
     def _connect(self) -> sqlite3.Connection:
-        return sqlite3.connect(self.path.absolute(), _BUSY_SECONDS, isolation_level=None)
+        return sqlite3.connect(self.path.absolute(), timeout=_BUSY_SECONDS, isolation_level=None)
 
     @contextmanager
     def _transaction(self, *, write: bool) -> Iterator[sqlite3.Connection]:
