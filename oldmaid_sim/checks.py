@@ -26,7 +26,9 @@ def shown(value: object) -> str:
         value = value.item()
     if isinstance(value, int) and value.bit_length() > 4096:  # too long for str()
         return f"a number of {value.bit_length()} bits"
-    return " ".join(_BRIEF.repr(value).splitlines())
+    brief = _BRIEF.repr(value)
+    is_table = "\n" in brief or hasattr(type(value), "_repr_html_")
+    return f"a {type(value).__name__}" if is_table else brief
 
 
 def whole_number(name: str, value: Any, low: int, high: int | None, why: str = "") -> int:

@@ -95,7 +95,7 @@ def _check_folder(folder: Path, must_be_new: list[str]) -> None:
     if taken := [name for name in must_be_new if os.path.lexists(folder / name)]:
         raise FileExistsError(
             f"{folder / taken[0]} exists; choose another folder, or allow it to be replaced "
-            "with overwrite=True (--overwrite)"
+            "with overwrite=True"
         )
 
 

@@ -74,6 +74,14 @@ CHARTS = {
         "strategy",
         "players",
     ),
+    "heatmap_minutes": lambda: plot.heatmap(
+        grid(FOUR, {"players": [2, 12], "match": ["rank", "colour"]}),
+        "ends_within",
+        "players",
+        "match",
+        minutes=10,
+        seconds_per_draw=5,
+    ),
     "forest": lambda: plot.forest(
         effects(FOUR, {LONG: om.OldMaid(match="colour"), "$2$": TWO, "late": om.OldMaid(first=-1)})
     ),

@@ -137,7 +137,7 @@ def test_a_label_does_not_become_a_formula(run, label):
         ("run --deck tarot", "deck must be"),
         ("run --games 1e12 --plot a.xyz", "extension"),
         ("run --games 1e12 --plot nowhere/a.png", "does not exist"),
-        ("exact --players 8", "too large"),
+        ("exact --players 8", "use the run command, or raise --max-states"),
         ("replay", "--seed"),
         ("sweep --vary bluff=0.5..10/1/1/1", "whole numbers"),
         ("sweep --vary players=3,8..5", "must rise"),

@@ -124,6 +124,7 @@ def test_labels_stay_text():
     [
         (lambda: plot.loss_by_seat(run(GREEDY)), "use win_by_seat"),
         (lambda: plot.loss_by_seat(FOUR), "must come from simulate"),
+        (lambda: plot.convergence(run(FOUR)), "not a Result"),
         (lambda: plot.loss_by_seat(run(THREE), om.exact(THREE.replace(first=1))), "another game"),
         (lambda: plot.convergence(rows(THREE, 9), 0, om.exact(TWO)), "another game"),
         (lambda: plot.convergence(rows(THREE, 9), 3), "seat must be"),

@@ -171,6 +171,7 @@ def test_games_are_frozen_hashable_picklable_and_print_as_their_call(game):
         (lambda: MyShipSails(strategy=len), "instance of a Strategy"),
         (lambda: MyShipSails(max_passes=0), "max_passes"),
         (lambda: Ochse(players=5), "must be 4"),
+        (lambda: Ochse(om.Patient), r"write Patient\(\)"),
         (lambda: om.Patient(0), "patience"),
     ],
 )

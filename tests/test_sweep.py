@@ -62,6 +62,14 @@ def test_the_tables_are_tidy_and_in_the_grids_order():
     ]
 
 
+def test_a_summary_can_give_the_chance_of_ending_in_time():
+    runs = om.sweep(GAME, GRID, games=2000, rng=1)
+    found = runs.summary(minutes=1, seconds_per_draw=4).filter(like="ends_within").to_numpy()
+    assert found.tolist() == [result.ends_within(1, 4).iloc[:3].tolist() for result in runs]
+    with pytest.raises(TypeError, match="seconds_per_draw must be"):
+        runs.summary(minutes=1)
+
+
 def test_decks_and_strategies_get_readable_distinct_labels():
     decks = [om.Deck.pairs(6), om.Deck.from_cards("aaaabbc"), om.Deck.from_cards("aaabbcc")]
     labels = om.sweep(GAME, {"deck": decks}, games=10).summary()["deck"].tolist()

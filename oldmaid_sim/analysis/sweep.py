@@ -99,13 +99,22 @@ class Sweep:
             complete=np.repeat([cell.complete for cell in self._cells], players),
         )
 
-    def summary(self, tolerance: float = 0.01, confidence: float = 0.95) -> pd.DataFrame:
+    def summary(
+        self,
+        tolerance: float = 0.01,
+        confidence: float = 0.95,
+        *,
+        minutes: float | None = None,
+        seconds_per_draw: float | None = None,
+    ) -> pd.DataFrame:
         """A row a cell, with its length and fairness.
 
         Parameters
         ----------
         tolerance, confidence : float
             As for `Result.fairness`.
+        minutes, seconds_per_draw : float, optional
+            Add `ends_within`, the chance of `Result.ends_within`, and its bounds.
 
         Returns
         -------
@@ -119,6 +128,15 @@ class Sweep:
         figures = figures.astype(dict.fromkeys(_LENGTH, float))
         for seat in ("worst_seat", "best_seat"):
             figures[seat] = _integers(figures[seat].tolist())
+        if minutes is not None or seconds_per_draw is not None:
+            pace: tuple[Any, Any] = minutes, seconds_per_draw
+            chances = [
+                cell.result.ends_within(*pace, confidence).iloc[:3]
+                if cell.result
+                else [math.nan] * 3
+                for cell in self._cells
+            ]
+            figures[["ends_within", "ends_within_low", "ends_within_high"]] = np.array(chances)
         progress = self._label_table().assign(
             games=_integers([cell.played for cell in self._cells]),
             exact=[cell.wanted is None for cell in self._cells],
@@ -145,9 +163,12 @@ class Sweep:
         wanted = options if label is None else {GAME: label, **options}
         rows = self._rows_matching(wanted)
         if len(rows) != 1:
+            known = "; ".join(
+                f"{column} in {checks.shown(list(dict.fromkeys(labels)))}"
+                for column, labels in self._labels.items()
+            )
             raise ValueError(
-                f"{len(rows)} cells match {checks.shown(wanted)}, and one must; "
-                f"cells differ in {', '.join(self._labels)}"
+                f"{len(rows)} cells match {checks.shown(wanted)}, and one must; cells have {known}"
             )
         return self._played(rows.pop())
 
@@ -201,8 +222,9 @@ class Sweep:
             )
         table = effects_table(rows, [*others, "variant"])
         table.attrs = {
-            "title": f"Effects beside {option}={labels[min(bases)]}: {self._title()}",
+            "title": f"Compared with {option}={labels[min(bases)]}: {self._title()}",
             "source": self._source(),
+            "confidence": confidence,
         }
         return table
 

@@ -8,6 +8,14 @@ from collections.abc import Sequence
 from oldmaid_sim.cli.parser import build_parser
 
 _BAD_INPUT, _INTERRUPTED = 2, 130
+# The library's advice, as it applies on the command line.
+_IN_COMMAND_TERMS = {
+    "use simulate()": "use the run command",
+    "raise max_states": "raise --max-states",
+    "skip_impossible=True": "--skip-impossible",
+    "overwrite=True": "--overwrite",
+    "groups are odd": "groups are odd (--deck standard starts from a full pack)",
+}
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -23,6 +31,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except (ValueError, TypeError, OSError, MemoryError) as error:
         message = " ".join(str(error).split()) or "out of memory"
+        for advice, translation in _IN_COMMAND_TERMS.items():
+            message = message.replace(advice, translation)
         print(f"oldmaid-sim: error: {message}", file=sys.stderr)
         return _BAD_INPUT
     return 0

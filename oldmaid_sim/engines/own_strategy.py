@@ -39,7 +39,8 @@ def ask(
         cards = np.asarray(strategy.code.choose(turn))
         memory[...] = turn.memory  # in case it was replaced, and not written to
     except Exception as error:
-        error.add_note(f"raised by {who}")
+        size = f"turn.memory has {memory.shape[1]} columns, as set by its `memory` attribute"
+        error.add_note(f"raised by {who}{f'; {size}' * isinstance(error, IndexError)}")
         raise
     if cards.shape != (len(hand),) or cards.dtype.kind not in "iu":
         raise ValueError(

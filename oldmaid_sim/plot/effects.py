@@ -1,5 +1,7 @@
 """A forest plot of variants' effects."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
@@ -86,12 +88,15 @@ def forest(
         rows[name].to_numpy(float) * scale for name in ("estimate", "low", "high")
     )
     ax.axvline(measure == RATIO, color=style.INK, linestyle="--", linewidth=1)
-    ax.hlines(at, low, high, color=style.BLUE)
+    bars = ax.hlines(at, low, high, color=style.BLUE)
     clear = (rows["p_holm"] < 0.05).to_numpy()
-    entries = []
+    level = table.attrs.get("confidence")
+    entries: list[tuple[Any, str]] = [(bars, f"{100 * level:g}% interval" if level else "interval")]
+    if (low == high).all():  # exact results
+        entries.clear()
     for chosen, face, label in (
         (clear, style.BLUE, "clear effect"),
-        (~clear, "white", "no clear effect"),
+        (~clear, "white", "not clear, given all the tests made"),
     ):
         (dots,) = ax.plot(
             estimate[chosen],

@@ -7,20 +7,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.colors import CenteredNorm, Normalize
+from matplotlib.colors import BoundaryNorm, CenteredNorm, Normalize
 
 from oldmaid_sim import checks
 from oldmaid_sim.analysis.sweep import Sweep
 from oldmaid_sim.plot import style
 from oldmaid_sim.plot.shading import shade
 from oldmaid_sim.plot.text import wrapped
+from oldmaid_sim.rules.naming import length_unit
 
-_SHARES = ("gap", "gap_low", "gap_high", "unfinished")
-_IN_WORDS = {
-    "gap": "Gap between the worst and best seats",
-    "mean_length": "Mean length",
-    "unfinished": "Unfinished games",
-}
+_POINTS = ("gap", "gap_low", "gap_high")
+_SHARES = ("unfinished", "ends_within", "ends_within_low", "ends_within_high")
+_VERDICTS = ["fair", "undecided", "unfair"]
 
 
 def seat_heatmap(
@@ -67,7 +65,14 @@ def seat_heatmap(
     noun = "Losses" if losing else "Wins"
     reach = max(np.abs(np.nan_to_num(relative)).max(), 0.25)  # so that noise stays pale
     colours = "RdBu_r" if losing else "RdBu"  # red is the worse
-    shade(ax, relative, colours, CenteredNorm(0, reach), _signed, f"{noun} beside a fair share")
+    shade(
+        ax,
+        relative,
+        colours,
+        CenteredNorm(0, reach),
+        _signed,
+        f"{noun} relative to a fair share",
+    )
     style.seat_ticks(ax.xaxis, sizes[-1])
     style.label_ticks(ax.yaxis, range(len(sizes)), list(map(str, sizes)))
     title = f"{noun} by seat and table size: {runs._title()}"
@@ -82,6 +87,9 @@ def heatmap(
     y: str,
     *,
     where: Mapping[str, Any] | None = None,
+    tolerance: float = 0.01,
+    minutes: float | None = None,
+    seconds_per_draw: float | None = None,
     ax: Axes | None = None,
     caption: bool = True,
 ) -> Axes:
@@ -95,6 +103,8 @@ def heatmap(
         A column of `Sweep.summary`, such as "gap", "mean_length" or "verdict".
     x, y : str
         The options to go across and down.
+    tolerance, minutes, seconds_per_draw : float, optional
+        As for `Sweep.summary`, for its "verdict" and "ends_within".
     where, ax, caption
         As for `seat_heatmap`.
 
@@ -110,7 +120,7 @@ def heatmap(
     'players'
     """
     runs = _narrowed(runs, where)
-    summary = runs.summary()
+    summary = runs.summary(tolerance, minutes=minutes, seconds_per_draw=seconds_per_draw)
     drawable = [name for name in summary if name not in (*runs._labels, "seed")]
     column = checks.one_of("column", column, list(map(str, drawable)))
     for option in (x, y):
@@ -120,7 +130,7 @@ def heatmap(
     (across, x_values), (down, y_values) = (
         pd.factorize(summary[option], use_na_sentinel=False) for option in (x, y)
     )
-    levels = ["fair", "undecided", "unfair"] if column == "verdict" else []
+    levels = _VERDICTS if column == "verdict" else []
     figures = (
         summary[column].map({word: n for n, word in enumerate(levels)})
         if levels
@@ -131,9 +141,9 @@ def heatmap(
 
     def wording(value: float) -> str:
         if levels:
-            return levels[round(value)]
-        if column in _SHARES:
-            return f"{value:.1%}"
+            return levels[min(max(round(value), 0), len(levels) - 1)]
+        if column in _SHARES + _POINTS:
+            return f"{100 * value:.1f}{'%' * (column in _SHARES)}"
         return "∞" if value == math.inf else format(value, ",.0f" if abs(value) >= 100 else ".3g")
 
     x_labels = [wrapped(value, 12) for value in x_values]
@@ -143,9 +153,11 @@ def heatmap(
     width = margin + 1.6 + len(x_labels) * max(0.8 if levels else 0.55, 0.085 * x_chars)
     height = 1.8 + 0.15 * x_lines + len(y_labels) * max(0.3, 0.17 * y_lines)
     ax = style.axes_for(ax, min(max(width, 6.5), 30), min(max(height, 3.4), 30))
-    finite = [0, len(levels) - 1] if levels else values[np.isfinite(values)].tolist() or [0]
-    name = _IN_WORDS.get(column, column.replace("_", " ").capitalize())
-    key = shade(ax, values, style.LOW_TO_HIGH, Normalize(min(finite), max(finite)), wording, name)
+    unit = " or ".join(dict.fromkeys(length_unit(cell.game) for cell in runs._cells))
+    name = _in_words(column, unit, tolerance, minutes, seconds_per_draw)
+    finite = values[np.isfinite(values)].tolist() or [0]
+    norm = BoundaryNorm(np.arange(4) - 0.5, 256) if levels else Normalize(min(finite), max(finite))
+    key = shade(ax, values, style.LOW_TO_HIGH, norm, wording, "")
     if levels:
         key.set_ticks(range(len(levels)))
     for axis, labels in ((ax.xaxis, x_labels), (ax.yaxis, y_labels)):
@@ -153,6 +165,21 @@ def heatmap(
         style.label_ticks(axis, range(0, len(labels), every), labels[::every])
     source = style.caption_if(caption, runs._source())
     return style.finish(ax, f"{name}: {runs._title()}", x, y, source, margin=margin + 0.3)
+
+
+def _in_words(
+    column: str, unit: str, tolerance: float, minutes: float | None, pace: float | None
+) -> str:
+    if column == "ends_within":
+        return f"Games over within {minutes:g} minutes, at a card every {pace:g} seconds"
+    words = {
+        "gap": "Gap between the worst and best seats, in percentage points",
+        "verdict": f"Verdict, at a {100 * tolerance:g}-point tolerance",
+        "unfinished": "Unfinished games",
+        "p90_length": "90th percentile of length",
+        "p99_length": "99th percentile of length",
+    }.get(column, column.replace("_", " ").capitalize())
+    return f"{words}, in {unit}" if "length" in column else words
 
 
 def _narrowed(runs: object, where: Mapping[str, Any] | None) -> Sweep:

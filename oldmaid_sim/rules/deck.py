@@ -119,7 +119,7 @@ class Deck:
         if size % 2:
             raise ValueError(f"size must be even, so that every card has a partner, not {size}")
         n = checks.whole_number("n", n, 1, (MAX_CARDS - 1) // size, _CARD_LIMIT)
-        cards = (*(str(group + 1) for group in range(n) for _ in range(size)), "Maid")
+        cards = (*(_letters(group) for group in range(n) for _ in range(size)), "Maid")
         call = ("pairs", {"n": n}) if size == 2 else ("sets", {"n": n, "size": size})
         return cls(cards, False, None, False, call)
 
@@ -271,6 +271,12 @@ def deck_call(deck: Deck) -> tuple[str, dict[str, Any]]:
     """The name of the constructor that made a deck, and the arguments that it was given."""
     constructor, arguments = deck._call
     return constructor, dict(arguments)
+
+
+def _letters(number: int) -> str:
+    """A, B, ... Z, AA, AB and so on: in a replay, a card named "4" would read as four cards."""
+    before, last = divmod(number, 26)
+    return (_letters(before - 1) if before else "") + chr(ord("A") + last)
 
 
 def _cards_to_remove(remove: str | Iterable[str]) -> tuple[str, ...]:

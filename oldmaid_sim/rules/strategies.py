@@ -120,6 +120,8 @@ def check_strategy(value: Any) -> SeatStrategy:
         return OwnStrategy(name, value)
     if isinstance(value, str):
         return checks.one_of("strategy", value, BUILT_IN)
+    if isinstance(value, type) and issubclass(value, Strategy | Patient):
+        raise TypeError(f"strategy must be an instance: write {value.__name__}(), with brackets")
     raise TypeError(
         f"strategy must be one of {', '.join(map(repr, BUILT_IN))}, a Patient(...) or an "
         f"instance of a Strategy subclass, not {checks.shown(value)}"

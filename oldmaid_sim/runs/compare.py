@@ -94,8 +94,9 @@ def compare(
     ]
     table = effects_table(rows, ["variant"])
     table.attrs = {
-        "title": f"Effects beside {title_of(base.game)}",
+        "title": f"Compared with {title_of(base.game)}",
         "source": sources_of([base, *results]),
+        "confidence": confidence,
     }
     return table
 
