@@ -13,10 +13,10 @@ import numpy as np
 import pandas as pd
 
 from oldmaid_sim.analysis.fairness import EXACT_ERROR, fairness_summary
-from oldmaid_sim.analysis.figures import Array
 from oldmaid_sim.analysis.intervals import Interval, normal_quantile, share_interval
 from oldmaid_sim.analysis.length import length_summary
 from oldmaid_sim.analysis.result import Result
+from oldmaid_sim.arrays import Array
 from oldmaid_sim.rules.game import Game
 from oldmaid_sim.rules.naming import outcome_of
 

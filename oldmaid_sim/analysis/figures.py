@@ -2,12 +2,10 @@
 
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-Array = NDArray[Any]
+from oldmaid_sim.arrays import Array
 
 CHIPS = np.arange(-8, 25)  # every net gain that Ochse allows
 

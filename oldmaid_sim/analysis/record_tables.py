@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from oldmaid_sim import checks
-from oldmaid_sim.analysis.figures import Array
 from oldmaid_sim.analysis.intervals import mean_interval, wilson
+from oldmaid_sim.arrays import Array
 
 
 def loss_given_odd(records: pd.DataFrame, confidence: float = 0.95) -> pd.DataFrame:

@@ -1,16 +1,14 @@
 """What every engine returns, and the signal that stops one early."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from oldmaid_sim.arrays import Array
 from oldmaid_sim.rules.game import Game
 from oldmaid_sim.rules.old_maid import OldMaid
 from oldmaid_sim.rules.passing import MyShipSails
 
-Array = NDArray[Any]
 NO_SEAT = 255
 
 

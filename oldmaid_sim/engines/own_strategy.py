@@ -3,7 +3,7 @@
 import numpy as np
 
 from oldmaid_sim import checks
-from oldmaid_sim.engines.outcomes import Array
+from oldmaid_sim.arrays import Array
 from oldmaid_sim.rules.strategies import OwnStrategy, SeatStrategy
 from oldmaid_sim.rules.turn import Turn
 

@@ -7,8 +7,9 @@ from fractions import Fraction
 import numpy as np
 from scipy import sparse
 
+from oldmaid_sim.arrays import Array
 from oldmaid_sim.markov import deal_odds
-from oldmaid_sim.markov.deals import Array, deals_of, possible_rows, seats_in
+from oldmaid_sim.markov.deals import deals_of, possible_rows, seats_in
 from oldmaid_sim.markov.size import too_large
 from oldmaid_sim.rules.old_maid import OldMaid, draws_before_discard, skills
 

@@ -16,7 +16,8 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from oldmaid_sim.markov.deals import Array, Deal, seats_in
+from oldmaid_sim.arrays import Array
+from oldmaid_sim.markov.deals import Deal, seats_in
 
 _BLOCK = 2**20  # complex numbers held at a time
 _NEGLIGIBLE = 1e-22

@@ -6,11 +6,9 @@ from itertools import combinations
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
+from oldmaid_sim.arrays import Array
 from oldmaid_sim.rules.old_maid import OldMaid, draws_before_discard, group_sizes, hand_sizes
-
-Array = NDArray[Any]
 
 
 @dataclass(frozen=True)

@@ -5,8 +5,8 @@ from fractions import Fraction
 
 import numpy as np
 
+from oldmaid_sim.arrays import Array
 from oldmaid_sim.markov.chain import Chain
-from oldmaid_sim.markov.deals import Array
 
 _MEAN, _START = -1, -2
 

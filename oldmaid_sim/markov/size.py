@@ -5,9 +5,10 @@ from collections import Counter
 
 import numpy as np
 
+from oldmaid_sim.arrays import Array
 from oldmaid_sim.markov import Unsolvable
 from oldmaid_sim.markov.deal_odds import digit_layout, grid_shape
-from oldmaid_sim.markov.deals import Array, Deal, deals_of
+from oldmaid_sim.markov.deals import Deal, deals_of
 from oldmaid_sim.rules.old_maid import OldMaid, skills
 
 _SAMPLE = 1000

@@ -8,8 +8,8 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 
 from oldmaid_sim.analysis.figures import Probabilities
+from oldmaid_sim.arrays import Array
 from oldmaid_sim.markov.chain import Chain
-from oldmaid_sim.markov.deals import Array
 
 _TABLE_TAIL = 1e-12  # the length table ends where less than this is left
 _STOP_AT = 1e-17

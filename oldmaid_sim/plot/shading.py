@@ -9,7 +9,7 @@ from matplotlib.colorbar import Colorbar
 from matplotlib.colors import Normalize
 from matplotlib.ticker import FuncFormatter
 
-from oldmaid_sim.analysis.figures import Array
+from oldmaid_sim.arrays import Array
 from oldmaid_sim.plot import style
 from oldmaid_sim.plot.text import wrapped
 

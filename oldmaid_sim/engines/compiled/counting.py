@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from oldmaid_sim.arrays import Array
 from oldmaid_sim.engines.compiled.jit import kernel
-from oldmaid_sim.engines.outcomes import Array
 
 
 def count_values(values: Array) -> Array:

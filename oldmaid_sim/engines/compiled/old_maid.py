@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from oldmaid_sim.arrays import Array
 from oldmaid_sim.engines.compiled.jit import helper, kernel
 from oldmaid_sim.engines.compiled.lanes import (
     WIDTH,
@@ -21,7 +22,7 @@ from oldmaid_sim.engines.compiled.picks import (
     small_below,
 )
 from oldmaid_sim.engines.compiled.pool import FRESH, IDLE, LANES, POOL, move_lane
-from oldmaid_sim.engines.outcomes import NO_SEAT, Array
+from oldmaid_sim.engines.outcomes import NO_SEAT
 from oldmaid_sim.engines.stream import OUT_TIE
 
 TURN = 0  # the row of `hands` and `seats` for the seat whose turn it is

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from oldmaid_sim.arrays import Array
 from oldmaid_sim.engines.compiled.jit import helper, kernel
 from oldmaid_sim.engines.compiled.lanes import (
     WIDTH,
@@ -23,13 +24,14 @@ from oldmaid_sim.engines.compiled.picks import (
     small_below,
 )
 from oldmaid_sim.engines.compiled.pool import FRESH, IDLE, LANES, POOL, move_lane
-from oldmaid_sim.engines.outcomes import NO_SEAT, Array
+from oldmaid_sim.engines.outcomes import NO_SEAT
 from oldmaid_sim.engines.stream import FIRST_TARGET, NEW_TARGET, WINNER_TIE, WORDS_A_TURN
 
 GREEDY, RANDOM = -1, -2  # a seat's style; any other is its patience
 
 # A suit is named by a mask: bit 0 for clubs, and so on.
 ALL_SUITS = 0b1111
+_RANK_BITS = 1 << np.arange(16, dtype=np.uint16)
 # Rows of `hands` for each seat: its four suits, then its target.
 TARGET, SEAT_ROWS = 4, 5
 # Rows of `counts`. Each seat's misses follow.
@@ -113,6 +115,7 @@ def _deal(
         for suit in range(4):
             up_to, free = deal_run(places, _RANK_BITS[:ranks], suit * ranks, free)
             store(hands, SEAT_ROWS * seat + suit, FRESH, up_to)
+    # So far each seat's rows hold the cards of all seats up to it; peel those off from the last.
     playing = like(counts, 1)
     for seat in range(seats - 1, -1, -1):
         top = SEAT_ROWS * seat
@@ -124,19 +127,16 @@ def _deal(
     store(counts, PLAYING, FRESH, playing)
 
 
-_RANK_BITS = 1 << np.arange(16, dtype=np.uint16)
-
-
 @helper
 def _longest(hands: Array, seat: int, at: int, among: Lanes) -> tuple[Lanes, Lanes]:
     """The greatest length among some suits, and the suits that have it."""
     longest = suits = like(hands, 0)
     for suit in range(4):
         size = popcount(load(hands, SEAT_ROWS * seat + suit, at))
-        counts = among & 1 << suit != 0
-        suits = where(counts & (size > longest), 0, suits)
-        longest = where(counts & (size > longest), size, longest)
-        suits = where(counts & (size == longest), suits | 1 << suit, suits)
+        eligible = (among & (1 << suit)) != 0
+        suits = where(eligible & (size > longest), 0, suits)
+        longest = where(eligible & (size > longest), size, longest)
+        suits = where(eligible & (size == longest), suits | 1 << suit, suits)
     return longest, suits
 
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from oldmaid_sim.arrays import Array
 from oldmaid_sim.engines import stream
 from oldmaid_sim.engines.compiled.jit import helper
 from oldmaid_sim.engines.compiled.lanes import (
@@ -14,7 +15,6 @@ from oldmaid_sim.engines.compiled.lanes import (
     store,
     where,
 )
-from oldmaid_sim.engines.outcomes import Array
 from oldmaid_sim.engines.stream import SMALL_BITS
 
 _GOLDEN = np.uint64(stream.GOLDEN)
@@ -85,7 +85,7 @@ def set_bit(mask: Lanes, place: Lanes) -> Lanes:
     jump = lane_bits(mask) // 2
     while jump:
         higher = bit << jump
-        bit = where(popcount(mask & higher - 1) <= place, higher, bit)
+        bit = where(popcount(mask & (higher - 1)) <= place, higher, bit)
         jump //= 2
     return bit & mask
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from oldmaid_sim.arrays import Array
 from oldmaid_sim.engines.compiled.jit import helper
 from oldmaid_sim.engines.compiled.lanes import WIDTH
-from oldmaid_sim.engines.outcomes import Array
 
 POOL = 4 * WIDTH  # enough vectors to hide each one's latency, and few enough for the L1 cache
 FRESH = POOL  # one more vector follows the pool: games that are dealt and wait for a lane

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from oldmaid_sim.engines.outcomes import Array
+from oldmaid_sim.arrays import Array
 from oldmaid_sim.engines.vectorised.stream import word_at
 
 

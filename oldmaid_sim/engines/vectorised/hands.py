@@ -6,7 +6,7 @@ from itertools import accumulate
 
 import numpy as np
 
-from oldmaid_sim.engines.outcomes import Array
+from oldmaid_sim.arrays import Array
 from oldmaid_sim.engines.stream import SMALL_BITS
 from oldmaid_sim.engines.vectorised.stream import below, small_below
 

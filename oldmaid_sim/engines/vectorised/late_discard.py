@@ -2,7 +2,8 @@
 
 import numpy as np
 
-from oldmaid_sim.engines.outcomes import Array, Halt
+from oldmaid_sim.arrays import Array
+from oldmaid_sim.engines.outcomes import Halt
 from oldmaid_sim.engines.stream import BLUFF
 from oldmaid_sim.engines.vectorised.bluffing import picks_odd_card
 from oldmaid_sim.engines.vectorised.hands import WORD_BITS, deal_cards

@@ -9,7 +9,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from oldmaid_sim.engines.outcomes import NO_SEAT, Array, Halt, Outcomes
+from oldmaid_sim.arrays import Array
+from oldmaid_sim.engines.outcomes import NO_SEAT, Halt, Outcomes
 from oldmaid_sim.engines.stream import BLUFF, OUT_TIE
 from oldmaid_sim.engines.vectorised.bluffing import picks_odd_card
 from oldmaid_sim.engines.vectorised.hands import WORD_BITS, deal_hands, holds_cards, pick_card

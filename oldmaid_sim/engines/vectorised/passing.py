@@ -4,8 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from oldmaid_sim.arrays import Array
 from oldmaid_sim.engines import own_strategy
-from oldmaid_sim.engines.outcomes import NO_SEAT, Array, Outcomes
+from oldmaid_sim.engines.outcomes import NO_SEAT, Outcomes
 from oldmaid_sim.engines.stream import FIRST_TARGET, NEW_TARGET, WINNER_TIE, WORDS_A_TURN
 from oldmaid_sim.engines.vectorised.hands import (
     WORD_BITS,

@@ -5,7 +5,8 @@ from typing import Protocol, Self, TypeVar
 
 import numpy as np
 
-from oldmaid_sim.engines.outcomes import Array, Halt
+from oldmaid_sim.arrays import Array
+from oldmaid_sim.engines.outcomes import Halt
 from oldmaid_sim.engines.stream import RunKey
 from oldmaid_sim.engines.vectorised.stream import open_streams
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from oldmaid_sim.engines.outcomes import Array
+from oldmaid_sim.arrays import Array
 from oldmaid_sim.engines.vectorised.hands import cards_held, holds_cards
 
 

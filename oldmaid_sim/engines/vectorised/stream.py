@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from oldmaid_sim.arrays import Array
 from oldmaid_sim.engines import stream
-from oldmaid_sim.engines.outcomes import Array
 from oldmaid_sim.engines.stream import SMALL_BITS, RunKey
 
 
