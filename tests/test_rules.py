@@ -1,10 +1,12 @@
 import dataclasses
 import itertools
 import pickle
+import re
+import unicodedata
 
 import numpy as np
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import game_named, old_maid_games, passing_games
 
@@ -27,23 +29,37 @@ def test_cards_are_read_as_people_type_them(typed, card):
     assert parse_card("card", typed) == card
 
 
+RANK_WORDS = "two,deuce three four five six seven eight nine ten,t jack,knave queen king ace"
+SPELLINGS = {"joker": JOKER} | {
+    f"{rank_word}{of}{suit_word}": rank + suit
+    for rank, rank_words in zip(RANKS, RANK_WORDS.split(), strict=True)
+    for suit, outline, name in zip(
+        SUITS, "♧♢♡♤", ["club", "diamond", "heart", "spade"], strict=True
+    )
+    for rank_word in [rank.lower(), *rank_words.split(",")]
+    for suit_word in (suit, outline, name[0], name, f"{name}s")
+    for of in ("", "of")
+}
+
+
+@settings(max_examples=1000)
 @given(
     st.sampled_from(["QH", "10♠", "ten of hearts", "joker"]),
     st.integers(0, 13),
     st.integers(0, 2),
-    st.text(max_size=3),
+    st.text(max_size=3) | st.text("0129ATKsch♦ ", max_size=2),
 )
 def test_a_damaged_card_is_refused_or_is_a_card(card, at, cut, inserted):
     text = card[:at] + inserted + card[at + cut :]
     try:
         parsed = parse_card("remove", text)
     except ValueError as error:
-        message = str(error)
-        assert "remove must name a card" in message
-    else:
-        assert parsed in [JOKER, *(rank + suit for rank in RANKS for suit in SUITS)]
-        if parsed != JOKER:  # the rank and the suit are really in the text
-            assert text.strip()[0].upper() in parsed[0] + "TFSENDK"
+        parsed = str(error)
+    letters = re.sub(r"[\s\ufe0e\ufe0f]", "", unicodedata.normalize("NFKC", text).lower())
+    assert (
+        parsed.startswith("remove must name a card")
+        or parsed == SPELLINGS[letters.removeprefix("the")]
+    )
 
 
 @pytest.mark.parametrize(
