@@ -25,6 +25,6 @@ def test_imports_point_one_way(layer):
         if isinstance(node, ast.ImportFrom) and node.module.startswith("oldmaid_sim")
         for alias in node.names
     }
-    helpers = {"arrays", "checks", "limits", "files", "progress"}
+    helpers = {"arrays", "checks", "limits", "files", "progress", "words"}
     assert layer in imported
     assert imported - helpers - {layer} <= MAY_IMPORT[layer]

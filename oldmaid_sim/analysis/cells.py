@@ -44,9 +44,8 @@ def label_columns(cells: Sequence[Cell]) -> dict[str, list[Label]]:
             columns[option] = None
     labels = {column: _column(cells, column) for column in columns}
     solved = {cell.game for cell in cells if cell.wanted is None}
-    if solved and any(
-        cell.wanted and cell.game in solved for cell in cells
-    ):  # a store can hold both
+    # A store can hold a game both ways.
+    if any(cell.wanted and cell.game in solved for cell in cells):
         labels["method"] = ["simulated" if cell.wanted else "exact" for cell in cells]
     return labels
 

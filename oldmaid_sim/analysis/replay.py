@@ -9,8 +9,9 @@ import pandas as pd
 
 from oldmaid_sim.analysis.summary import html_block
 from oldmaid_sim.rules.game import Game
-from oldmaid_sim.rules.naming import length_unit, title_of
+from oldmaid_sim.rules.naming import length_step, title_of
 from oldmaid_sim.rules.old_maid import OldMaid
+from oldmaid_sim.words import counted
 
 Hands = tuple[tuple[str, ...], ...]
 _Move = tuple[int, int, int, str, str | None]
@@ -137,10 +138,7 @@ class Replay:
 
     @property
     def _after(self) -> str:
-        unit = length_unit(self.game)
-        if self.length == 1:
-            unit = {"draws": "draw", "passes": "pass"}[unit]
-        return f"after {self.length:,} {unit}"
+        return f"after {counted(self.length, length_step(self.game))}"
 
 
 def _hand_lines(heading: str, hands: Hands) -> list[str]:

@@ -14,6 +14,7 @@ from oldmaid_sim.rules.naming import length_unit, title_of
 from oldmaid_sim.rules.old_maid import OldMaid
 from oldmaid_sim.rules.passing import Ochse, PassingGame
 from oldmaid_sim.rules.presets import preset
+from oldmaid_sim.words import counted
 
 if TYPE_CHECKING:
     from oldmaid_sim.analysis.result import Result
@@ -41,7 +42,7 @@ def seat_table_names(game: Game) -> list[str]:
 def source_of(result: "Result") -> str:
     if result.games is None:
         return "exact solution"
-    return f"{result.games:,} game{'s' * (result.games > 1)}, seed {result.seed}"
+    return f"{counted(result.games, 'game')}, seed {result.seed}"
 
 
 def sources_of(results: "Iterable[Result]") -> str:

@@ -17,6 +17,7 @@ from oldmaid_sim.analysis.result import Result
 from oldmaid_sim.analysis.summary import html_block
 from oldmaid_sim.rules.game import Game
 from oldmaid_sim.rules.naming import outcome_of, shared_title
+from oldmaid_sim.words import counted
 
 # Summary columns, from the entries of `length()` and of `fairness()`.
 _LENGTH = {
@@ -244,7 +245,7 @@ class Sweep:
         unfinished = sum(not cell.complete for cell in self._cells)
         notes = [f"{unfinished:,} unfinished"] * bool(unfinished)
         notes += [f"{len(self.skipped):,} skipped"] * bool(len(self.skipped))
-        return ", ".join([f"Sweep of {len(self):,} cells", *notes]) + f": {self._source()}"
+        return ", ".join([f"Sweep of {counted(len(self), 'cell')}", *notes]) + f": {self._source()}"
 
     def _overview(self) -> pd.DataFrame:
         return self.summary()[[*self._labels, "games", "mean_length", "gap", "verdict"]]
@@ -256,10 +257,11 @@ class Sweep:
         played = [cell.played for cell in self._cells if cell.played is not None]
         if not played:
             return "exact solutions"
-        games = " to ".join(f"{count:,}" for count in sorted({min(played), max(played)}))
-        exact = "; the others exact" if len(played) < len(self) else ""
-        each = f"game{'s' * (games != '1')} a{' simulated' * bool(exact)} cell"
-        return f"{games} {each}, seed {self.seed}{exact}"
+        fewest = f"{min(played):,} to " if min(played) < max(played) else ""
+        games = fewest + counted(max(played), "game")
+        if len(played) < len(self):
+            return f"{games} a simulated cell, seed {self.seed}; the others exact"
+        return f"{games} a cell, seed {self.seed}"
 
     def _label_table(self) -> pd.DataFrame:
         columns = {

@@ -3,6 +3,7 @@
 from collections import Counter
 
 from oldmaid_sim.markov.chain import Chain
+from oldmaid_sim.words import counted
 
 
 def state_labels(chain: Chain) -> list[str]:
@@ -20,7 +21,7 @@ def _label(holders: list[int], turn: int) -> str:
     for group, count in Counter(holders).items():
         if group not in (0, odd):
             kind = "pair" if group.bit_count() == 2 else "set"
-            parts.append(f"{count} {kind}{'s' * (count > 1)} at {_seats(group)}")
+            parts.append(f"{counted(count, kind)} at {_seats(group)}")
     return f"{', '.join(parts)}; turn {turn}"
 
 

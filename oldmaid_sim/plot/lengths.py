@@ -14,7 +14,8 @@ from oldmaid_sim.analysis.result import Result, check_result
 from oldmaid_sim.analysis.summary import sources_of
 from oldmaid_sim.plot import style
 from oldmaid_sim.plot.text import wrapped
-from oldmaid_sim.rules.naming import length_unit, shared_title
+from oldmaid_sim.rules.naming import length_step, shared_title
+from oldmaid_sim.words import counted, plural
 
 _SHOWN = 0.999  # the axis ends once this share of finished games has
 
@@ -59,12 +60,12 @@ def length(
         raise ValueError("results is empty")
     for result in named.values():
         check_result(result, "results")
-    units = list(dict.fromkeys(length_unit(result.game) for result in named.values()))
-    scale, x_label = 1.0, " or ".join(units).capitalize()
-    step = " or ".join({"draws": "draw", "passes": "pass"}[unit] for unit in units)
+    steps = dict.fromkeys(length_step(result.game) for result in named.values())
+    scale, x_label = 1.0, " or ".join(map(plural, steps)).capitalize()
+    step = " or ".join(steps)
     if seconds_per_draw is not None:
         pace = checks.real_number("seconds_per_draw", seconds_per_draw, 0, math.inf, ends=False)
-        scale, x_label = pace / 60, f"Minutes, at {pace:g} second{'s' * (pace != 1)} a {step}"
+        scale, x_label = pace / 60, f"Minutes, at {counted(pace, 'second')} a {step}"
 
     labels = [_label(label, result) for label, result in named.items()]
     lines = sum(wrapped(label, 22).count("\n") + 1.4 for label in labels)

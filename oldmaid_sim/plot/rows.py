@@ -19,6 +19,7 @@ from oldmaid_sim.plot.seats import exact_losses
 from oldmaid_sim.plot.shading import shade
 from oldmaid_sim.rules.naming import length_unit, title_of
 from oldmaid_sim.rules.old_maid import OldMaid
+from oldmaid_sim.words import counted
 
 
 def places(records: pd.DataFrame, *, ax: Axes | None = None, caption: bool = True) -> Axes:
@@ -178,4 +179,4 @@ def _titled(heading: str, records: pd.DataFrame) -> str:
 
 def _source(records: pd.DataFrame) -> str:
     seed = f", seed {records.attrs['seed']}" if "seed" in records.attrs else ""
-    return f"{len(records):,} game{'s' * (len(records) > 1)}{seed}"
+    return counted(len(records), "game") + seed

@@ -94,11 +94,11 @@ def _bars(
     unfinished = result.unfinished_share(confidence)
     rows = table[["estimate", "low", "high"]].to_numpy(float)
     colours = [style.DEALER_COLOUR, *[style.BLUE] * (players - 1)]
-    labels = ["0\ndealer", *map(str, range(1, players))]
+    after_seats = []
     if unfinished["estimate"]:
         rows = np.vstack([rows, unfinished[["estimate", "low", "high"]]])
         colours.append("#BBBBBB")
-        labels.append("nobody\n(unfinished)")
+        after_seats.append("nobody\n(unfinished)")
     estimate, low, high = rows.T
     at = np.arange(len(rows))
 
@@ -138,7 +138,7 @@ def _bars(
     ax.set_ylim(0, 1.16 * top)
     ax.set_yticks([tick for tick in ax.get_yticks() if tick <= min(1.05 * top, 1.001)])
     style.in_percent(ax.yaxis)
-    style.label_ticks(ax.xaxis, range(len(at)), labels)
+    style.seat_ticks(ax.xaxis, players, *after_seats)
     style.legend(ax, entries)
     title = f"{question}: {title_of(result.game)}"
     x_label = "Seat, clockwise from the dealer"

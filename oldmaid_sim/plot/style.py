@@ -99,9 +99,10 @@ def label_ticks(axis: Axis, positions: Sequence[float], labels: Sequence[str]) -
     axis.set_ticks(positions, labels, **literal(*labels))
 
 
-def seat_ticks(axis: Axis, players: int, *, stacked: bool = True) -> None:
-    dealer = "0\ndealer" if stacked else "dealer 0"
-    label_ticks(axis, range(players), [dealer, *map(str, range(1, players))])
+def seat_ticks(axis: Axis, players: int, *more: str, stacked: bool = True) -> None:
+    """A tick a seat, and then any `more`."""
+    labels = ["0\ndealer" if stacked else "dealer 0", *map(str, range(1, players)), *more]
+    label_ticks(axis, range(len(labels)), labels)
 
 
 def in_percent(axis: Axis) -> None:

@@ -11,6 +11,7 @@ import pandas as pd
 from oldmaid_sim import checks
 from oldmaid_sim.limits import MAX_CARDS
 from oldmaid_sim.rules import cards as names
+from oldmaid_sim.words import counted
 
 CONSTRUCTORS = ("standard", "piquet", "pairs", "sets", "from_cards")
 _PACK_DEFAULTS = {"remove": (), "jokers": 0, "odd": None, "hidden": False, "packs": 1}
@@ -226,9 +227,9 @@ class Deck:
     def __str__(self) -> str:
         constructor, given = self._call
         if constructor == "pairs":
-            return f"{given['n']} pair{'s' * (given['n'] > 1)} + 1"
+            return f"{counted(given['n'], 'pair')} + 1"
         if constructor == "sets":
-            return f"{given['n']} set{'s' * (given['n'] > 1)} of {given['size']} + 1"
+            return f"{counted(given['n'], 'set')} of {given['size']} + 1"
         if constructor == "from_cards":
             parts = [f"{len(self)} cards in {len(set(self.cards))} groups"]
         else:
@@ -237,7 +238,7 @@ class Deck:
             if "remove" in given:
                 parts[0] += f" less {' '.join(given['remove'])}"
             if "jokers" in given:
-                parts[0] += f" + {given['jokers']} joker{'s' * (given['jokers'] > 1)}"
+                parts[0] += f" + {counted(given['jokers'], 'joker')}"
         if self.odd:
             parts.append(f"{self.odd} odd")
         if self.hidden:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from oldmaid_sim.rules.game import Game, changed_options, option_names
 from oldmaid_sim.rules.old_maid import OldMaid
 from oldmaid_sim.rules.presets import PRESETS
+from oldmaid_sim.words import plural
 
 _TITLES = {
     frozenset({**changed_options(entry.game), "kind": entry.game._kind}.items()): entry.title
@@ -58,5 +59,10 @@ def outcome_of(game: Game) -> str:
     return "loss" if isinstance(game, OldMaid) else "win"
 
 
+def length_step(game: Game) -> str:
+    """One of what a game's length counts."""
+    return "draw" if isinstance(game, OldMaid) else "pass"
+
+
 def length_unit(game: Game) -> str:
-    return "draws" if isinstance(game, OldMaid) else "passes"
+    return plural(length_step(game))
