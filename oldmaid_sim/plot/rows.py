@@ -160,7 +160,7 @@ def hand_sizes(replay: Replay, *, ax: Axes | None = None, caption: bool = True) 
     sizes = replay.standings().replace(0, np.nan).to_numpy(float).T  # blank once a seat is out
     ax = style.axes_for(ax, 8.5, max(3.0, 1.8 + 0.28 * game.players))
     most = max(np.nanmax(sizes), 2)
-    key = shade(ax, sizes, style.LOW_TO_HIGH, Normalize(1, most), lambda size: f"{size:.0f}", what)
+    key = shade(ax, sizes, style.LOW_TO_HIGH, Normalize(0, most), lambda size: f"{size:.0f}", what)
     key.set_ticks(range(1, int(most) + 1, 1 + int(most) // 9))
     for border in range(1, game.players):
         ax.axhline(border - 0.5, color="white", linewidth=2)
