@@ -499,7 +499,10 @@ def from_one(table):
             lambda: plot.convergence(pd.DataFrame({"loser": [1, 2, 3]}), 0, om.exact(THREE)),
             "loser 3, which is not a seat.*subtract 1",
         ),
-        (lambda: plot.convergence(pd.DataFrame({"loser": [0, np.nan]})), "not a seat"),
+        (
+            lambda: plot.convergence(pd.DataFrame({"loser": [0, np.nan]})),
+            "no loser in the row 1; leave out blank rows",
+        ),
         (lambda: plot.convergence(pd.DataFrame({"winner": ["Ann"]})), "not a seat"),
         (lambda: plot.convergence(from_one(rows(THREE))), "not a seat"),
         (lambda: plot.given(om.loss_given_odd(from_one(rows(THREE)))), "not a seat"),
@@ -561,3 +564,30 @@ def test_a_report_overwrites_only_when_told_to():
     ]
     om.report("ochse", ".", games=10, overwrite=True)
     assert "<svg" in Path("length.svg").read_text(encoding="utf-8")
+
+
+def test_a_figure_of_finished_games_says_so_and_gives_the_unfinished_share():
+    runs = grid(GREEDY, {"strategy": ["patient", "greedy"], "players": [4]}, 300)
+    share = runs.result(strategy="greedy").unfinished_share()["estimate"]
+    assert share > 0.1
+    table = runs.compare("strategy")
+    stripped = table.copy()
+    stripped.attrs = {}
+    seen = om.observed(GREEDY, [0, 1, 2])
+    for ax in (
+        plot.trend(runs, "mean_length", x="strategy"),
+        plot.heatmap(runs, "gap", "strategy", "players"),
+        plot.seat_heatmap(runs, where={"strategy": "greedy"}),
+        plot.forest(table.query("measure == 'mean_length_ratio'")),
+        plot.forest(stripped, "gap"),
+        plot.forest(om.compare(runs.result(strategy="greedy"), {"us": seen})),
+    ):
+        shown = " ".join(words_on(ax.figure))
+        assert f"finished games only: {100 * share:.3g}% unfinished" in shown
+        assert shown.count("finished games") >= 2
+    for ax in (
+        plot.trend(runs, "median_length", x="strategy"),
+        plot.forest(table, "win"),
+        plot.trend(up_to(3)),
+    ):
+        assert "finished" not in " ".join(words_on(ax.figure))

@@ -3,11 +3,14 @@
 import os
 import re
 from functools import partial
+from pathlib import Path
 
 import matplotlib as mpl
 import matplotlib.pyplot as plt
 import pytest
 from gallery import AWKWARD, BIG, EVERY_CHART, FOUR, LONG, THREE, TWELVE, TWO, grid, run, ship
+from matplotlib.backends.backend_pgf import FigureCanvasPgf, RendererPgf
+from matplotlib.figure import Figure
 from matplotlib.text import Text
 from pages import STYLES, drawn_texts, faults, figure_of, shared_grid, words_on
 
@@ -278,3 +281,24 @@ def test_a_label_that_the_legend_lacks_is_pointed_out():
 def test_lengths_are_captioned_with_the_games_that_have_one():
     seen = om.observed(THREE, [0, 1, 2, 1], lengths=[10, 12, None, None])
     assert "2 with a length, of 4 observed games" in words_on(plot.length(seen).figure)
+
+
+def test_the_pgf_back_end_gets_escaped_text(monkeypatch):
+    def measure(renderer, text, font, ismath):
+        """Stand in for LaTeX, which stops at a bare special character."""
+        assert not re.search(r"(?<!\\)[&#_]", text)
+        return 0.5 * len(text) * font.get_size(), font.get_size(), 0
+
+    monkeypatch.setattr(RendererPgf, "get_text_width_height_descent", measure)
+    figure = Figure(layout="constrained")
+    FigureCanvasPgf(figure)
+    ax = figure.subplots()
+    plot.loss_by_seat({"R&D": run(TWO)}, names=["A&B", "#2"], title="Q&A", ax=ax)
+    figure.savefig("chart.pgf")
+    written = Path("chart.pgf").read_text(encoding="utf-8")
+    assert all(text in written for text in (r"A\&B", r"\#2", r"R\&D", r"Q\&A"))
+
+    ax = plot.loss_by_seat(run(TWO), names=["A&B", "C"])
+    ax.figure.savefig("later.pgf")
+    assert r"A\&B" in Path("later.pgf").read_text(encoding="utf-8")
+    assert "A&B" in words_on(ax.figure)

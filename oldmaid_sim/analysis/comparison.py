@@ -26,6 +26,7 @@ from oldmaid_sim.core.naming import title_of
 
 EFFECT_COLUMNS = ["measure", "seat", "baseline", "value", "estimate", "low", "high", "p_value"]
 RATIO = "mean_length_ratio"
+FINISHED_ONLY = ("gap", "mean_length", RATIO)  # These measures leave out unfinished games.
 _TEST_LEVEL = 0.95
 _ABSENT = Interval(math.nan, math.nan, math.nan)
 
@@ -42,7 +43,8 @@ def check_comparable(baseline: Game, variant: Game, label: object) -> None:
 
 def effects(baseline: Result, variant: Result, confidence: float) -> Iterator[dict[str, Any]]:
     """A row of `EFFECT_COLUMNS` for each measure, and the family of tests that it is in, if any."""
-    if baseline._observed or variant._observed:  # nobody notes a game that had no end
+    unfinished = [float(each.unfinished_share()["estimate"]) for each in (baseline, variant)]
+    if observed := baseline._observed or variant._observed:  # nobody notes a game that had no end
         baseline, variant = map(_finished_games, (baseline, variant))
     seats = max(baseline.game.players, variant.game.players)
     resized = len(baseline._seats) != len(variant._seats)
@@ -63,6 +65,9 @@ def effects(baseline: Result, variant: Result, confidence: float) -> Iterator[di
             "baseline": old.estimate,
             "value": new.estimate,
             "p_value": _p_value(difference(*(each[measure, seat] for each in to_test))),
+            "left_out": unfinished
+            if any(unfinished) and (observed or measure in FINISHED_ONLY)
+            else None,
         }
         family = measure if measure in scores else "outcome"
         yield {**row, **difference(old, new)._asdict(), "family": family if sampled else None}
@@ -79,6 +84,12 @@ def effects_table(rows: list[dict[str, Any]], leading: list[str]) -> pd.DataFram
         adjusted[tested] = holm(adjusted[tested])
     ratios = np.flatnonzero(table["measure"] == RATIO)
     adjusted[ratios] = adjusted[ratios - 1]  # the same hypothesis as the difference
+    # A chart needs the unfinished shares even when it is given only some of the rows.
+    left_out: dict[str, list[list[Any]]] = {}
+    for variant, row in zip(table["variant"], rows, strict=True):
+        if any(row["left_out"]) and not row["seat"]:
+            left_out.setdefault(row["measure"], []).append([str(variant), *row["left_out"]])
+    table.attrs["left_out"] = left_out
     return table.astype({"seat": "Int64"}).assign(p_holm=adjusted)
 
 

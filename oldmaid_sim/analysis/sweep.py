@@ -231,7 +231,7 @@ class Sweep:
             )
         table = effects_table(rows, [*others, "variant"])
         title = f"Compared with {option}={labels[min(bases)]}: {self._grid.title()}"
-        table.attrs = {
+        table.attrs |= {
             "title": title,
             "words": self._grid.comparison_in_words(title, option, min(bases), others),
             "source": self._grid.source(),

@@ -13,7 +13,7 @@ from oldmaid_sim import checks
 from oldmaid_sim.analysis.markov_chain import MarkovChain
 from oldmaid_sim.arrays import Array
 from oldmaid_sim.core.phrases import title_in_words
-from oldmaid_sim.plot.chart import Chart
+from oldmaid_sim.plot.chart import Chart, ChartAxes
 from oldmaid_sim.plot.diagram import BOX, arranged, routes
 from oldmaid_sim.plot.style import mixed
 from oldmaid_sim.plot.text import Fitted, show_if_they_fit
@@ -31,7 +31,7 @@ def chain(
     title: Switch = True,
     legend: Legend = True,
     words: Words = None,
-) -> Axes:
+) -> ChartAxes:
     """A diagram of a chain's states, in rows by the cards left, and of the draws between them.
 
     Parameters

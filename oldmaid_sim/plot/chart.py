@@ -1,12 +1,13 @@
 """What all charts share: their words, kept in order around the data whenever it is drawn."""
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any, cast
 
 import matplotlib as mpl
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+from matplotlib.figure import Figure
 from matplotlib.text import Text
 from matplotlib.transforms import Affine2D, Bbox, ScaledTranslation
 
@@ -17,6 +18,17 @@ from oldmaid_sim.plot.style import Look
 from oldmaid_sim.plot.text import Fitted, in_points
 from oldmaid_sim.plot.ticks import Categories
 from oldmaid_sim.plot.wording import Wording
+
+if TYPE_CHECKING:
+
+    class ChartAxes(Axes):
+        """An Axes whose figure can be saved. matplotlib's own type allows a SubFigure too."""
+
+        @property
+        def figure(self) -> Figure: ...
+
+else:
+    ChartAxes = Axes
 
 # Shares of a chart's room.
 _SIDE_LEGEND = 0.27, 0.68
@@ -108,7 +120,7 @@ class Chart(Artist):
             key.spread(_LOW_LEGEND[0] * width, _LOW_LEGEND[1] * height)
             self._low_legend = key.draw(self.ax.legend, **self._legend_at(0, 0))
 
-    def finish(self, title: str, x_label: str, y_label: str, caption: str) -> Axes:
+    def finish(self, title: str, x_label: str, y_label: str, caption: str) -> ChartAxes:
         """Add the words, except where the writer has already put some."""
         ax, wording = self.ax, self.wording
         self._add_title(wording.title(title))
@@ -124,7 +136,7 @@ class Chart(Artist):
         wording.warn_of_unused_labels()
         room.make_room(ax)
         self._laid_out = False
-        return ax
+        return cast(ChartAxes, ax)
 
     def get_tightbbox(self, renderer: Any = None) -> Bbox | None:
         """A layout engine calls this, and then leaves room for the words as they now are."""

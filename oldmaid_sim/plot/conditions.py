@@ -7,7 +7,7 @@ from matplotlib.axes import Axes
 from oldmaid_sim import checks
 from oldmaid_sim.plot import ticks
 from oldmaid_sim.plot.bars import BOUNDS, Bars, Series
-from oldmaid_sim.plot.chart import Chart
+from oldmaid_sim.plot.chart import Chart, ChartAxes
 from oldmaid_sim.plot.lines import Points, draw_lines
 from oldmaid_sim.plot.rows import source_of_rows, titled
 from oldmaid_sim.plot.seating import SEAT_AXIS, SeatNames, interval_label, seat_label, seat_ticks
@@ -43,7 +43,7 @@ def given(
     legend: Legend = True,
     names: Names = None,
     words: Words = None,
-) -> Axes:
+) -> ChartAxes:
     """A figure for each seat under each of some conditions, with its interval.
 
     A condition that is a number, such as the size of a hand, runs along the axis with a line a

@@ -9,13 +9,22 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
 from oldmaid_sim import checks
-from oldmaid_sim.analysis.comparison import EFFECT_COLUMNS, RATIO
+from oldmaid_sim.analysis.comparison import EFFECT_COLUMNS, FINISHED_ONLY, RATIO
 from oldmaid_sim.arrays import Array
-from oldmaid_sim.plot.chart import Chart
+from oldmaid_sim.plot.chart import Chart, ChartAxes
 from oldmaid_sim.plot.legends import Entry
 from oldmaid_sim.plot.seating import SeatNames, interval_label, seat_label
 from oldmaid_sim.plot.text import Fitted, show_if_they_fit
-from oldmaid_sim.plot.wording import Keyed, Legend, Names, Switch, Wording, Words, check_names
+from oldmaid_sim.plot.wording import (
+    Keyed,
+    Legend,
+    Names,
+    Switch,
+    Wording,
+    Words,
+    check_names,
+    unfinished_note,
+)
 
 _POINTS = "in percentage points"
 # Each measure's axis: its label, and what its values are multiplied by.
@@ -43,7 +52,7 @@ def forest(
     legend: Legend = True,
     names: Names = None,
     words: Words = None,
-) -> Axes:
+) -> ChartAxes:
     """Each variant's effect with its interval. A hollow dot has a Holm-adjusted p of 0.05 or more.
 
     A variant's seats run down from the dealer. An effect between exact results is a plain dot.
@@ -112,7 +121,28 @@ def forest(
     chart.legend(entries)
     heading = table.attrs.get("title", "Effects")
     x_label = x_label.format(steps=worded.get("steps", "draws or passes"))
-    return chart.finish(worded.get(heading, heading), x_label, "", table.attrs.get("source", ""))
+    note = unfinished_note(_unfinished_shares(table, rows, measure))
+    x_label += " (finished games)" if note else ""
+    caption = (table.attrs.get("source", "") + note).removeprefix("; ")
+    return chart.finish(worded.get(heading, heading), x_label, "", caption)
+
+
+def _unfinished_shares(table: pd.DataFrame, rows: pd.DataFrame, measure: str) -> dict[str, float]:
+    """Return the share of games that the measure leaves out, for the baseline and each variant."""
+    found = table.attrs.get("left_out", {}).get(measure, [])
+    if not found and measure in FINISHED_ONLY:  # A table that was read from a file has no attrs.
+        unfinished = table[table["measure"] == "unfinished"]
+        found = unfinished[["variant", "baseline", "value"]].to_numpy().tolist()
+    drawn, worded = set(map(str, rows["variant"])), table.attrs.get("words", {})
+    shares: dict[str, list[float]] = {}
+    for variant, before, after in found:
+        if str(variant) in drawn:
+            shares.setdefault("the baseline", []).append(before)
+            shares.setdefault(worded.get(f"variant={variant}", str(variant)), []).append(after)
+    return {
+        label + (", at worst" if len(set(values)) > 1 else ""): max(values)
+        for label, values in shares.items()
+    }
 
 
 def _name(row: "pd.Series[Any]", settings: list[str], worded: dict[str, str]) -> str:

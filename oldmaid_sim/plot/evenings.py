@@ -10,7 +10,7 @@ from oldmaid_sim import checks
 from oldmaid_sim.analysis.evening import DEALERS, Evening
 from oldmaid_sim.core.phrases import title_in_words
 from oldmaid_sim.plot.bars import BOUNDS, Bars, Series
-from oldmaid_sim.plot.chart import Chart
+from oldmaid_sim.plot.chart import Chart, ChartAxes
 from oldmaid_sim.plot.lines import Points, draw_lines
 from oldmaid_sim.plot.seating import SeatNames, interval_label
 from oldmaid_sim.plot.wording import Legend, Names, Switch, Wording, Words, check_names
@@ -28,7 +28,7 @@ def evening(
     legend: Legend = True,
     names: Names = None,
     words: Words = None,
-) -> Axes:
+) -> ChartAxes:
     """Each player's mean losses over an evening, or the chance of each number of losses.
 
     Parameters

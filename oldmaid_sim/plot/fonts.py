@@ -8,7 +8,9 @@ from typing import Any
 
 import matplotlib as mpl
 from matplotlib import font_manager
+from matplotlib.backends.backend_pgf import FigureCanvasPgf
 from matplotlib.font_manager import FontProperties
+from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
 
 LINE_HEIGHT = 1.25  # in font sizes
@@ -44,8 +46,12 @@ def literal(texts: Iterable[str]) -> dict[str, Any]:
     }
 
 
-def escaped(text: str, usetex: bool) -> str:
-    return "".join(_LATEX.get(character, character) for character in text) if usetex else text
+def escaped(words: str, text: Text) -> str:
+    """Escape some words if LaTeX will set the Text, as the PGF back end always does."""
+    assert text.figure is not None
+    if text.get_usetex() or isinstance(text.figure.canvas, FigureCanvasPgf):
+        return "".join(_LATEX.get(character, character) for character in words)
+    return words
 
 
 class Ruler:

@@ -10,7 +10,7 @@ from matplotlib.colors import BoundaryNorm, CenteredNorm, Normalize
 
 from oldmaid_sim.analysis.sweep import Sweep, grid_of, narrowed
 from oldmaid_sim.core.phrases import title_in_words
-from oldmaid_sim.plot.chart import Chart
+from oldmaid_sim.plot.chart import Chart, ChartAxes
 from oldmaid_sim.plot.seating import SEAT_AXIS, seat_ticks
 from oldmaid_sim.plot.shading import add_key, shade
 from oldmaid_sim.plot.style import BLUE_TO_RED, LOW_TO_HIGH
@@ -22,6 +22,7 @@ from oldmaid_sim.plot.sweeps import (
     one_outcome,
     summary_column,
     tells_cells_apart,
+    unfinished_cells,
 )
 from oldmaid_sim.plot.ticks import minus
 from oldmaid_sim.plot.wording import Legend, Names, Switch, Wording, Words, check_names
@@ -39,7 +40,7 @@ def seat_heatmap(
     legend: Legend = True,
     names: Names = None,
     words: Words = None,
-) -> Axes:
+) -> ChartAxes:
     """Seat against table size: how far each seat's losses, or wins, are from a fair share.
 
     Parameters
@@ -83,11 +84,14 @@ def seat_heatmap(
     )
     reach = max(np.abs(np.nan_to_num(relative)).max(), 0.25)  # so that noise stays pale
     shade(chart, relative, colours, CenteredNorm(0, reach), _signed)
-    add_key(chart, _signed, f"{noun} relative to a fair share")
+    note = unfinished_cells(grid)
+    add_key(
+        chart, _signed, f"{noun} relative to a fair share{' of finished games' if note else ''}"
+    )
     seat_ticks(chart.x, seats)
     chart.y.categories(list(map(str, sizes)))
     heading = f"{noun} by seat and table size: {title_in_words(*(cell.game for cell in cells))}"
-    return chart.finish(heading, SEAT_AXIS, "Players", grid.source())
+    return chart.finish(heading, SEAT_AXIS, "Players", grid.source() + note)
 
 
 def heatmap(
@@ -105,7 +109,7 @@ def heatmap(
     title: Switch = True,
     legend: Legend = True,
     words: Words = None,
-) -> Axes:
+) -> ChartAxes:
     """One column of a sweep's summary, over two of its options.
 
     The scale of a gap or a share starts at zero.
@@ -154,7 +158,7 @@ def heatmap(
     chart.x.categories(across.under_heading())
     chart.y.categories(down.under_heading())
     heading = f"{shown.with_unit}: {title_in_words(*(cell.game for cell in grid.cells))}"
-    return chart.finish(heading, across.heading, down.heading, grid.source())
+    return chart.finish(heading, across.heading, down.heading, shown.caption)
 
 
 def _scale(column: Column) -> Normalize:

@@ -78,7 +78,8 @@ class Key:
         )
         texts = [*legend.get_texts(), legend.get_title()]
         for text, label in zip(texts, [*self._labels, self._title], strict=True):
-            text.set(text=escaped(label, self._properties["usetex"]), **self._properties)
+            text.set(**self._properties)
+            text.set_text(escaped(label, text))
         return legend
 
     def _by_column(self) -> list[list[str]]:

@@ -11,9 +11,9 @@ from oldmaid_sim.analysis.result import Result, source_of
 from oldmaid_sim.arrays import Array
 from oldmaid_sim.core.figures import Observed
 from oldmaid_sim.core.phrases import title_in_words
-from oldmaid_sim.plot.chart import Chart
+from oldmaid_sim.plot.chart import Chart, ChartAxes
 from oldmaid_sim.plot.seats import Results, labelled
-from oldmaid_sim.plot.wording import Legend, Switch, Wording, Words
+from oldmaid_sim.plot.wording import Legend, Switch, Wording, Words, percent_unfinished
 from oldmaid_sim.words import counted, plural
 
 _SHOWN = 0.999  # the axis ends once this share of finished games has
@@ -30,7 +30,7 @@ def length(
     title: Switch = True,
     legend: Legend = True,
     words: Words = None,
-) -> Axes:
+) -> ChartAxes:
     """The distribution of game length, or the share of games that are still going.
 
     The legend gives any unfinished share. The axis ends at 99.9% of the finished games. Past
@@ -119,7 +119,7 @@ def _source(result: Result) -> str:
 
 def _label(label: str, result: Result) -> str:
     share = result.unfinished_share()["estimate"]
-    unfinished = f"{100 * share:.{3 if share < 0.99 else 9}g}% unfinished" if share else ""
+    unfinished = percent_unfinished(share) if share else ""
     return f"{label} ({unfinished})" if label and unfinished else label or unfinished
 
 

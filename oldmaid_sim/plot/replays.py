@@ -14,7 +14,7 @@ from oldmaid_sim.analysis.replay import Replay
 from oldmaid_sim.arrays import Array
 from oldmaid_sim.core.phrases import title_in_words
 from oldmaid_sim.plot import ticks
-from oldmaid_sim.plot.chart import Chart
+from oldmaid_sim.plot.chart import Chart, ChartAxes
 from oldmaid_sim.plot.legends import Entry
 from oldmaid_sim.plot.seating import SeatNames, seat_label, seat_ticks
 from oldmaid_sim.plot.shading import add_key, shade
@@ -35,7 +35,7 @@ def hand_sizes(
     legend: Legend = True,
     names: Names = None,
     words: Words = None,
-) -> Axes:
+) -> ChartAxes:
     """Each seat's hand size through one game, and who holds the odd card.
 
     In a passing game it is each seat's longest suit. Of a game of over about 1,000 moves, it
@@ -91,7 +91,7 @@ def odds(
     legend: Legend = True,
     names: Names = None,
     words: Words = None,
-) -> Axes:
+) -> ChartAxes:
     """Each seat's chance of losing through one game, with a dot where it holds the odd card.
 
     Parameters
@@ -169,7 +169,9 @@ def _strips(held: Array, cell: float) -> list[list[tuple[float, float]]]:
     return strips
 
 
-def _finish(chart: Chart, replay: Replay, seats: SeatNames, y_label: str, note: str = "") -> Axes:
+def _finish(
+    chart: Chart, replay: Replay, seats: SeatNames, y_label: str, note: str = ""
+) -> ChartAxes:
     game, seat = replay.game, replay._story.seat
     verb = "loses" if game._outcome == "loss" else "wins"
     ending = "unfinished" if seat is None else f"{seat_label(seats, seat)} {verb}"

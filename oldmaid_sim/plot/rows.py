@@ -18,7 +18,7 @@ from oldmaid_sim.games.old_maid.record_tables import (
     singled_out,
     table_size,
 )
-from oldmaid_sim.plot.chart import Chart
+from oldmaid_sim.plot.chart import Chart, ChartAxes
 from oldmaid_sim.plot.legends import Entry
 from oldmaid_sim.plot.seating import SEAT_AXIS, interval_label, seat_label, seat_ticks
 from oldmaid_sim.plot.seats import exact_shares
@@ -35,7 +35,7 @@ def places(
     legend: Legend = True,
     names: Names = None,
     words: Words = None,
-) -> Axes:
+) -> ChartAxes:
     """Stacked bars of each seat's finishing places in Old Maid.
 
     Parameters
@@ -96,7 +96,7 @@ def convergence(
     legend: Legend = True,
     names: Names = None,
     words: Words = None,
-) -> Axes:
+) -> ChartAxes:
     """A seat's share of losses, or wins, and its interval, as games are added.
 
     Parameters

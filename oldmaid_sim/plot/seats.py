@@ -10,7 +10,7 @@ from oldmaid_sim.analysis.result import Result, check_result, sources_of
 from oldmaid_sim.arrays import Array
 from oldmaid_sim.core.phrases import phrases_of, title_in_words
 from oldmaid_sim.plot.bars import BOUNDS, Bars, Series
-from oldmaid_sim.plot.chart import Chart
+from oldmaid_sim.plot.chart import Chart, ChartAxes
 from oldmaid_sim.plot.legends import Entry
 from oldmaid_sim.plot.seating import SEAT_AXIS, SeatNames, interval_label, seat_ticks
 from oldmaid_sim.plot.wording import Legend, Names, Switch, Wording, Words, check_names
@@ -32,7 +32,7 @@ def loss_by_seat(
     legend: Legend = True,
     names: Names = None,
     words: Words = None,
-) -> Axes:
+) -> ChartAxes:
     """Bars of each seat's chance of losing, with intervals and the fair share.
 
     Parameters
@@ -80,7 +80,7 @@ def win_by_seat(
     legend: Legend = True,
     names: Names = None,
     words: Words = None,
-) -> Axes:
+) -> ChartAxes:
     """Bars of each seat's chance of winning, and of the unfinished share.
 
     Parameters
@@ -197,7 +197,7 @@ def _chart(
     ax: Axes | None,
     wording: Wording,
     names: Names,
-) -> Axes:
+) -> ChartAxes:
     results = labelled(result, "result")
     shares = SeatShares(outcome, results, confidence)
     seats = check_names(_own_names(results) if names is None else names, shares.players)

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,11 +15,16 @@ from oldmaid_sim.analysis.sweep import Sweep, grid_of
 from oldmaid_sim.arrays import Array
 from oldmaid_sim.core.phrases import steps_of
 from oldmaid_sim.plot import ticks
-from oldmaid_sim.plot.wording import Keyed, capitalised
+from oldmaid_sim.plot.wording import Keyed, capitalised, unfinished_note
 
 VERDICTS = ["fair", "undecided", "unfair"]
 
 _BOUNDS = {"mean_length": "length", "gap": "gap", "ends_within": "ends_within"}
+# The columns of a summary that leave out the unfinished games.
+_FINISHED_ONLY = {
+    *("mean_length", "length_low", "length_high", "length_std"),
+    *("gap", "gap_low", "gap_high", "p_value", "log10_p", "verdict", "worst_seat", "best_seat"),
+}
 
 
 class Levels:
@@ -58,6 +64,18 @@ def one_outcome(grid: Grid) -> str:
     return outcomes.pop()
 
 
+def unfinished_cells(grid: Grid) -> str:
+    """Return the end of a caption that names the cells with the most unfinished games."""
+    varied = [grid.in_words(name) for name, labels in grid.labels.items() if len(set(labels)) > 1]
+    return unfinished_note(
+        {
+            ", ".join(words[row] for words in varied): cell.result.unfinished_share()["estimate"]
+            for row, cell in enumerate(grid.cells)
+            if cell.result is not None
+        }
+    )
+
+
 def tells_cells_apart(grid: Grid, *options: str) -> bool:
     return len(set(zip(*(grid.labels[option] for option in options), strict=True))) == len(
         grid.cells
@@ -89,6 +107,7 @@ class Column:
     values: Array
     bounds: Array | None  # a low and a high a cell
     words: str
+    caption: str
     unit: str
     tick: Callable[[float], str]
     figure: Callable[[float], str]
@@ -122,15 +141,18 @@ def summary_column(
     )
 
     words = _in_words(name, tolerance, minutes, pace)
+    note = unfinished_cells(grid) if name in _FINISHED_ONLY else ""
+    words += " (finished games)" if note else ""
+    column_of = partial(Column, name, values, bounds, words, grid.source() + note)
     if name.startswith("gap"):
-        return Column(name, values, bounds, words, "percentage points", _points, _tenths, True)
+        return column_of("percentage points", _points, _tenths, True)
     if name.startswith(("unfinished", "ends_within")):
-        return Column(name, values, bounds, words, "", ticks.percent, "{:.1%}".format, True)
+        return column_of("", ticks.percent, "{:.1%}".format, True)
     if name == "verdict":
-        return Column(name, values, None, words, "", _verdict, _verdict, False)
+        return column_of("", _verdict, _verdict, False)
     unit = steps_of([cell.game for cell in grid.cells]) if "length" in name else ""
     from_zero = name == "p_value" or "_gap" in name
-    return Column(name, values, bounds, words, unit, ticks.number, _figure, from_zero)
+    return column_of(unit, ticks.number, _figure, from_zero)
 
 
 def _bounds(grid: Grid, summary: pd.DataFrame, name: str, confidence: float) -> Array | None:

@@ -80,7 +80,7 @@ class Fitted:
 
     def show(self, words: str, scale: float = 1.0) -> None:
         self._lines, self._size = words, scale * self._full_size
-        self._shown = escaped(words, self.text.get_usetex())
+        self._shown = escaped(words, self.text)
         self.text.set_text(self._shown)
         self.text.set_fontsize(self._size)
 

@@ -46,7 +46,7 @@ class Numbers(Formatter):
 
     def __call__(self, value: float, pos: int | None = None) -> str:
         axis: Any = self.axis
-        return escaped(self.words(value), axis.majorTicks[0].label1.get_usetex())
+        return escaped(self.words(value), axis.majorTicks[0].label1)
 
 
 class Spaced(Locator):
@@ -87,7 +87,7 @@ class Categories(Formatter):
 
     def __call__(self, value: float, pos: int | None = None) -> str:
         axis: Any = self.axis
-        return escaped(self._shown.get(value, ""), axis.majorTicks[0].label1.get_usetex())
+        return escaped(self._shown.get(value, ""), axis.majorTicks[0].label1)
 
     def fit(self, axis: Axis, depth: float) -> None:
         """Lay the labels out along an axis, no further than `depth` points from it."""

@@ -7,7 +7,7 @@ from oldmaid_sim import checks
 from oldmaid_sim.analysis.tournament import Tournament
 from oldmaid_sim.core.phrases import phrases_of, title_in_words
 from oldmaid_sim.plot.bars import BOUNDS, Bars, Series
-from oldmaid_sim.plot.chart import Chart
+from oldmaid_sim.plot.chart import Chart, ChartAxes
 from oldmaid_sim.plot.seating import interval_label
 from oldmaid_sim.plot.ticks import minus
 from oldmaid_sim.plot.wording import Legend, Switch, Wording, Words
@@ -23,7 +23,7 @@ def tournament(
     title: Switch = True,
     legend: Legend = True,
     words: Words = None,
-) -> Axes:
+) -> ChartAxes:
     """Bars of a lone player's strategies against a table of each, with the best replies marked.
 
     A table has no mark while the games can't tell its best reply.

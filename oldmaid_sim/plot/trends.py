@@ -11,7 +11,7 @@ from matplotlib.ticker import MaxNLocator
 from oldmaid_sim.analysis.sweep import Sweep, grid_of, narrowed
 from oldmaid_sim.core.phrases import title_in_words
 from oldmaid_sim.plot import ticks
-from oldmaid_sim.plot.chart import Chart
+from oldmaid_sim.plot.chart import Chart, ChartAxes
 from oldmaid_sim.plot.lines import Points, draw_lines
 from oldmaid_sim.plot.sweeps import Levels, ambiguous, remaining, summary_column, tells_cells_apart
 from oldmaid_sim.plot.wording import Legend, Switch, Wording, Words
@@ -33,7 +33,7 @@ def trend(
     title: Switch = True,
     legend: Legend = True,
     words: Words = None,
-) -> Axes:
+) -> ChartAxes:
     """One column of a sweep's summary as lines, with intervals where the column has them.
 
     Parameters
@@ -90,4 +90,4 @@ def trend(
         entries.append((Patch(visible=False), "no point: beyond any bound"))
     chart.legend(entries)
     heading = f"{shown.words}: {title_in_words(*(cell.game for cell in grid.cells))}"
-    return chart.finish(heading, across.heading, shown.with_unit, grid.source())
+    return chart.finish(heading, across.heading, shown.with_unit, shown.caption)

@@ -103,6 +103,26 @@ def check_names(names: Names, players: int) -> list[str | None]:
     return [Own(name) for name in checks.one_a_seat("names", names, players)]
 
 
+def unfinished_note(shares: Mapping[str, float]) -> str:
+    """Return the end of a caption for figures that count finished games only.
+
+    `shares` gives the unfinished share by label. The note is empty if every game finished.
+    """
+    largest_first = sorted(filter(shares.get, shares), key=lambda label: -shares[label])
+    parts = [
+        percent_unfinished(shares[label]) + (f" ({label})" if label else "")
+        for label in largest_first[:3]
+    ]
+    if len(largest_first) > 3:
+        parts.append(f"at most {percent_unfinished(shares[largest_first[3]])} elsewhere")
+    return f"; finished games only: {', '.join(parts)}" if parts else ""
+
+
+def percent_unfinished(share: float) -> str:
+    """Use more digits near 100%, so that a few finished games don't look like none."""
+    return f"{100 * share:.{3 if share < 0.99 else 9}g}% unfinished"
+
+
 def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
 

@@ -95,7 +95,7 @@ def compare(
     ]
     table = effects_table(rows, ["variant"])
     title = f"Compared with {title_of(base.game)}"
-    table.attrs = {
+    table.attrs |= {
         "title": title,
         "words": {
             title: f"Compared with {title_in_words(base.game)}",

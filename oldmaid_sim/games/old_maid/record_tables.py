@@ -152,6 +152,11 @@ def singled_out(records: pd.DataFrame, players: int | None) -> Array:
     """Each game's loser or winner, or -1 for none, once all are known to fit the table."""
     column = seat_column(records)
     values = records[column]
+    if (blank := values.isna()).any():
+        raise ValueError(
+            f"records has no {column} in the row {values.index[blank][0]}; leave out blank rows "
+            f"with dropna(subset={column!r}), or enter -1 for a game that nobody finished"
+        )
     hint = "seats are numbered from 0, the dealer, so subtract 1 from any that start at 1"
     return _in_range(values, -1, (players or MAX_PLAYERS) - 1, "a seat at this table", hint)
 
