@@ -65,9 +65,7 @@ def effects(baseline: Result, variant: Result, confidence: float) -> Iterator[di
             "baseline": old.estimate,
             "value": new.estimate,
             "p_value": _p_value(difference(*(each[measure, seat] for each in to_test))),
-            "left_out": unfinished
-            if any(unfinished) and (observed or measure in FINISHED_ONLY)
-            else None,
+            "left_out": unfinished if observed or measure in FINISHED_ONLY else [],
         }
         family = measure if measure in scores else "outcome"
         yield {**row, **difference(old, new)._asdict(), "family": family if sampled else None}
