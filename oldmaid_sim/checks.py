@@ -5,6 +5,7 @@ import inspect
 import math
 import numbers
 import os
+import re
 import reprlib
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
@@ -13,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 _BRIEF = reprlib.Repr()
 _BRIEF.maxstring = _BRIEF.maxother = 70
@@ -95,12 +97,20 @@ def one_of(name: str, value: object, choices: Sequence[str]) -> str:
 
 def suggestion(word: object, choices: Iterable[str]) -> str:
     """The end of an error message that offers the nearest choice, if one is near."""
-    nearest = difflib.get_close_matches(str(word)[:100], list(choices), n=1, cutoff=0.6)
-    return f"; did you mean {nearest[0]!r}?" if nearest else ""
+    offered = list(choices)
+    # A limit is a different thing from what it limits, so `passes` is not offered `max_passes`.
+    limited = [re.sub("max[_-]", "", choice) for choice in offered]
+    nearest = difflib.get_close_matches(str(word)[:100], offered + limited, n=1, cutoff=0.6)
+    return f"; did you mean {nearest[0]!r}?" if nearest and nearest[0] in offered else ""
 
 
 def items_of(name: str, values: object, most: int, *, wanted: str) -> list[Any]:
     """The items of a collection, without reading an endless one to its end."""
+    if isinstance(values, pd.DataFrame):  # iterating over one gives its column labels
+        raise TypeError(
+            f"{name} must be {wanted}, not a DataFrame; choose one row or column of it, "
+            "as table.iloc[0] does"
+        )
     if isinstance(values, str | bytes | Mapping) or not isinstance(values, Iterable):
         raise TypeError(f"{name} must be {wanted}, not {shown(values)}")
     items = list(islice(values, most + 1))

@@ -14,6 +14,8 @@ from oldmaid_sim.cli import main
 from oldmaid_sim.cli.parser import build_parser
 from oldmaid_sim.games.old_maid.flags import FLAGS
 
+MIXED = "sweep --vary rules=none,most-pairs-wins --games 1e12"
+
 
 @pytest.fixture
 def run(capsys):
@@ -262,6 +264,9 @@ def test_a_label_does_not_become_a_formula(run, label):
         ("sweep --vary players=2..99999999999", "limit"),
         ("sweep --vary players=2,3 --store a --out a", "the same file"),
         ("sweep --vary players=2,3 --games 1e12 --compare match", "--compare must be"),
+        (f"{MIXED} --compare rules", "which --compare rules cannot compare"),
+        (f"{MIXED} --plot a.png", "whose seats --plot cannot draw together"),
+        ("sweep --vary players=3 --games 1e12 --compare players", "needs two cells"),
         ("compare --variant preset=ochse", "cannot be compared"),
     ],
 )
@@ -284,3 +289,38 @@ def test_the_real_command_on_a_plain_terminal():
     assert command("presets").returncode == 0
     failed = command("run", "--remove", "Q♥,Q♥")
     assert (failed.returncode, len(failed.stderr.splitlines())) == (2, 1)
+
+
+@pytest.mark.parametrize(
+    ("words", "cells", "warned"),
+    [
+        ("--vary max_passes=100 200", ["100200"], True),
+        ("--vary=max_passes=100 200", ["100200"], True),
+        ("--vary max_passes=1 000", ["1000"], False),
+        ("--vary 'max_passes=1 000,2 000'", ["1000", "2000"], False),
+    ],
+)
+def test_swept_numbers_with_spaces(words, cells, warned, capsys):
+    assert main(shlex.split(f"sweep ochse {words} --games 2")) == 0
+    output, errors = capsys.readouterr()
+    assert [row["max_passes"] for row in rows_of(output)] == cells
+    assert ("for several, write 100,200" in errors) if warned else not errors
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        "evening --players 2 --rounds 2 --json --out e.csv --plot e.svg",
+        "evening --players 2 --rounds 2 --out - --plot e.svg",
+        "run --games 5 --save - --plot e.svg",
+        "sweep --vary players=2,3 --games 5 --plot e.svg",
+    ],
+)
+def test_files_are_written_though_the_reader_has_gone(line, monkeypatch):
+    class Closed(io.StringIO):
+        def write(self, text):
+            raise BrokenPipeError
+
+    monkeypatch.setattr(sys, "stdout", Closed())
+    assert main(line.split()) == 0
+    assert set(os.listdir()) == {word for word in line.split() if word.startswith("e.")}

@@ -166,7 +166,7 @@ def public_api():
 
 PINNED = [
     (DATA / name).read_text(encoding="utf-8").splitlines()
-    for name in ("public_api.txt", "public_api_1.1.txt")
+    for name in ("public_api.txt", "public_api_1.1.txt", "public_api_1.2.txt")
 ]
 
 

@@ -78,7 +78,7 @@ def test_names_that_are_numbers_are_never_seats():
         (pd.Series({0: 2, 1: 1, 2: 2}), {}, "may hold counts"),
         (sheet("loser\n0\n2\n2\n").groupby("loser").size(), {}, "may hold counts"),
         ({0: 0.4, 1: 0.6}, {}, "the count for 0 in losers must be a whole number"),
-        ([0, 1], {"lengths": [12]}, "lengths has 1 rows and losers 2"),
+        ([0, 1], {"lengths": [12]}, "lengths has 1 row and losers 2"),
         ({0: 1}, {"lengths": [12, 13]}, "lengths has 2 games"),
         ([0, 1], {"lengths": [12, 2.5]}, "row 2 of lengths must be a whole number"),
     ],
@@ -254,3 +254,21 @@ def test_a_seat_that_cannot_lose():
 def test_what_cannot_be_tested(result, model, message):
     with pytest.raises((ValueError, TypeError), match=message):
         result.test(model)
+
+
+def test_counts_by_length_are_not_taken_for_lengths():
+    rows = om.records(GAME, 100, rng=1)
+    losers, sizes = rows["loser"].value_counts(), rows.groupby("length").size()
+    for counted in (sizes, sizes.rename_axis(None), sizes.rename_axis("draws")[1:].to_frame()):
+        with pytest.raises(ValueError, match="lengths may hold a count for each length"):
+            om.observed(GAME, losers, lengths=counted)
+    with pytest.warns(UserWarning, match="lengths may hold a count"):
+        om.observed(GAME, losers, lengths=sizes.rename_axis(None)[1:])
+    for lengths in (sizes.to_dict(), rows["length"].value_counts(), rows["length"]):
+        mean = om.observed(GAME, losers, lengths=lengths).length()["mean"]
+        assert mean == pytest.approx(rows["length"].mean())
+
+
+def test_short_games_beside_their_losers_are_not_taken_for_counts():
+    table = pd.DataFrame({"loser": [0, 1, 2, 2], "draws": 1})
+    assert om.observed(GAME, table["loser"], lengths=table["draws"]).length()["mean"] == 1

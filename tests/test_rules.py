@@ -5,6 +5,7 @@ import re
 import unicodedata
 
 import numpy as np
+import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -194,3 +195,34 @@ def test_games_are_frozen_hashable_picklable_and_print_as_their_call(game):
 def test_bad_rules_are_refused_by_name(make, message):
     with pytest.raises((ValueError, TypeError), match=message):
         make()
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda table: OldMaid(3, hands=table),
+        lambda table: OldMaid(3, bluff=table),
+        lambda table: OldMaid(3, read=table),
+        lambda table: MyShipSails(strategy=table),
+        lambda table: om.Peek(table),
+        Deck.from_cards,
+        lambda table: om.sweep(OldMaid(), {"first": table}, games=1),
+    ],
+)
+def test_a_dataframe_is_not_read_as_its_column_labels(make):
+    with pytest.raises(TypeError, match="not a DataFrame; choose one row or column"):
+        make(pd.DataFrame([[5, 3, 5]]))
+
+
+@pytest.mark.parametrize("label", ["Caf\u00e9", "Cafe\u0301"])
+@pytest.mark.parametrize("typed", ["Caf\u00e9", "Cafe\u0301", "CAFE\u0301"])
+def test_a_card_is_found_however_its_accent_is_typed(label, typed):
+    deck = Deck.from_cards([label, label, "Maid"])
+    assert OldMaid(2, deck, hands=[typed, 2]).hands == ((label,), 2)
+
+
+def test_a_limit_is_not_offered_for_what_it_limits():
+    with pytest.raises(TypeError, match=r"max_passes$"):
+        MyShipSails(passes=2)
+    with pytest.raises(TypeError, match="did you mean 'max_passes'"):
+        MyShipSails(maxpasses=2)

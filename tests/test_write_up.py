@@ -1,5 +1,6 @@
 """The rules in words, and tables for readers."""
 
+import io
 import re
 from dataclasses import dataclass
 from html.parser import HTMLParser
@@ -122,10 +123,10 @@ class Cells(HTMLParser):
             self.rows[-1][-1] += data
 
 
-def shown(table):
+def shown(table, **options):
     """Its rows of text, which are the same in both styles."""
-    rows = Cells(om.format_table(table, "html")).rows
-    lines = om.format_table(table).replace("\\_", "_").splitlines()
+    rows = Cells(om.format_table(table, "html", **options)).rows
+    lines = om.format_table(table, **options).replace("\\_", "_").splitlines()
     assert [[c.strip() for c in line.split("|")[1:-1]] for line in [lines[0], *lines[2:]]] == rows
     return [" | ".join(row) for row in rows]
 
@@ -171,6 +172,63 @@ SMALL = om.OldMaid(players=2, deck=om.Deck.pairs(2))
 )
 def test_figures_are_shown_in_their_own_units(table, row):
     assert any(line.startswith(row) for line in shown(table)), shown(table)[:9]
+
+
+def through_csv(table):
+    return pd.read_csv(io.StringIO(table.to_csv(index=False)))
+
+
+@pytest.mark.parametrize(
+    "names", [{"estimate": "chance"}, {"low": "from"}, {"low": "from", "high": "to"}]
+)
+def test_an_estimate_and_its_bounds_share_a_unit(names):
+    table = SEEN.loss_by_seat().rename(columns=names)
+    assert "%" not in "".join(shown(table))
+    units = dict.fromkeys(names.values(), "share")
+    assert shown(table, units=units)[3] == "2 | 50.00% | 40.38% | 59.62% | 50"
+
+
+def test_labels_are_never_rounded():
+    labels = [0.0001, 0.0004, 1 / 3]
+    runs = om.sweep(SMALL, {"first": dict(zip(labels, [0, 1, 0], strict=True))}, exact=True)
+    table = runs.summary()[["first", "gap"]]
+    renamed = table.rename(columns={"first": "x"})
+    for rows in (
+        shown(table),
+        shown(through_csv(table)),
+        shown(table.set_index("first")),
+        shown(renamed, units={"x": "label"}),
+    ):
+        assert [float(row.split()[0]) for row in rows[1:]] == pytest.approx(labels, rel=1e-15)
+    assert [row.split()[0] for row in shown(renamed[:2])[1:]] == ["0.0001", "0.0004"]
+
+
+def test_stated_units():
+    table = pd.DataFrame({"a": [0.25], "b": [-0.1], "c": [2.0], "d": [1e-9], "gap": [0.5]})
+    units = {"a": "share", "b": "points", "c": "ratio", "d": "p_value", "gap": "number"}
+    assert shown(table, units=units)[1] == "25.00% | -10.00 points | × 2 | <0.001 | 0.5"
+    assert shown(pd.Series({"Al": 0.5}, name="a"), units={"a": "share"})[1] == "Al | 50.00%"
+
+
+@pytest.mark.parametrize(
+    ("units", "message"),
+    [
+        ("share", "must map columns to units"),
+        ({"estimat": "share"}, "did you mean 'estimate'"),
+        ({"estimate": "inch"}, "must be one of"),
+        ({"count": "share"}, "outside 0 to 1"),
+        ({"estimate": "share", "low": "number"}, "the same unit"),
+    ],
+)
+def test_wrong_units(units, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        om.format_table(SEEN.loss_by_seat(), units=units)
+
+
+def test_a_compared_chance_of_winning_is_a_share():
+    before, after = (om.observed(om.Ochse(), {0: wins, 1: 100 - wins}) for wins in (20, 50))
+    row = shown(om.compare(before, {"x": after}))[1]
+    assert re.match(r"x \| win \| 0 \| 20.00% \| 50.00% \| 30.0 \[.*\] points", row)
 
 
 def test_every_interval_joins_its_estimate():

@@ -3,7 +3,7 @@
 import math
 import numbers
 import re
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Mapping, Sequence
 from fractions import Fraction
 from typing import Any
 
@@ -13,19 +13,28 @@ import pandas as pd
 from oldmaid_sim import checks
 from oldmaid_sim.analysis.comparison import RATIO
 from oldmaid_sim.analysis.markup import Figure, html_table, markdown_table
+from oldmaid_sim.core.family import KINDS
+from oldmaid_sim.core.game import option_names
+from oldmaid_sim.words import listed
 
+_UNITS = ("share", "points", "ratio", "number", "p_value", "label")
+# pandas drops `attrs` in a merge or a CSV file, so our own column names have fixed units.
 _SHARES = {
-    "probability", "cumulative", "soft", "hard", "start", "fair", "unfinished", "gap", "gap_low",
-    "gap_high", "tolerance", "ends_within", "ends_within_low", "ends_within_high",
+    "probability", "cumulative", "soft", "hard", "start", "fair", "unfinished", "gap", "tolerance",
+    "ends_within",
 }  # fmt: skip
-_ESTIMATES = {"estimate", "low", "high"}  # shares or means, as the table says
 _SHARE_MEASURES = {"loss", "win", "unfinished", "gap"}  # of `compare`
 _MOST_DECIMALS = 5
 
 Columns = dict[Hashable, list[Any]]
 
 
-def format_table(table: "pd.DataFrame | pd.Series[Any]", style: str = "markdown") -> str:
+def format_table(
+    table: "pd.DataFrame | pd.Series[Any]",
+    style: str = "markdown",
+    *,
+    units: Mapping[Any, str] | None = None,
+) -> str:
     """A table for a write-up, with percentages, and each interval beside its estimate.
 
     Figures get as many decimals as their intervals need. Text is escaped.
@@ -36,6 +45,10 @@ def format_table(table: "pd.DataFrame | pd.Series[Any]", style: str = "markdown"
         Any of the library's, or some of its rows and columns.
     style : {"markdown", "html"}
         The markup.
+    units : mapping, optional
+        The unit of each column that you have made or renamed: "share" (shown as a percentage),
+        "points" (a difference between shares), "ratio", "number", "p_value", or "label" (never
+        rounded). An estimate's unit is also that of its bounds.
 
     Returns
     -------
@@ -55,98 +68,165 @@ def format_table(table: "pd.DataFrame | pd.Series[Any]", style: str = "markdown"
             "table must be a DataFrame or a Series, such as result.loss_by_seat(), "
             f"not {checks.shown(table)}"
         )
-    text = _series_as_text(table) if isinstance(table, pd.Series) else _frame_as_text(table)
+    if not (units is None or isinstance(units, Mapping)):
+        raise TypeError(
+            "units must map columns to units, as {'chance': 'share'} does, "
+            f"not {checks.shown(units)}"
+        )
+    stated = {
+        name: checks.one_of(f"units[{name!r}]", unit, _UNITS)
+        for name, unit in (units or {}).items()
+    }
+    if isinstance(table, pd.Series):
+        text = _series_as_text(table, stated)
+    else:
+        text = _frame_as_text(table, stated)
     if not text:
         raise ValueError("table has no columns")
     return markdown_table(text) if style == "markdown" else html_table(text)
 
 
-def _series_as_text(series: "pd.Series[Any]") -> list[list[str]]:
+def _series_as_text(series: "pd.Series[Any]", stated: dict[Hashable, str]) -> list[list[str]]:
     name = "value" if series.name is None else series.name
     frame = series.to_frame(name)
     frame.attrs = series.attrs
-    if series.empty or series.index.name or not all(isinstance(key, str) for key in series.index):
-        return _frame_as_text(frame)
-    entries = _frame_as_text(frame.T.reset_index(drop=True))  # of several kinds, as in `length()`
-    headings, cells = zip(*entries, strict=True)
+    named_entries = not series.index.name and all(isinstance(key, str) for key in series.index)
+    if series.empty or name in stated or not named_entries:
+        return _frame_as_text(frame, stated)
+    # The entries are of several kinds, as in `length()`, so each is treated as a column.
+    headings, cells = zip(*_frame_as_text(frame.T.reset_index(drop=True), stated), strict=True)
     return [["", *headings], [_heading(name), *cells]]
 
 
-def _frame_as_text(table: pd.DataFrame) -> list[list[str]]:
+def _frame_as_text(table: pd.DataFrame, stated: dict[Hashable, str]) -> list[list[str]]:
     index = table.index
     text = [
-        [_heading(name), *_cells(index.get_level_values(level).tolist())]
+        [_heading(name), *map(_label, index.get_level_values(level).tolist())]
         for level, name in enumerate(index.names)
         if name is not None or index.nlevels > 1 or not pd.api.types.is_integer_dtype(index)
     ]
     if table.columns.has_duplicates:
         repeated = table.columns[table.columns.duplicated()][0]
         raise ValueError(f"table has two columns named {checks.shown(repeated)}; rename one")
-    columns: Columns = {name: column.tolist() for name, column in table.items()}
-    bounds = _bounds(columns)
-    merged = {bound for pair in bounds.values() for bound in pair}
-    measures = columns.get("measure")
-    if "measure" in index.names:
-        measures = index.get_level_values("measure").tolist()
-    for name in (name for name in columns if name not in merged):
-        figures = [columns[each] for each in (name, *bounds.get(name, ()))]
-        if str(name).endswith(("p_value", "p_holm")):
-            cells = list(map(_p_value, columns[name]))
-        elif measures and name in ("baseline", "value", *_ESTIMATES):
-            cells = _effects(measures, figures, changes=name in _ESTIMATES)
-        else:
-            cells = _cells(*figures, unit="%" if _holds_shares(table, name) else "")
-        text.append([_heading(name), *cells])
-    return text
+    for name, unit in stated.items():
+        if name not in table:
+            hint = checks.suggestion(name, map(str, table))
+            raise ValueError(f"units names {checks.shown(name)}, which is not a column{hint}")
+        if unit == "share" and not _within(table[name], 0):
+            raise ValueError(f"units calls {name!r} a share, but it has values outside 0 to 1")
+
+    groups = _groups(list(table))
+    cells: Columns = {}
+    for estimate, group in groups.items():
+        # A whole interval goes into its estimate's column.
+        for names in [group] if len(group) == 3 else [[name] for name in group]:
+            cells[names[0]] = [""] * len(table)
+            for measure, rows in _rows_by_measure(table, estimate).items():
+                part = table.iloc[rows]
+                unit = _unit(part, groups, estimate, measure, stated)
+                figures = (part[name].tolist() for name in names)
+                for row, cell in zip(rows, _cells(*figures, unit=unit), strict=True):
+                    cells[names[0]][row] = cell
+    return text + [[_heading(name), *cells[name]] for name in table if name in cells]
 
 
-def _bounds(columns: Columns) -> dict[Hashable, tuple[str, str]]:
-    """For each column that has an interval, the columns of its ends."""
-    stems = {name: f"{name}_" for name in columns} | {"mean_length": "length_"}
-    for name in ("estimate", "mean", "gap"):
-        if name in columns and f"{name}_low" not in columns:
-            stems[name] = ""
-            break
-    pairs = {name: (f"{stem}low", f"{stem}high") for name, stem in stems.items()}
-    return {name: pair for name, pair in pairs.items() if {name, *pair} <= columns.keys()}
+def _groups(columns: list[Hashable]) -> Columns:
+    """For each estimate's name, those of the estimate and its two bounds that are present."""
+    main = (name for name in ("estimate", "mean", "gap") if f"{name}_low" not in columns)
+    estimate = next((name for name in main if name in columns), "estimate")
+    groups: Columns = {name: [name] for name in columns}
+    for end in ("low", "high"):
+        for name in columns:
+            stem, _, suffix = str(name).rpartition("_")
+            if suffix == end:
+                of = {"": estimate, "length": "mean_length"}.get(stem, stem)
+                groups.setdefault(of, []).extend(groups.pop(name))
+    return groups
 
 
-def _holds_shares(table: pd.DataFrame, name: Hashable) -> bool:
-    """In doubt it says no, since a plain number is never wrong."""
-    values = table[name].dropna()
-    if pd.api.types.is_integer_dtype(values) or not all(
-        _is_number(value) and -1e-9 <= value <= 1 + 1e-9 for value in values
-    ):
-        return False
-    marked = table.attrs.get("unit") == "share"
-    if name in _ESTIMATES:
-        return marked or "count" in table or "fair" in table
+def _rows_by_measure(table: pd.DataFrame, estimate: Hashable) -> dict[Any, list[int]]:
+    """In a table from `compare`, the unit of these columns depends on each row's measure."""
+    measures = [None] * len(table)
+    if estimate in ("baseline", "value", "estimate"):
+        if "measure" in table.index.names:
+            measures = table.index.get_level_values("measure").tolist()
+        elif "measure" in table:
+            measures = table["measure"].tolist()
+    rows: dict[Any, list[int]] = {}
+    for row, measure in enumerate(measures):
+        rows.setdefault(measure, []).append(row)
+    return rows
+
+
+def _unit(
+    table: pd.DataFrame,
+    groups: Columns,
+    estimate: Hashable,
+    measure: Any,
+    stated: dict[Hashable, str],
+) -> str:
+    """The one unit of an estimate and its bounds. In doubt it is "number", which is never wrong."""
+    group = groups[estimate]
+    if given := {stated[name] for name in group if name in stated}:
+        if len(given) > 1:
+            raise ValueError(f"units must give {listed(map(repr, group))} the same unit")
+        return given.pop()
+    unit = _own_unit(table, estimate, measure)
+    if unit in ("share", "points") and not all(_could_be(unit, table[name]) for name in group):
+        return "number"
+    # If part of an interval is missing, it may be here under another name, in another unit.
+    missing = 3 - len(group) if estimate in ("estimate", "gap", "ends_within") else 0
+    if missing and unit:
+        unknown = [
+            name
+            for name, others in groups.items()
+            if others == [name] and stated.get(name) not in (unit, "label")
+            if not _own_unit(table, name, measure) and _could_be(unit, table[name])
+        ]
+        if len(unknown) >= missing:
+            return "number"
+    return unit or "number"
+
+
+def _own_unit(table: pd.DataFrame, name: Hashable, measure: Any) -> str | None:
+    """The unit that the library gives to a column of this name, if it has such a column."""
+    marked = {"share": "share", "mean": "number"}.get(table.attrs.get("unit", ""))
+    if measure is not None and name in ("baseline", "value"):
+        return "share" if measure in _SHARE_MEASURES else "number"
+    if measure is not None and name == "estimate":
+        return "points" if measure in _SHARE_MEASURES else "ratio" if measure == RATIO else "number"
+    if name == "estimate" or (name == "fair" and "estimate" in table):
+        # Of our tables, only those of shares have a count or an outcome beside the estimate.
+        return marked or ("share" if "count" in table or "outcome" in table else "number")
+    if name == "fair":
+        return marked or "share"
     if isinstance(name, numbers.Integral):  # a column a seat
-        seats = table.loc[:, np.array([isinstance(each, numbers.Integral) for each in table])]
-        totals = seats.map(lambda value: float(value) if _is_number(value) else 0.0).sum(axis=1)
-        return marked or bool(np.allclose(totals, 1))
-    return name in _SHARES
+        return marked
+    if str(name).endswith(("p_value", "p_holm")):
+        return "p_value"
+    if name in ("game", "variant") or any(name in option_names(kind) for kind in KINDS.values()):
+        return "label"
+    return "share" if name in _SHARES else None
 
 
-def _effects(measures: list[Any], figures: list[list[Any]], *, changes: bool) -> list[str]:
-    """A column of `compare`, whose unit depends on each row's measure."""
-    cells = [""] * len(measures)
-    for measure in set(measures):
-        rows = [row for row, each in enumerate(measures) if each == measure]
-        unit = (" points" if changes else "%") if measure in _SHARE_MEASURES else ""
-        unit = "×" if changes and measure == RATIO else unit
-        chosen = ([column[row] for row in rows] for column in figures)
-        for row, cell in zip(rows, _cells(*chosen, unit=unit), strict=True):
-            cells[row] = cell
-    return cells
+def _could_be(unit: str, column: "pd.Series[Any]") -> bool:
+    if pd.api.types.is_integer_dtype(column) or not all(map(_is_number, column.dropna())):
+        return False
+    return unit not in ("share", "points") or _within(column, 0 if unit == "share" else -1)
 
 
-def _cells(values: list[Any], *bounds: list[Any], unit: str = "") -> list[str]:
-    scale = 100 if unit in ("%", " points") else 1
+def _within(column: "pd.Series[Any]", lowest: int) -> bool:
+    return all(lowest - 1e-9 <= value <= 1 + 1e-9 for value in column if _is_number(value))
+
+
+def _cells(values: list[Any], *bounds: list[Any], unit: str) -> list[str]:
+    if unit in ("label", "p_value"):
+        return list(map(_label if unit == "label" else _p_value, values))
+    scale = 100 if unit in ("share", "points") else 1
     decimals = _decimals(values, bounds, scale)
 
     def number(value: Any) -> str:
-        return _percent(value, decimals) if unit == "%" else _plain(scale * value, decimals)
+        return _percent(value, decimals) if unit == "share" else _plain(scale * value, decimals)
 
     cells: list[str] = []
     for value, *ends in zip(values, *bounds, strict=True):
@@ -158,7 +238,7 @@ def _cells(values: list[Any], *bounds: list[Any], unit: str = "") -> list[str]:
             text = f"{value} = {text}"
         if ends and all(map(_is_number, ends)) and ends[1] - ends[0] > 1e-12:
             text += f" [{number(ends[0])}, {number(ends[1])}]"
-        cells.append(Figure({"×": f"× {text}", " points": text + unit}.get(unit, text)))
+        cells.append(Figure({"ratio": f"× {text}", "points": f"{text} points"}.get(unit, text)))
     return cells
 
 
@@ -171,7 +251,19 @@ def _decimals(values: list[Any], bounds: Sequence[list[Any]], scale: int) -> int
     if scale > 1:
         return 2
     finite = [float(value) for value in values if _is_number(value) and abs(value) < math.inf]
-    return next((d for d in range(3) if all(round(value, d) == value for value in finite)), 3)
+    # Short numbers are shown in full, since they may be labels in a column that we don't know.
+    short = [np.format_float_positional(value, 6, fractional=False, trim="-") for value in finite]
+    if not np.allclose(list(map(float, short)), finite, rtol=1e-12, atol=0):
+        return 3
+    return max((len(digits.partition(".")[2]) for digits in short), default=0)
+
+
+def _label(value: Any) -> str:
+    if not _is_number(value):
+        return _words(value)
+    if isinstance(value, numbers.Integral):
+        return Figure(f"{value:,}")
+    return Figure(str(value).removesuffix(".0").replace("inf", "∞"))
 
 
 def _plain(value: Any, decimals: int) -> str:

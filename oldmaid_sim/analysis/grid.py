@@ -92,6 +92,19 @@ class Grid:
                 return rows
         return {row for row, cell in enumerate(self.cells) if _has_value(cell, column, value)}
 
+    def pairs(self, option: str, bases: set[int]) -> list[tuple[int, int]]:
+        """Each other cell after its baseline: the one of `bases` that differs only in `option`."""
+        columns = [self.labels[other] for other in self.held_fixed(option)]
+        settings = [tuple(column[row] for column in columns) for row in range(len(self.cells))]
+        if len({*zip(settings, self.labels[option], strict=True)}) < len(self.cells):
+            raise ValueError(f"cannot compare by {option!r}: some cells have the same labels")
+        base_of = {settings[row]: row for row in sorted(bases)}
+        return [
+            (base_of[setting], row)
+            for row, setting in enumerate(settings)
+            if row not in bases and setting in base_of
+        ]
+
     def held_fixed(self, option: str) -> list[str]:
         """The columns that must agree between a variant and its baseline."""
         axes = {axis for cell in self.cells for axis in cell.axes}

@@ -5,6 +5,7 @@ from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
 
 from oldmaid_sim import checks
 from oldmaid_sim.analysis.columns import SeatReader, cells_in, cleaned, counts_in, one_column
@@ -12,6 +13,7 @@ from oldmaid_sim.analysis.result import Result
 from oldmaid_sim.core.figures import Observed
 from oldmaid_sim.core.game import Game, check_game
 from oldmaid_sim.limits import MAX_GAMES, MAX_PASSES
+from oldmaid_sim.words import counted
 
 Column = Iterable[Any] | Mapping[Any, int]
 Reader = Callable[[Any, str], int | None]
@@ -61,9 +63,12 @@ def observed(
             f"losers must hold from 1 to {MAX_GAMES:,} games, not {games:,}"
             + (f" and {blank:,} blank" if blank else "")
         )
+    # Two columns of one table have a row a game, whatever their values.
+    if rows is None or not _share_an_index(losers, lengths):
+        _check_not_counts(one_column("lengths", lengths), games, blank)
     timed = Counter[Any]() if lengths is None else _lengths(game, lengths, rows)
     if timed.total() > games:
-        raise ValueError(f"lengths has {timed.total():,} games, but losers only {games:,}")
+        raise ValueError(f"lengths has {counted(timed.total(), 'game')}, but losers only {games:,}")
     figures = Observed(
         games,
         np.array([seats[seat] for seat in range(game.players)], np.int64),
@@ -73,6 +78,28 @@ def observed(
         blank,
     )
     return Result(game, None, "observed", None, figures)
+
+
+def _share_an_index(*columns: object) -> bool:
+    indexes = [each.index for each in columns if isinstance(each, pd.Series | pd.DataFrame)]
+    return len(indexes) == 2 and indexes[0].equals(indexes[1])
+
+
+def _check_not_counts(lengths: object, games: int, blank: int) -> None:
+    """Counts by length, as ``groupby(...).size()`` gives, would pass for a few games' lengths."""
+    if not isinstance(lengths, pd.Series) or lengths.name == "count" or lengths.hasnans:
+        return
+    total = lengths.sum() if pd.api.types.is_numeric_dtype(lengths) else 0
+    problem = (
+        "lengths may hold a count for each length; pass its .to_dict() if it does, "
+        "or its .tolist() if it has a row a game"
+    )
+    # Counts add up to the number of games, or to less if some games were not timed.
+    fits = 0 < total <= games + blank
+    if lengths.index.name == "length" or (fits and (total >= games or lengths.index.name)):
+        raise ValueError(problem)
+    if fits:
+        checks.warn(problem)
 
 
 def _lengths(game: Game, lengths: Column, seats: list[int | None] | None) -> Counter[Any]:
@@ -86,8 +113,8 @@ def _lengths(game: Game, lengths: Column, seats: list[int | None] | None) -> Cou
     if rows is not None and seats is not None:
         if len(rows) != len(seats):
             raise ValueError(
-                f"lengths has {len(rows):,} rows and losers {len(seats):,}; give both with a "
-                "row a game, blank where a length is not known"
+                f"lengths has {counted(len(rows), 'row')} and losers {len(seats):,}; give both "
+                "with a row a game, blank where a length is not known"
             )
         timed = Counter(row for row, seat in zip(rows, seats, strict=True) if seat is not None)
     del timed[None]

@@ -17,8 +17,9 @@ from oldmaid_sim.cli.output import (
     show_answer,
     show_result,
     show_table,
+    write_all,
 )
-from oldmaid_sim.cli.sweep_chart import check_chart, sweep_chart
+from oldmaid_sim.cli.sweep_chart import check_cells, check_chart, sweep_chart
 from oldmaid_sim.cli.values import (
     assignments,
     game_and_grid,
@@ -27,6 +28,7 @@ from oldmaid_sim.cli.values import (
     variant_of,
 )
 from oldmaid_sim.runs.exact import fits, solve_fitting
+from oldmaid_sim.runs.grid import cells_of
 
 
 def presets(options: Namespace) -> None:
@@ -62,6 +64,9 @@ def sweep(options: Namespace) -> None:
     pace = _pace(options)
     check_chart(options, list(typed))
     check_outputs(options)
+    if compared or options.plot:
+        cells, _ = cells_of(game, grid, options.engine, skip_impossible=options.skip_impossible)
+        check_cells(cells, options, list(typed), compared)
     runs = om.sweep(
         game,
         grid,
@@ -77,9 +82,12 @@ def sweep(options: Namespace) -> None:
         table = runs.compare(compared)
     else:
         table = runs.seats() if options.seats else runs.summary(**pace)
-    show_table(table.assign(seed=str(runs.seed)), options)
-    if options.plot:
-        save_chart(sweep_chart(runs, options, list(typed), compared, pace), options)
+
+    def draw() -> None:
+        if options.plot:
+            save_chart(sweep_chart(runs, options, list(typed), compared, pace), options)
+
+    write_all(draw, lambda: show_table(table.assign(seed=str(runs.seed)), options))
 
 
 def compare(options: Namespace) -> None:

@@ -46,20 +46,29 @@ def check_outputs(options: Namespace) -> None:
             files.check_writable(path, with_result=flag == "save")
 
 
+def write_all(*steps: Callable[[], object]) -> None:
+    """Take every step even if one fails, so that a bad file or a closed pipe costs no other."""
+    failures = []
+    for step in steps:
+        try:
+            step()
+        except Exception as failure:
+            failures.append(failure)
+    if failures:
+        # A closed pipe is not reported, so it must not hide a real error.
+        raise min(failures, key=lambda failure: isinstance(failure, BrokenPipeError))
+
+
 def show_result(result: om.Result, options: Namespace) -> None:
     summary = json.dumps(_plain(_tables(result)), indent=2) if options.json else str(result)
-    try:
-        if options.save:
-            _write("--save", options.save, result._file_content())
-        if options.plot:
-            save_chart(getattr(om.plot, f"{result.game._outcome}_by_seat")(result), options)
-    except OSError:
-        tell(summary)  # the run may have been a long one
-        raise
-    if any(map(_is_standard_output, filter(None, (options.save, options.plot)))):
-        tell(summary)
-    else:
-        print(summary)
+
+    def save() -> None:
+        _write("--save", options.save, result._file_content())
+
+    def draw() -> None:
+        save_chart(getattr(om.plot, f"{result.game._outcome}_by_seat")(result), options)
+
+    _show(summary, (options.save, save), (options.plot, draw))
 
 
 def show_answer(
@@ -79,14 +88,26 @@ def show_answer(
             "seed": None if seed is None else str(seed),
         }
         summary = json.dumps(_plain(about | rows), indent=2)
-    # First, so that a file that can't be written does not cost the run.
-    taken = any(map(_is_standard_output, filter(None, (options.out, options.plot))))
-    (tell if taken else print)(summary)
-    if options.out:
+
+    def save() -> None:
         first = next(iter(tables.values()))()
         show_table(first.reset_index().assign(source=answer._source), options)
-    if options.plot:
+
+    def draw() -> None:
         save_chart(getattr(om.plot, type(answer).__name__.lower())(answer), options)
+
+    _show(summary, (options.out, save), (options.plot, draw))
+
+
+def _show(summary: str, *outputs: tuple[str | None, Callable[[], None]]) -> None:
+    """Write each output that has a target, and only then print, since the reader may have gone."""
+    try:
+        write_all(*(write for target, write in outputs if target))
+    except Exception:
+        tell(summary)  # the run may have been a long one
+        raise
+    taken = any(target and _is_standard_output(target) for target, _ in outputs)
+    (tell if taken else print)(summary)
 
 
 def save_chart(chart: Any, options: Namespace) -> None:

@@ -4,11 +4,13 @@ import argparse
 import re
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import pairwise
 from typing import Any, NoReturn
 
 import oldmaid_sim
 from oldmaid_sim import checks
 from oldmaid_sim.cli import commands, values
+from oldmaid_sim.cli.messages import tell
 from oldmaid_sim.cli.sweep_chart import COLUMNS
 from oldmaid_sim.runs.tournament import LINE_UP_GAMES
 
@@ -40,6 +42,15 @@ def with_numbers_joined(words: Sequence[str]) -> list[str]:
             joined[-1] += f" {word}"
         else:
             joined.append(word)
+    for before, word in pairwise(["", *joined]):
+        swept = before == "--vary" or word.startswith("--vary=")
+        number = word.rpartition("=")[2]
+        # In --vary the words may have been meant as a list, unless one starts with 0, as 000 does.
+        if swept and word not in words and " 0" not in number:
+            tell(
+                f"oldmaid-sim: warning: --vary reads {number} as the one value "
+                f"{number.replace(' ', '')}; for several, write {number.replace(' ', ',')}"
+            )
     return joined
 
 

@@ -231,7 +231,7 @@ class Deck:
         if constructor == "sets":
             return f"{counted(given['n'], 'set')} of {given['size']} + 1"
         if constructor == "from_cards":
-            parts = [f"{len(self)} cards in {len(set(self.cards))} groups"]
+            parts = [f"{counted(len(self), 'card')} in {counted(len(set(self.cards)), 'group')}"]
         else:
             pack = f"{52 if constructor == 'standard' else 32} cards"
             parts = [f"{given['packs']} × {pack}" if "packs" in given else pack]

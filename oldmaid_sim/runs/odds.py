@@ -4,10 +4,12 @@ import numpy as np
 import pandas as pd
 
 from oldmaid_sim.analysis.replay import Replay
+from oldmaid_sim.analysis.tables import in_unit
 from oldmaid_sim.core.family import family_of
 from oldmaid_sim.progress import progress_bar
 from oldmaid_sim.runs.seeds import Rng, derived_seed, seed_from
 from oldmaid_sim.runs.simulate import check_games, simulate
+from oldmaid_sim.words import counted
 
 
 def odds(replay: Replay, games: float, rng: Rng) -> pd.DataFrame:
@@ -30,6 +32,6 @@ def odds(replay: Replay, games: float, rng: Rng) -> pd.DataFrame:
     table = table.rename_axis(index="length", columns="seat")
     source = f"exact from length {lengths[len(early)]}"
     if early:
-        source += f", and before that simulated with {games:,} games a row and seed {seed}"
+        source += f", and before that simulated with {counted(games, 'game')} a row and seed {seed}"
     table.attrs = {"exact": [False] * len(early) + [True] * len(late), "source": source}
-    return table
+    return in_unit("share", table)

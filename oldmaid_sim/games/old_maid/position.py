@@ -2,6 +2,7 @@
 
 import numbers
 import re
+import unicodedata
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -106,7 +107,9 @@ def _card_in(deck: Deck, name: str, typed: object) -> str:
     text = parse_card(f"each card of {name}", typed) if deck.suited else str(typed)
     if text in deck.cards:
         return text
-    alike = {card for card in deck.cards if card.strip().casefold() == text.strip().casefold()}
+    alike = {card for card in deck.cards if _composed(card) == _composed(text)}
+    if not alike:
+        alike = {card for card in deck.cards if _folded(card) == _folded(text)}
     if len(alike) != 1:
         hint = (
             ""
@@ -115,6 +118,15 @@ def _card_in(deck: Deck, name: str, typed: object) -> str:
         )
         raise ValueError(f"{name} names {text}, which is not in the deck ({deck}){hint}")
     return alike.pop()
+
+
+def _composed(text: str) -> str:
+    """An accented letter can be typed as one character or as two, and both look the same."""
+    return unicodedata.normalize("NFC", text)
+
+
+def _folded(text: str) -> str:
+    return _composed(text.strip().casefold())
 
 
 @lru_cache(maxsize=256)
