@@ -1,9 +1,11 @@
-"""The kernels' cache on disk, and the halt flag."""
+"""The kernels' cache on disk, the halt flag, and a numba that can't compile."""
 
 import errno
 import os
 import re
 import shutil
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 
 import numba
@@ -15,6 +17,7 @@ from oldmaid_sim.core.compiled.cache import NotCompiledError, without_compiling
 from oldmaid_sim.core.compiled.halting import is_halted
 from oldmaid_sim.core.compiled.jit import helper, kernel
 from oldmaid_sim.core.outcomes import Halt
+from oldmaid_sim.runs import engine_choice
 
 FACTOR = 2
 
@@ -130,6 +133,93 @@ def test_an_engine_is_ready_once_numba_is_imported_and_its_kernels_are_on_disk(t
     empty = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
     assert python(READY, env=empty).stdout.split() == ["False", "False"]
     assert files(tmp_path) == []
+
+
+# Each of these breaks numba in a fresh process, as a later release might.
+FAULTS = {
+    "on import": "del numba.core.codegen.get_host_cpu_features",
+    "in compiling": "del numba.core.cgutils.alloca_once",
+}
+WITH_A_BROKEN_NUMBA = """
+import warnings
+import numba, numba.core.codegen, numba.core.cgutils
+import oldmaid_sim as om
+from oldmaid_sim.runs import engine_choice
+
+{fault}
+engine_choice._WORTH_COMPILING = 0
+game, ochse = om.OldMaid(3), om.Ochse(max_passes=30)
+calls = [
+    lambda **how: om.simulate(game, 3000, workers=2, **how),
+    lambda **how: om.sweep(game, dict(players=[2, 4]), games=50, **how).result(players=4),
+    lambda **how: om.records(game, 50, **how).to_csv(),
+    lambda **how: om.moves(ochse, 5, **how).to_csv(),
+    lambda **how: om.tournament(ochse, ["patient", "greedy"], games=9, **how).wins().to_csv(),
+    lambda **how: om.evening(game, 2, games=50, exact=False, **how).losses().to_csv(),
+]
+for call in calls:
+    engine_choice._failures.clear()
+    engine_choice.warn_once.cache_clear()
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        assert call(rng=1) == call(rng=1) == call(rng=1, engine="numpy")
+    (warning,) = caught
+    assert warning.filename == "<string>"
+    print(warning.message)
+with warnings.catch_warnings(record=True) as caught:
+    ruled = game.replace(rules=om.GoAgain())
+    assert om.simulate(ruled, 20, rng=1).engine == "reference"
+    assert "numba can't compile" in str(caught[0].message)
+om.simulate(game, 50, engine="numba")
+"""
+
+
+@pytest.mark.parametrize("fault", FAULTS)
+def test_a_numba_that_cannot_compile_stops_no_run_under_auto(fault, tmp_path):
+    empty = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    finished = python(WITH_A_BROKEN_NUMBA.format(fault=FAULTS[fault]), env=empty)
+    last_error = finished.stderr.splitlines()[-1]
+    assert re.match("ValueError: numba can't compile .*engine='auto'", last_error), finished.stderr
+    warned = finished.stdout.splitlines()
+    assert len(warned) == 6
+    assert all(FAULTS[fault].split(".")[-1] in line and "numpy engine" in line for line in warned)
+
+
+@pytest.mark.parametrize(("rules", "plain"), [((), "numpy"), (om.GoAgain(), "reference")])
+def test_a_worker_whose_numba_cannot_compile_plays_without_it(rules, plain, tmp_path, monkeypatch):
+    monkeypatch.setattr(engine_choice, "_WORTH_COMPILING", 0)
+    engine_choice.warn_once.cache_clear()
+    game = om.OldMaid(3, rules=rules)
+    fault = f"""
+import numba.core.codegen, numba.core.cgutils
+numba.config.CACHE_DIR = {str(tmp_path)!r}
+{FAULTS["on import"]}
+"""
+    with ProcessPoolExecutor(1, get_context("spawn"), exec, (fault, {})) as pool:
+        with pytest.warns(UserWarning, match="numba can't compile") as caught:
+            result = om.simulate(game, 1100, rng=1, executor=pool, workers=3)
+        with pytest.raises(ValueError, match="engine='auto' would play without numba"):
+            om.simulate(game, 10, engine="numba", executor=pool)
+    assert [warning.filename for warning in caught] == [__file__]
+    assert result.engine == plain
+    here = om.simulate(game, 1100, rng=1)
+    assert (here, here.engine) == (result, "numba")
+
+
+def test_rows_are_made_afresh_if_a_later_kernel_fails(monkeypatch):
+    monkeypatch.setattr(engine_choice, "_WORTH_COMPILING", 0)
+    monkeypatch.setattr(engine_choice, "_failures", {})
+    engine_choice.warn_once.cache_clear()
+
+    def half_done(*arguments):
+        for column in arguments[-1]:  # the log
+            column[...] = 1
+        raise AttributeError("gone")
+
+    monkeypatch.setattr("oldmaid_sim.games.old_maid.compiled.engine.play_out", half_done)
+    with pytest.warns(UserWarning, match="AttributeError: gone"):
+        rows = om.records(om.OldMaid(), 50, rng=1)
+    assert rows.equals(om.records(om.OldMaid(), 50, rng=1, engine="numpy"))
 
 
 def test_the_halt_flag_is_read_anew_on_each_round_of_a_loop(folder):

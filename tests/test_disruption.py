@@ -240,11 +240,11 @@ import resource, oldmaid_sim as om
 from oldmaid_sim.runs import scheduler
 resource.setrlimit(resource.RLIMIT_DATA, (2 * 2**30,) * 2)
 play = scheduler.play_and_count
-def announce(game, key, numbers, engine, halt):
+def announce(game, key, numbers, engine, *rest):
     if engine.name == "numba":
-        play(game, key, range(0), engine, halt)  # compiles
+        play(game, key, range(0), engine, *rest)  # compiles
     print("playing", flush=True)
-    return play(game, key, numbers, engine, halt)
+    return play(game, key, numbers, engine, *rest)
 scheduler.play_and_count = announce
 {call.removesuffix(")")}, workers=2)
 """

@@ -1,8 +1,9 @@
 """Which engine plays a game."""
 
 import importlib
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import cache
+from typing import TypeVar
 
 from oldmaid_sim import checks
 from oldmaid_sim.core.family import CannotCompile, Engine, family_of
@@ -14,6 +15,10 @@ ENGINES = ("auto", "numpy", "numba", "reference")
 
 _WORTH_COMPILING = 3.0  # seconds without numba
 _CALL_SECONDS = 0.005  # what even a few games take without it
+
+_Value = TypeVar("_Value")
+# Why a built-in engine has failed to compile in this process, so that no later task tries again.
+_failures: dict[type[Engine], str] = {}
 
 
 def check_engine(engine: object) -> str:
@@ -32,7 +37,6 @@ def numba_trouble() -> str | None:
     try:
         if importlib.import_module("numba").config.DISABLE_JIT:
             return "which NUMBA_DISABLE_JIT has switched off"
-        importlib.import_module("oldmaid_sim.core.compiled.lanes")
     except Exception as error:  # llvmlite raises OSError, and a mismatched numpy nearly anything
         return f"which cannot be imported ({error})"
     return None
@@ -116,10 +120,36 @@ def _slowly(work: Sequence[tuple[Game, int, Engine]]) -> str:
     return f"in plain Python, over 100 times slower: about {wait} for {counted(games, 'game')}"
 
 
-def usable_here(engine: Engine, game: Game) -> Engine:
-    """The engine, or the next best on a cluster's worker that lacks numba."""
-    lacking = engine.name == "numba" and numba_trouble()
-    return _fastest_plain(engines_for(game)) if lacking else engine
+def with_fallback(
+    work: Callable[[Engine], _Value], engine: Engine, game: Game, auto: bool
+) -> tuple[_Value, str | None]:
+    """Do some work on an engine, or under "auto" on the next best if numba can't compile.
+
+    Kernels are compiled by the first task that needs them, which may be in another process. So
+    any warning is returned with the work's result, for the caller to pass to `warn_once`.
+    """
+    if engine.name != "numba":
+        return work(engine), None
+    if numba_trouble():  # a cluster's worker may lack numba
+        return work(_fastest_plain(engines_for(game))), None
+    failure = _failures.get(type(engine)) if auto else None
+    if failure is None:
+        try:
+            return work(engine), None
+        except CannotCompile as error:
+            if not auto:
+                raise ValueError(f"{error}; engine='auto' would play without numba") from error
+            failure = str(error)
+        if not game._own_code:  # one rule's failure says nothing about another's
+            failure = _failures.setdefault(type(engine), failure)
+    plain = _fastest_plain(engines_for(game))
+    return work(plain), f"{failure}, so the same games are played on the slower {plain.name} engine"
+
+
+@cache
+def warn_once(warning: str | None) -> None:
+    if warning:
+        checks.warn(warning)
 
 
 def _fastest_plain(engines: dict[str, Engine]) -> Engine:

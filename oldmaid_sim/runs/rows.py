@@ -9,13 +9,19 @@ import numpy as np
 import pandas as pd
 
 from oldmaid_sim import checks
-from oldmaid_sim.core.family import Columns, Play
+from oldmaid_sim.core.family import Columns, Engine, Play
 from oldmaid_sim.core.game import Game, check_game
 from oldmaid_sim.core.naming import title_of
 from oldmaid_sim.core.phrases import title_in_words
 from oldmaid_sim.core.stream import STREAM_VERSION, run_key
 from oldmaid_sim.progress import check_progress, progress_bar
-from oldmaid_sim.runs.engine_choice import check_engine, check_playable, choose_engines
+from oldmaid_sim.runs.engine_choice import (
+    check_engine,
+    check_playable,
+    choose_engines,
+    warn_once,
+    with_fallback,
+)
 from oldmaid_sim.runs.scheduler import games_a_task, wait_for
 from oldmaid_sim.runs.seeds import Rng, seed_from
 from oldmaid_sim.runs.simulate import check_games
@@ -63,21 +69,30 @@ class RowRun:
     ) -> Iterator[_Part]:
         """What `work` makes of each part, in order. Parts are played on all cores."""
         key = run_key(self.game, self.seed)
+        auto = self._engine_name == "auto"
         in_flight: deque[tuple[range, Any]] = deque()
         with (
             open_workers(None, None) as workers,
             progress_bar(self.progress, self.games, unit) as advance,
         ):
 
+            def task(numbers: range) -> tuple[_Part, str | None]:
+                def work_on(engine: Engine) -> _Part:
+                    return work(
+                        numbers, partial(engine.play, self.game, key, numbers, workers.halt)
+                    )
+
+                return with_fallback(work_on, self.engine, self.game, auto)
+
             def oldest() -> Any:
                 numbers, future = in_flight.popleft()
-                part = wait_for(future)
+                part, warning = wait_for(future)
+                warn_once(warning)
                 advance(len(numbers))
                 return part
 
             for numbers in parts:
-                play = partial(self.engine.play, self.game, key, numbers, workers.halt)
-                in_flight.append((numbers, workers.submit(work, numbers, play)))
+                in_flight.append((numbers, workers.submit(task, numbers)))
                 if len(in_flight) > workers.number:
                     yield oldest()
             while in_flight:

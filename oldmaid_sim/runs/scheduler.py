@@ -12,7 +12,7 @@ from oldmaid_sim.core.figures import Tally
 from oldmaid_sim.core.game import Game
 from oldmaid_sim.core.stream import STREAM_VERSION, run_key
 from oldmaid_sim.progress import check_progress, progress_bar
-from oldmaid_sim.runs.engine_choice import check_engine, choose_engines
+from oldmaid_sim.runs.engine_choice import check_engine, choose_engines, warn_once
 from oldmaid_sim.runs.task import play_and_count
 from oldmaid_sim.runs.workers import check_workers, open_workers
 
@@ -69,6 +69,7 @@ def run_jobs(
     jobs = [job for job in jobs if job.played < job.wanted]
     work = [(job.game, job.seed, job.wanted - job.played) for job in jobs]
     engines = choose_engines(settings.engine, work)
+    auto = settings.engine == "auto"
     in_flight: deque[tuple[Job, Any]] = deque()
     with (
         open_workers(settings.workers, settings.executor) as workers,
@@ -78,12 +79,13 @@ def run_jobs(
         def collect_oldest() -> None:
             # Taking tasks in the order of their games is what leaves no gaps in a tally.
             job, future = in_flight[0]
-            tally, job.engine, seconds = wait_for(future, on_wait)
+            tally, job.engine, seconds, warning = wait_for(future, on_wait)
             in_flight.popleft()
             job.tally = job.tally + tally if job.tally else tally
             job.seconds_a_game = seconds / tally.games
             advance(tally.games)
             on_advance(job)
+            warn_once(warning)
 
         try:
             for job, engine in zip(jobs, engines, strict=True):
@@ -91,7 +93,7 @@ def run_jobs(
                 # Before the last job, later ones keep the other workers busy.
                 for numbers in _tasks(job, engine, workers.number if job is jobs[-1] else 1):
                     future = workers.submit(
-                        play_and_count, game, key, numbers, engine, workers.halt
+                        play_and_count, game, key, numbers, engine, auto, workers.halt
                     )
                     in_flight.append((job, future))
                     if len(in_flight) >= _TASKS_A_WORKER * workers.number:

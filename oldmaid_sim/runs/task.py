@@ -8,7 +8,7 @@ from oldmaid_sim.core.figures import Tally
 from oldmaid_sim.core.game import Game
 from oldmaid_sim.core.outcomes import Halt, tally
 from oldmaid_sim.core.stream import RunKey
-from oldmaid_sim.runs.engine_choice import usable_here
+from oldmaid_sim.runs.engine_choice import with_fallback
 from oldmaid_sim.runs.parcel import Parcel
 
 
@@ -16,15 +16,19 @@ class Done(NamedTuple):
     tally: Tally
     engine: str
     seconds: float
+    warning: str | None
 
 
 def play_and_count(
-    game: Game | Parcel, key: RunKey, numbers: range, engine: Engine, halt: Halt
+    game: Game | Parcel, key: RunKey, numbers: range, engine: Engine, auto: bool, halt: Halt
 ) -> Done:
     began = time.perf_counter()
-    if isinstance(game, Parcel):
-        game = game.opened()
-    engine = usable_here(engine, game)
+    opened = game.opened() if isinstance(game, Parcel) else game
+
+    def count(engine: Engine) -> tuple[Tally, str]:
+        outcomes = engine.play(opened, key, numbers, halt)
+        return tally(opened, outcomes, engine.count_values), engine.name
+
     with halt.watched():
-        counts = tally(game, engine.play(game, key, numbers, halt), engine.count_values)
-    return Done(counts, engine.name, time.perf_counter() - began)
+        (counts, name), warning = with_fallback(count, engine, opened, auto)
+    return Done(counts, name, time.perf_counter() - began, warning)

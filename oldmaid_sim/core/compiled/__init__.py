@@ -2,14 +2,31 @@
 
 import importlib
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, ClassVar
 
 import numpy as np
 
 from oldmaid_sim.arrays import Array
-from oldmaid_sim.core.family import Engine
+from oldmaid_sim.core.family import CannotCompile, Engine
 from oldmaid_sim.core.outcomes import Halt, Halted, Outcomes
 from oldmaid_sim.core.stream import RunKey
+
+
+@contextmanager
+def blaming_numba() -> Iterator[None]:
+    """Report any error as CannotCompile. No code of a user's may run inside this.
+
+    A release of numba that doesn't suit the kernels can raise nearly anything.
+    """
+    try:
+        yield
+    except (Halted, MemoryError):
+        raise
+    except Exception as error:
+        cause = f"{type(error).__name__}: {error}".splitlines()[0][:200]
+        raise CannotCompile(f"numba can't compile the package's kernels ({cause})") from error
 
 
 class NumbaEngine(Engine):
@@ -19,9 +36,9 @@ class NumbaEngine(Engine):
     module: ClassVar[str]  # it has `play`, which calls each of its kernels even when halted
 
     def play(self, game: Any, key: RunKey, numbers: range, halt: Halt, log: Any = None) -> Outcomes:
-        outcomes: Outcomes = importlib.import_module(self.module).play(
-            game, key, numbers, halt, log
-        )
+        with blaming_numba():
+            module = importlib.import_module(self.module)
+            outcomes: Outcomes = module.play(game, key, numbers, halt, log)
         halt.check()
         return outcomes
 
@@ -43,6 +60,7 @@ class NumbaEngine(Engine):
         return True
 
     def count_values(self, values: Array) -> Array:
-        from oldmaid_sim.core.compiled.counting import count_values
+        with blaming_numba():
+            from oldmaid_sim.core.compiled.counting import count_values
 
-        return count_values(values)
+            return count_values(values)
