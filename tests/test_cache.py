@@ -10,12 +10,15 @@ from pathlib import Path
 
 import numba
 import pytest
+from llvmlite import ir
 from support import python
 
 import oldmaid_sim as om
 from oldmaid_sim.core.compiled.cache import NotCompiledError, without_compiling
-from oldmaid_sim.core.compiled.halting import is_halted
+from oldmaid_sim.core.compiled.halting import is_halted, may_go_on
 from oldmaid_sim.core.compiled.jit import helper, kernel
+from oldmaid_sim.core.compiled.tracing import Variable
+from oldmaid_sim.core.compiled.values import BUILDER, BYTE, WIDTH, Memory
 from oldmaid_sim.core.outcomes import Halt
 from oldmaid_sim.runs import engine_choice
 
@@ -220,6 +223,19 @@ def test_rows_are_made_afresh_if_a_later_kernel_fails(monkeypatch):
     with pytest.warns(UserWarning, match="AttributeError: gone"):
         rows = om.records(om.OldMaid(), 50, rng=1)
     assert rows.equals(om.records(om.OldMaid(), 50, rng=1, engine="numpy"))
+
+
+def test_memory_and_variables_need_no_typed_pointers():
+    function = ir.Function(ir.Module(), ir.FunctionType(ir.VoidType(), [ir.PointerType()]), "f")
+    token = BUILDER.set(ir.IRBuilder(function.append_basic_block()))
+    try:
+        memory = Memory(function.args[0], BYTE, [2, 3, WIDTH])
+        memory[0][1] = Variable(memory[1, 2]).value + memory[1, 2, 3]
+        may_go_on(memory)
+    finally:
+        BUILDER.reset(token)
+    for instruction in (f"load <{WIDTH} x i8>, ptr", "load i8, ptr", "load atomic i8, ptr"):
+        assert instruction in str(function)
 
 
 def test_the_halt_flag_is_read_anew_on_each_round_of_a_loop(folder):

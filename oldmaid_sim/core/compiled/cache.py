@@ -5,27 +5,21 @@ in another module. Here a file is named after all that went into it, and carries
 """
 
 import hashlib
-import pickle
 import re
 import sys
 import uuid
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from contextvars import ContextVar
 from pathlib import Path
 from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
-import llvmlite
-import numba
 import numpy as np
-from numba.core import caching, config, serialize
-from numba.core.compiler import CompileResult
 
 _PACKAGE = __name__.partition(".")[0]
 _LIBRARIES = {*sys.stdlib_module_names, "numba", "llvmlite", "numpy"}  # known by their versions
 _CHECKSUM_BYTES = 32
-_SETTINGS = ("OPT", "BOUNDSCHECK", "DEBUGINFO_DEFAULT", "ENABLE_AVX")
 # What Python notes on a class, at times only once something has asked for it.
 _NOTES = re.compile("__(doc|annot|slotnames|firstlineno)")
 _may_compile = ContextVar("may_compile", default=True)
@@ -44,58 +38,33 @@ def without_compiling() -> Iterator[None]:
         _may_compile.reset(token)
 
 
-class KernelCache(caching.NullCache):  # type: ignore[misc]
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self._function = function
-        self._folder: Path | None = None
-        with suppress(RuntimeError, OSError):  # no folder is writable
-            self._folder = Path(caching.CompileResultCacheImpl(function).locator.get_cache_path())
-
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        with suppress(Exception):  # whatever is wrong, compiling and saving again mends it
-            path = self._path(signature, context.codegen())
-            stored = path.read_bytes()
-            payload = stored[_CHECKSUM_BYTES:]
-            if stored[:_CHECKSUM_BYTES] == _checksum(path, payload):
-                context.refresh()
-                return CompileResult._rebuild(context, *pickle.loads(payload))
-        if not _may_compile.get():
-            raise NotCompiledError
-        return None
-
-    def save_overload(self, signature: Any, compiled: Any) -> None:
-        if compiled.library.has_dynamic_globals:  # addresses that only this process has
-            return
-        with suppress(Exception):
-            path = self._path(signature, compiled.codegen)
-            payload = serialize.dumps(compiled._reduce())
-            path.parent.mkdir(parents=True, exist_ok=True)
-            draft = path.with_suffix(f".{uuid.uuid4().hex[:8]}")
-            try:
-                draft.write_bytes(_checksum(path, payload) + payload)
-                draft.replace(path)
-            finally:
-                draft.unlink(missing_ok=True)
-
-    def _path(self, signature: Any, codegen: Any) -> Path:
-        if self._folder is None:
-            raise FileNotFoundError
-        makings = (
-            list(map(_described, signature)),
-            codegen.magic_tuple(),  # the processor
-            (sys.version, numba.__version__, llvmlite.__version__, np.__version__),
-            [getattr(config, name) for name in _SETTINGS],
-            _SHARED,
-            list(_makings(self._function, set())),
-        )
-        digest = hashlib.sha256(repr(makings).encode()).hexdigest()[:24]
-        return self._folder / f"{self._function.__name__}-{digest}.nbc"
+def check_may_compile() -> None:
+    if not _may_compile.get():
+        raise NotCompiledError
 
 
-def _described(kind: Any) -> Any:
-    """A type, with the fields of any named tuples in it."""
-    parts = kind if isinstance(kind, numba.types.BaseTuple) else ()
-    return str(kind), getattr(kind, "fields", None), list(map(_described, parts))
+def file_name(function: Callable[..., Any], conditions: object) -> str:
+    """The name of a kernel's file. `conditions` is all that numba compiles it for."""
+    key = (conditions, sys.version, np.__version__, _SHARED, list(_makings(function, set())))
+    return f"{function.__name__}-{hashlib.sha256(repr(key).encode()).hexdigest()[:24]}.nbc"
+
+
+def read(path: Path) -> bytes:
+    stored = path.read_bytes()
+    payload = stored[_CHECKSUM_BYTES:]
+    if stored[:_CHECKSUM_BYTES] != _checksum(path, payload):
+        raise OSError(f"{path} is damaged")
+    return payload
+
+
+def write(path: Path, payload: bytes) -> None:
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_suffix(f".{uuid.uuid4().hex[:8]}")
+    try:
+        draft.write_bytes(_checksum(path, payload) + payload)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def _checksum(path: Path, payload: bytes) -> bytes:

@@ -4,8 +4,8 @@ from typing import Any
 
 from numba import types
 
-from oldmaid_sim.core.compiled.jit import intrinsic
-from oldmaid_sim.core.compiled.values import BUILDER, Memory, Value
+from oldmaid_sim.core.compiled.jit import array_parts, intrinsic
+from oldmaid_sim.core.compiled.values import BUILDER, BYTE, Memory, Value
 
 
 @intrinsic
@@ -13,7 +13,8 @@ def is_halted(typing: Any, flag: Any) -> Any:
     """Whether `Halt.flag` is set."""
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        return _is_set(builder, context.make_array(flag)(context, builder, values[0]).data)
+        data, _, _ = array_parts(context, builder, flag, values[0])
+        return _is_set(builder, data)
 
     return types.boolean(flag), lower
 
@@ -24,5 +25,5 @@ def may_go_on(flag: Memory) -> Value:
 
 
 def _is_set(builder: Any, byte: Any) -> Any:
-    value = builder.load_atomic(byte, "monotonic", 1)
+    value = builder.load_atomic(byte, "monotonic", 1, typ=BYTE)
     return builder.icmp_unsigned("!=", value, value.type(0))

@@ -5,10 +5,10 @@ from itertools import accumulate
 from typing import Any
 
 from llvmlite import ir
-from numba.core import cgutils
 
 from oldmaid_sim.core.compiled.tracing import Variable, loop, loop_while, scratch
 from oldmaid_sim.core.compiled.values import (
+    BIT,
     BUILDER,
     BYTE,
     LONG,
@@ -43,7 +43,7 @@ def lesser_of(one: Value, other: Number) -> Value:
 def popcount(value: Value) -> Value:
     builder, kind = BUILDER.get(), value.ir.type
     name = f"llvm.ctpop.{f'v{WIDTH}' if value.is_vector else ''}{value.element}"
-    count = cgutils.get_or_insert_function(builder.module, ir.FunctionType(kind, [kind]), name)
+    count = builder.module.declare_intrinsic(name, fnty=ir.FunctionType(kind, [kind]))
     return Value(builder.call(count, [value.ir]))
 
 
@@ -73,7 +73,7 @@ def each_lane(mask: Value, *vectors: Value) -> Iterator[list[Value]]:
     copies = [_in_memory(vector) for vector in vectors]
     waiting = Variable(_as_bits(mask))
     for _ in loop_while(lambda: waiting.value != 0):
-        lane = Value(BUILDER.get().cttz(waiting.value.ir, cgutils.true_bit)).to(LONG)
+        lane = Value(BUILDER.get().cttz(waiting.value.ir, BIT(1))).to(LONG)
         waiting.value &= waiting.value - 1
         yield [lane, *(copy[0, lane] for copy in copies)]
 

@@ -12,10 +12,10 @@ from typing import Any
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
 
-from oldmaid_sim.core.compiled.jit import intrinsic, kernel
+from oldmaid_sim.core.compiled.jit import array_parts, intrinsic, kernel, pointer_to, stack_room
 from oldmaid_sim.core.compiled.values import (
+    BIT,
     BUILDER,
     BYTE,
     WIDTH,
@@ -56,14 +56,16 @@ def _stand_in(context: Any, builder: Any, kind: Any, value: Any) -> Any:
     if isinstance(kind, types.NoneType):
         return None
     if isinstance(kind, types.BaseTuple):
-        parts = zip(kind, cgutils.unpack_tuple(builder, value, len(kind)), strict=True)
-        items = [_stand_in(context, builder, *part) for part in parts]
+        items = [
+            _stand_in(context, builder, part, builder.extract_value(value, index))
+            for index, part in enumerate(kind)
+        ]
         return kind.instance_class(*items) if hasattr(kind, "fields") else tuple(items)
     if isinstance(kind, types.Array):
         assert kind.layout == "C"
-        array = context.make_array(kind)(context, builder, value)
-        shape = list(map(Value, cgutils.unpack_tuple(builder, array.shape)))
-        return Memory(array.data, shape, signed=getattr(kind.dtype, "signed", False))
+        data, element, sizes = array_parts(context, builder, kind, value)
+        signed = getattr(kind.dtype, "signed", False)
+        return Memory(data, element, list(map(Value, sizes)), signed=signed)
     return Value(value)
 
 
@@ -71,12 +73,12 @@ class Variable:
     """A value that a `loop` or a `when` may change. It keeps the type of its first."""
 
     def __init__(self, first: Value) -> None:
-        self._cell = cgutils.alloca_once(BUILDER.get(), first.ir.type)
+        self._cell = stack_room(BUILDER.get(), first.ir.type)
         self._first = self.value = first
 
     @property
     def value(self) -> Value:
-        return Value(BUILDER.get().load(self._cell))
+        return Value(BUILDER.get().load(self._cell, typ=self._first.ir.type))
 
     @value.setter
     def value(self, value: Number) -> None:
@@ -88,8 +90,8 @@ def scratch(*shape: int, element: Any = BYTE) -> Memory:
     builder, vectors = BUILDER.get(), 1
     for size in shape:
         vectors *= size
-    room = cgutils.alloca_once(builder, ir.VectorType(element, WIDTH), vectors)
-    return Memory(builder.bitcast(room, element.as_pointer()), [*shape, WIDTH])
+    room = stack_room(builder, ir.VectorType(element, WIDTH), vectors)
+    return Memory(pointer_to(element, builder, room), element, [*shape, WIDTH])
 
 
 def when(condition: Value) -> AbstractContextManager[Any]:
@@ -108,7 +110,7 @@ def loop_while(condition: Callable[[], Value]) -> Iterator[None]:
     builder.position_at_end(body)
     yield
     # LLVM's own unrolling and vectorising would only make these loops slower, and slow to compile.
-    hints = [["llvm.loop.unroll.disable"], ["llvm.loop.vectorize.enable", cgutils.false_bit]]
+    hints = [["llvm.loop.unroll.disable"], ["llvm.loop.vectorize.enable", BIT(0)]]
     nodes = list(map(builder.module.add_metadata, hints))
     name = builder.module.add_metadata([f"loop {len(builder.module.metadata)}", *nodes])
     name.operands = (name, *nodes)

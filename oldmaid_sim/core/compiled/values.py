@@ -12,9 +12,10 @@ from typing import Any
 
 from llvmlite import ir
 
-from oldmaid_sim.core.compiled.jit import has_feature
+from oldmaid_sim.core.compiled.jit import has_feature, pointer_to
 
-BYTE, WORD, LONG, DOUBLE = ir.IntType(8), ir.IntType(32), ir.IntType(64), ir.DoubleType()
+BIT, BYTE, WORD, LONG = map(ir.IntType, (1, 8, 32, 64))
+DOUBLE = ir.DoubleType()
 
 BUILDER: ContextVar[Any] = ContextVar("builder")  # of the kernel that is being traced
 
@@ -109,15 +110,17 @@ class Memory:
     gives a vector, and the last axis must be `WIDTH` long. With fewer still it gives a view.
     """
 
-    def __init__(self, data: Any, shape: Sequence[Number], *, signed: bool = False) -> None:
-        self.data, self.shape, self.signed = data, shape, signed
-        self.element = data.type.pointee
+    def __init__(
+        self, data: Any, element: Any, shape: Sequence[Number], *, signed: bool = False
+    ) -> None:
+        self.data, self.element, self.shape, self.signed = data, element, shape, signed
 
     def __getitem__(self, index: Any) -> Any:
         pointer, rest = self._locate(index)
         if len(rest) > 1:
-            return Memory(pointer, rest, signed=self.signed)
-        value = Value(BUILDER.get().load(pointer, align=1))
+            return Memory(pointer, self.element, rest, signed=self.signed)
+        kind = ir.VectorType(self.element, WIDTH) if rest else self.element
+        value = Value(BUILDER.get().load(pointer, align=1, typ=kind))
         if rest or self.element == DOUBLE:
             return value
         return Value(BUILDER.get().sext(value.ir, LONG)) if self.signed else value.to(LONG)
@@ -129,7 +132,7 @@ class Memory:
     def as_rows(self) -> "Memory":
         """With all axes between the first and the last as one."""
         shape = [self.shape[0], prod(self.shape[1:-1]), WIDTH]
-        return Memory(self.data, shape, signed=self.signed)
+        return Memory(self.data, self.element, shape, signed=self.signed)
 
     def _locate(self, index: Any) -> tuple[Any, Sequence[Number]]:
         """Where an index points, and the axes that it leaves."""
@@ -138,8 +141,9 @@ class Memory:
         offset = scalar(index[0])
         for axis, size in enumerate([*self.shape[1:-1], WIDTH] if rest else self.shape[1:], 1):
             offset = offset * size + index[axis] if axis < len(index) else offset * size
-        pointer = BUILDER.get().gep(self.data, [offset.ir], inbounds=True)
+        pointer = BUILDER.get().gep(
+            self.data, [offset.ir], inbounds=True, source_etype=self.element
+        )
         if len(rest) == 1:
-            vectors = ir.VectorType(self.element, WIDTH).as_pointer()
-            return BUILDER.get().bitcast(pointer, vectors), rest
+            return pointer_to(ir.VectorType(self.element, WIDTH), BUILDER.get(), pointer), rest
         return pointer, rest

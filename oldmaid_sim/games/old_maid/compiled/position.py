@@ -1,13 +1,12 @@
 """Opening from a position: the named cards, and for each game its own unseen ones."""
 
 import numpy as np
-from numba.extending import register_jitable
 
 from oldmaid_sim.arrays import Array
 from oldmaid_sim.core import stream
 from oldmaid_sim.core.compiled.halting import is_halted
 from oldmaid_sim.core.compiled.hands import PLANE_BITS
-from oldmaid_sim.core.compiled.jit import kernel
+from oldmaid_sim.core.compiled.jit import allow_in_kernels, kernel
 from oldmaid_sim.core.compiled.streams import START, STEP
 from oldmaid_sim.core.compiled.values import WIDTH
 from oldmaid_sim.games.old_maid import unseen
@@ -15,7 +14,7 @@ from oldmaid_sim.games.old_maid.position import Position
 from oldmaid_sim.games.old_maid.unseen import Plan, place_unseen
 
 for _function in (place_unseen, unseen._attempt, unseen._member, stream.word_at, stream.scaled):
-    register_jitable(forceinline=True, error_model="numpy", _nrt=False)(_function)
+    allow_in_kernels(_function)
 
 
 def known_hands(position: Position, planes: int) -> Array:
