@@ -1,9 +1,9 @@
 """Building a large table from runs of games, in parts."""
 
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
-from typing import Any, TypeVar
+from typing import TypeVar
 
 import numpy as np
 import pandas as pd
@@ -12,6 +12,7 @@ from oldmaid_sim import checks
 from oldmaid_sim.core.family import Columns, Engine, Play
 from oldmaid_sim.core.game import Game, check_game
 from oldmaid_sim.core.naming import title_of
+from oldmaid_sim.core.outcomes import Halt
 from oldmaid_sim.core.phrases import title_in_words
 from oldmaid_sim.core.stream import STREAM_VERSION, run_key
 from oldmaid_sim.progress import check_progress, progress_bar
@@ -22,7 +23,7 @@ from oldmaid_sim.runs.engine_choice import (
     warn_once,
     with_fallback,
 )
-from oldmaid_sim.runs.scheduler import games_a_task, wait_for
+from oldmaid_sim.runs.scheduler import games_a_task, run_in_order
 from oldmaid_sim.runs.seeds import Rng, seed_from
 from oldmaid_sim.runs.simulate import check_games
 from oldmaid_sim.runs.workers import open_workers
@@ -70,33 +71,22 @@ class RowRun:
         """What `work` makes of each part, in order. Parts are played on all cores."""
         key = run_key(self.game, self.seed)
         auto = self._engine_name == "auto"
-        in_flight: deque[tuple[range, Any]] = deque()
+
+        def task(numbers: range, halt: Halt) -> tuple[_Part, str | None]:
+            def work_on(engine: Engine) -> _Part:
+                return work(numbers, partial(engine.play, self.game, key, numbers, halt))
+
+            return with_fallback(work_on, self.engine, self.game, auto)
+
         with (
             open_workers(None, None) as workers,
             progress_bar(self.progress, self.games, unit) as advance,
         ):
-
-            def task(numbers: range) -> tuple[_Part, str | None]:
-                def work_on(engine: Engine) -> _Part:
-                    return work(
-                        numbers, partial(engine.play, self.game, key, numbers, workers.halt)
-                    )
-
-                return with_fallback(work_on, self.engine, self.game, auto)
-
-            def oldest() -> Any:
-                numbers, future = in_flight.popleft()
-                part, warning = wait_for(future)
-                warn_once(warning)
+            tasks = ((numbers, (task, numbers, workers.halt)) for numbers in parts)
+            for numbers, (part, warning) in run_in_order(workers, tasks, workers.number + 1):
                 advance(len(numbers))
-                return part
-
-            for numbers in parts:
-                in_flight.append((numbers, workers.submit(task, numbers)))
-                if len(in_flight) > workers.number:
-                    yield oldest()
-            while in_flight:
-                yield oldest()
+                warn_once(warning)
+                yield part
 
     def table(self, parts: Iterable[Columns], rows: int) -> pd.DataFrame:
         values: Columns = {}

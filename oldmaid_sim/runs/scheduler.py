@@ -2,9 +2,10 @@
 
 import math
 from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from contextlib import closing
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypeVar
 
 from oldmaid_sim.analysis.result import Result
 from oldmaid_sim.core.family import Engine
@@ -14,7 +15,7 @@ from oldmaid_sim.core.stream import STREAM_VERSION, run_key
 from oldmaid_sim.progress import check_progress, progress_bar
 from oldmaid_sim.runs.engine_choice import check_engine, choose_engines, warn_once
 from oldmaid_sim.runs.task import play_and_count
-from oldmaid_sim.runs.workers import check_workers, open_workers
+from oldmaid_sim.runs.workers import Workers, check_workers, open_workers
 
 # The most games in a task bounds memory. Under the fewest, a task is no quicker.
 _MOST_GAMES = 2**20
@@ -22,6 +23,8 @@ _FEWEST_GAMES = {"numba": 2**9, "numpy": 2**15, "reference": 1}
 _TASK_SECONDS = 0.5  # long enough to dwarf the cost of handing a task over
 _TASKS_A_WORKER = 3
 _POLL_SECONDS = 0.2
+
+_Label = TypeVar("_Label")
 
 
 @dataclass
@@ -70,39 +73,59 @@ def run_jobs(
     work = [(job.game, job.seed, job.wanted - job.played) for job in jobs]
     engines = choose_engines(settings.engine, work)
     auto = settings.engine == "auto"
-    in_flight: deque[tuple[Job, Any]] = deque()
+
+    def tasks(workers: Workers) -> Iterator[tuple[Job, tuple[Any, ...]]]:
+        for job, engine in zip(jobs, engines, strict=True):
+            game, key = workers.pack(job.game), run_key(job.game, job.seed)
+            # Before the last job, later ones keep the other workers busy.
+            for numbers in _tasks(job, engine, workers.number if job is jobs[-1] else 1):
+                yield job, (play_and_count, game, key, numbers, engine, auto, workers.halt)
+
     with (
         open_workers(settings.workers, settings.executor) as workers,
         progress_bar(settings.progress, sum(games for *_, games in work), "games") as advance,
+        closing(
+            run_in_order(workers, tasks(workers), _TASKS_A_WORKER * workers.number, on_wait)
+        ) as results,
     ):
-
-        def collect_oldest() -> None:
-            # Taking tasks in the order of their games is what leaves no gaps in a tally.
-            job, future = in_flight[0]
-            tally, job.engine, seconds, warning = wait_for(future, on_wait)
-            in_flight.popleft()
-            job.tally = job.tally + tally if job.tally else tally
-            job.seconds_a_game = seconds / tally.games
-            advance(tally.games)
+        # Taking tasks in the order of their games is what leaves no gaps in a tally.
+        for job, done in results:
+            job.tally = job.tally + done.tally if job.tally else done.tally
+            job.engine, job.seconds_a_game = done.engine, done.seconds / done.tally.games
+            advance(done.tally.games)
             on_advance(job)
-            warn_once(warning)
+            warn_once(done.warning)
 
-        try:
-            for job, engine in zip(jobs, engines, strict=True):
-                game, key = workers.pack(job.game), run_key(job.game, job.seed)
-                # Before the last job, later ones keep the other workers busy.
-                for numbers in _tasks(job, engine, workers.number if job is jobs[-1] else 1):
-                    future = workers.submit(
-                        play_and_count, game, key, numbers, engine, auto, workers.halt
-                    )
-                    in_flight.append((job, future))
-                    if len(in_flight) >= _TASKS_A_WORKER * workers.number:
-                        collect_oldest()
-            while in_flight:
-                collect_oldest()
-        finally:
-            for _, future in in_flight:
-                future.cancel()
+
+def run_in_order(
+    workers: Workers,
+    tasks: Iterable[tuple[_Label, tuple[Any, ...]]],
+    most_at_once: int,
+    on_wait: Callable[[], None] = lambda: None,
+) -> Generator[tuple[_Label, Any], None, None]:
+    """Run tasks, and yield each one's label and result in the order of the tasks.
+
+    A task is a label, and a function with its arguments. Closing the generator cancels the tasks
+    that haven't started.
+    """
+    in_flight: deque[tuple[_Label, Any]] = deque()
+
+    def oldest() -> tuple[_Label, Any]:
+        label, future = in_flight[0]
+        result = wait_for(future, on_wait)
+        in_flight.popleft()  # only now, so that an interrupted wait cancels this task too
+        return label, result
+
+    try:
+        for label, call in tasks:
+            in_flight.append((label, workers.submit(*call)))
+            if len(in_flight) >= most_at_once:
+                yield oldest()
+        while in_flight:
+            yield oldest()
+    finally:
+        for _, future in in_flight:
+            future.cancel()
 
 
 def _tasks(job: Job, engine: Engine, sharing: int) -> Iterator[range]:
