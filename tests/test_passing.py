@@ -170,6 +170,21 @@ def test_an_illegal_choice_names_the_strategy_and_seat(choose, engine):
         )
 
 
+@pytest.mark.parametrize(
+    "choose",
+    [
+        lambda turn: 0 if turn.received < 0 else turn.received,
+        lambda turn: int(turn.received),
+        lambda turn: {0: 1}[turn.number],
+        lambda turn: turn.hand.argmax(),
+    ],
+)
+def test_a_strategy_written_for_one_game_is_told_that_it_gets_arrays(choose):
+    mine = type("Mine", (om.Strategy,), {"name": "mine", "choose": staticmethod(choose)})()
+    with pytest.raises((ValueError, TypeError), match="arrays with a row for each game"):
+        om.simulate(om.Ochse(mine), 50, rng=1)
+
+
 def test_an_own_strategy_is_known_by_its_name():
     game = om.Ochse(Watcher(), max_passes=50)
     result = om.simulate(game, 100, rng=1)

@@ -7,6 +7,11 @@ from oldmaid_sim.arrays import Array
 from oldmaid_sim.games.passing.strategies import OwnStrategy, SeatStrategy
 from oldmaid_sim.games.passing.turn import Turn
 
+_MANY_GAMES = (
+    "`choose` plays many games at once: it gets arrays with a row for each game, "
+    "and returns an array of card numbers"
+)
+
 
 def memory_size(strategy: SeatStrategy) -> int:
     if isinstance(strategy, OwnStrategy) and strategy.code is not None:
@@ -28,11 +33,13 @@ def ask(strategy: OwnStrategy, seat: int, turn: Turn, held: Array) -> Array:
     except Exception as error:
         size = f"turn.memory has {memory.shape[1]} columns, as set by its `memory` attribute"
         error.add_note(f"raised by {who}{f'; {size}' * isinstance(error, IndexError)}")
+        error.add_note(_MANY_GAMES)
         raise
     if cards.shape != (games,) or cards.dtype.kind not in "iu":
         raise ValueError(
             f"{who} must return one integer card number for each of {games} games, "
-            f"not {checks.shown(cards.tolist())} (shape {cards.shape}, type {cards.dtype})"
+            f"not {checks.shown(cards.tolist())} (shape {cards.shape}, type {cards.dtype}). "
+            f"{_MANY_GAMES}"
         )
     # Shifting by a number that is negative or too large leaves 0.
     legal = held >> cards.astype(np.uint64) & 1
