@@ -87,6 +87,11 @@ def test_the_solver_shares_nothing_with_the_engines():
             assert parts.isdisjoint(engines), name
 
 
+def test_the_built_in_engines_use_numbas_private_parts_in_one_module():
+    users = [name for name, source in SOURCES.items() if "numba.core" in source]
+    assert [name for name in users if ".house." not in name] == ["oldmaid_sim.core.compiled.jit"]
+
+
 def test_only_a_family_names_its_games_types():
     for name, source in SOURCES.items():
         if not name.startswith("oldmaid_sim.games"):
