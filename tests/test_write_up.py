@@ -153,6 +153,7 @@ SMALL = om.OldMaid(players=2, deck=om.Deck.pairs(2))
         (EXACT.ends_within(2, 5), "estimate | 88.98%"),
         (om.evening(EXACT, 1).losses(), "0 | 0.204"),
         (om.evening(EXACT, 1).distribution(), "0 | 1 | 20.42%"),
+        (om.evening(EXACT, 1).distribution()["estimate"].unstack(), "0 | 79.58% | 20.42%"),
         (om.observed(GAME, {0: 1, 1: 99}).raps_by_seat()[:1], "0 | 0.07 [0.01, 0.39]"),
         (om.compare(EXACT, {"x": SEEN}), "x | loss | 2 | 40.22% | 50.00% | 9.8 [0.2, 19.4] points"),
         (om.compare(EXACT, {"x": SEEN}), "x | mean_length |  | 17.966 | 15 | -3.0 [-4.0, -2.0] |"),

@@ -200,13 +200,22 @@ def _own_unit(table: pd.DataFrame, name: Hashable, measure: Any) -> str | None:
         return marked or ("share" if "count" in table or "outcome" in table else "number")
     if name == "fair":
         return marked or "share"
-    if isinstance(name, numbers.Integral):  # a column a seat
-        return marked
+    if isinstance(name, numbers.Integral):  # a column for each seat, or each number of losses
+        return marked or ("share" if _rows_are_distributions(table) else None)
     if str(name).endswith(("p_value", "p_holm")):
         return "p_value"
     if name in ("game", "variant") or any(name in option_names(kind) for kind in KINDS.values()):
         return "label"
     return "share" if name in _SHARES else None
+
+
+def _rows_are_distributions(table: pd.DataFrame) -> bool:
+    """Whether one of our tables of chances has been spread into columns, which drops `attrs`."""
+    if table.columns.name not in ("seat", "losses", "place"):
+        return False
+    numbered = table[[name for name in table if isinstance(name, numbers.Integral)]]
+    totals = numbered.map(lambda value: float(value) if _is_number(value) else 0.0).sum(axis=1)
+    return bool(np.allclose(totals, 1))
 
 
 def _could_be(unit: str, column: "pd.Series[Any]") -> bool:

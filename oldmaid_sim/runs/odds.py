@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 
 from oldmaid_sim.analysis.replay import Replay
-from oldmaid_sim.analysis.tables import in_unit
 from oldmaid_sim.core.family import family_of
 from oldmaid_sim.progress import progress_bar
 from oldmaid_sim.runs.seeds import Rng, derived_seed, seed_from
@@ -34,4 +33,4 @@ def odds(replay: Replay, games: float, rng: Rng) -> pd.DataFrame:
     if early:
         source += f", and before that simulated with {counted(games, 'game')} a row and seed {seed}"
     table.attrs = {"exact": [False] * len(early) + [True] * len(late), "source": source}
-    return in_unit("share", table)
+    return table
