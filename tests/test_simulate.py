@@ -1,5 +1,6 @@
 import json
 import os
+import pickle
 import subprocess
 import sys
 import threading
@@ -14,6 +15,30 @@ from oldmaid_sim.analysis.intervals import games_for_precision, wilson
 from oldmaid_sim.runs import scheduler
 
 GAME = om.OldMaid(3)
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: om.OldMaid(3, om.Deck.pairs(4)),
+        lambda: om.OldMaid(3, hands=[3, 2, 4]),
+        lambda: om.OldMaid(3, rules=om.GoAgain()),
+        lambda: om.Ochse(om.Patient(3), max_passes=20),
+    ],
+)
+def test_a_run_leaves_a_games_pickle_as_it_was(make):
+    game = make()
+    before = pickle.dumps(game)  # joblib.hash and other caches hash this
+    result = om.simulate(game, 5, rng=1, engine="reference")
+    assert pickle.dumps(game) == before
+    assert om.simulate(pickle.loads(before), 5, rng=1, engine="reference") == result
+
+
+def test_a_deck_pickles_alike_once_a_game_has_used_it():
+    deck = om.Deck.pairs(4)
+    before = pickle.dumps(deck)
+    om.OldMaid(3, deck)
+    assert pickle.dumps(deck) == before
 
 
 def test_a_million_games_by_default():

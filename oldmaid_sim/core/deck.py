@@ -10,6 +10,7 @@ import pandas as pd
 
 from oldmaid_sim import checks
 from oldmaid_sim.core import cards as names
+from oldmaid_sim.core.game import state_to_pickle
 from oldmaid_sim.limits import MAX_CARDS
 from oldmaid_sim.words import counted
 
@@ -244,6 +245,9 @@ class Deck:
         if self.hidden:
             parts.append("one hidden")
         return ", ".join(parts)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return state_to_pickle(self)
 
     @cached_property
     def _groups(self) -> dict[str, Groups]:

@@ -85,6 +85,9 @@ class Game:
         sentences += [f"It has {name}={getattr(self, name)!r}." for name in added]
         return " ".join(sentences)
 
+    def __getstate__(self) -> dict[str, Any]:
+        return state_to_pickle(self)
+
     def __repr__(self) -> str:
         options = {"players": self.players, **changed_options(self)}
         listed = ", ".join(f"{name}={value!r}" for name, value in options.items())
@@ -143,6 +146,15 @@ class Game:
     def _set(self, option: str, value: object) -> None:
         """Store an option in its normal form, while the game is being made."""
         object.__setattr__(self, option, value)
+
+
+def state_to_pickle(value: object) -> dict[str, Any]:
+    """Attributes without cached properties, so that use doesn't change a hash such as joblib's."""
+    return {
+        name: attribute
+        for name, attribute in vars(value).items()
+        if not isinstance(getattr(type(value), name, None), cached_property)
+    }
 
 
 def option_names(game: Game | type[Game]) -> list[str]:
