@@ -64,4 +64,4 @@ def _across(varied: Sequence[str]) -> str:
 
 
 def _fits_panels(grid: Grid, varied: Sequence[str]) -> bool:
-    return len(set(grid.labels[_across(varied)])) <= om.plot.panels.MOST_PANELS
+    return len(set(grid.labels[_across(varied)])) <= om.plot.seats.MOST_PANELS

@@ -1,4 +1,4 @@
-"""Each player's losses over an evening."""
+"""Charts of each player's losses over an evening."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -9,11 +9,18 @@ from matplotlib.axes import Axes
 from oldmaid_sim import checks
 from oldmaid_sim.analysis.evening import DEALERS, Evening
 from oldmaid_sim.core.phrases import title_in_words
-from oldmaid_sim.plot.bars import BOUNDS, Bars, Series
-from oldmaid_sim.plot.chart import Chart, ChartAxes
-from oldmaid_sim.plot.lines import Points, draw_lines
-from oldmaid_sim.plot.seating import SeatNames, interval_label
-from oldmaid_sim.plot.wording import Legend, Names, Switch, Wording, Words, check_names
+from oldmaid_sim.plot._layout.chart import Chart, ChartAxes
+from oldmaid_sim.plot.drawing import BOUNDS, Bars, BarSeries, Points, draw_lines
+from oldmaid_sim.plot.wording import (
+    LegendOption,
+    Names,
+    SeatNames,
+    TextOption,
+    Wording,
+    Words,
+    check_names,
+    interval_label,
+)
 from oldmaid_sim.words import counted
 
 
@@ -23,9 +30,9 @@ def evening(
     *,
     confidence: float = 0.95,
     ax: Axes | None = None,
-    caption: Switch = True,
-    title: Switch = True,
-    legend: Legend = True,
+    caption: TextOption = True,
+    title: TextOption = True,
+    legend: LegendOption = True,
     names: Names = None,
     words: Words = None,
 ) -> ChartAxes:
@@ -34,10 +41,10 @@ def evening(
     Parameters
     ----------
     evening : Evening, or a mapping from label to Evening
-        From `evening`. The mean losses of several, with equal players and rounds, stand side by
-        side.
+        From `evening`. The mean losses of several evenings are drawn side by side, and they must
+        have equally many players and rounds.
     kind : {"losses", "distribution"}
-        Bars of `Evening.losses`, or a line a player of `Evening.distribution`.
+        Bars of `Evening.losses`, or a line for each player from `Evening.distribution`.
     confidence, ax, caption, title, legend, names, words
         As for `loss_by_seat`.
 
@@ -54,20 +61,20 @@ def evening(
     """
     wording = Wording(title, legend, caption, words)
     means = checks.one_of("kind", kind, ("losses", "distribution")) == "losses"
-    nights = _checked(evening, means)
-    first = next(iter(nights.values()))
+    evenings = _checked(evening, means)
+    first = next(iter(evenings.values()))
     players = check_names(first._names if names is None else names, first.game.players)
     tables = {
-        label: (night.losses if means else night.distribution)(confidence)
-        for label, night in nights.items()
+        label: (each.losses if means else each.distribution)(confidence)
+        for label, each in evenings.items()
     }
 
-    chart = Chart(ax, wording, width=max(7.5, 3.5 + 0.45 * min(len(players) * len(nights), 20)))
+    chart = Chart(ax, wording, width=max(7.5, 3.5 + 0.45 * min(len(players) * len(evenings), 20)))
     if means:
         series = [
-            Series(label, np.arange(len(players)), table[BOUNDS].to_numpy(float), [colour])
+            BarSeries(label, np.arange(len(players)), table[BOUNDS].to_numpy(float), [colour])
             for (label, table), colour in zip(
-                tables.items(), chart.look.colours(len(tables)), strict=True
+                tables.items(), chart.theme.colours(len(tables)), strict=True
             )
         ]
         _draw_means(chart, series, players, first.rounds, confidence)
@@ -84,26 +91,26 @@ def evening(
         chart.x.numbers(whole=True)
         chart.y.percentages()
         labels = "Rounds lost", "Evenings"
-    dealers = {DEALERS[night.dealer] for night in nights.values()}
+    dealers = {DEALERS[each.dealer] for each in evenings.values()}
     rounds = ", ".join([counted(first.rounds, "round"), *(dealers if len(dealers) == 1 else ())])
-    game = title_in_words(*(night.game for night in nights.values()))
-    source = "; ".join(dict.fromkeys(night._source for night in nights.values()))
+    game = title_in_words(*(each.game for each in evenings.values()))
+    source = "; ".join(dict.fromkeys(each._source for each in evenings.values()))
     return chart.finish(f"An evening of {game}: {rounds}", *labels, source)
 
 
 def _checked(given: object, may_be_several: bool) -> dict[str, Evening]:
-    nights: Mapping[Any, Any] = given if isinstance(given, Mapping) else {"": given}
-    if not nights or not all(isinstance(night, Evening) for night in nights.values()):
+    evenings: Mapping[Any, Any] = given if isinstance(given, Mapping) else {"": given}
+    if not evenings or not all(isinstance(each, Evening) for each in evenings.values()):
         raise TypeError(f"evening must come from evening(), not {checks.shown(given)}")
-    if len(nights) > 1 and not may_be_several:
+    if len(evenings) > 1 and not may_be_several:
         raise ValueError("kind='distribution' shows one evening; give each an ax of its own")
-    if len({(night.game.players, night.rounds) for night in nights.values()}) > 1:
+    if len({(each.game.players, each.rounds) for each in evenings.values()}) > 1:
         raise ValueError("evenings side by side must have equally many players and rounds")
-    return {str(label): night for label, night in nights.items()}
+    return {str(label): each for label, each in evenings.items()}
 
 
 def _draw_means(
-    chart: Chart, series: list[Series], players: SeatNames, rounds: int, confidence: float
+    chart: Chart, series: list[BarSeries], players: SeatNames, rounds: int, confidence: float
 ) -> None:
     bars = Bars(chart, series)
     bars.level(rounds / len(players), f"fair: {rounds / len(players):,.2f}")

@@ -1,4 +1,4 @@
-"""How long games last."""
+"""Charts of how long games last."""
 
 import math
 from typing import Any
@@ -11,12 +11,12 @@ from oldmaid_sim.analysis.result import Result, source_of
 from oldmaid_sim.arrays import Array
 from oldmaid_sim.core.figures import Observed
 from oldmaid_sim.core.phrases import title_in_words
-from oldmaid_sim.plot.chart import Chart, ChartAxes
+from oldmaid_sim.plot._layout.chart import Chart, ChartAxes
 from oldmaid_sim.plot.seats import Results, labelled
-from oldmaid_sim.plot.wording import Legend, Switch, Wording, Words, percent_unfinished
+from oldmaid_sim.plot.wording import LegendOption, TextOption, Wording, Words, percent_unfinished
 from oldmaid_sim.words import counted, plural
 
-_SHOWN = 0.999  # the axis ends once this share of finished games has
+_SHARE_SHOWN = 0.999  # The axis is long enough for this share of the finished games.
 _MOST_STEPS = 1024
 
 
@@ -26,9 +26,9 @@ def length(
     *,
     seconds_per_draw: float | None = None,
     ax: Axes | None = None,
-    caption: Switch = True,
-    title: Switch = True,
-    legend: Legend = True,
+    caption: TextOption = True,
+    title: TextOption = True,
+    legend: LegendOption = True,
     words: Words = None,
 ) -> ChartAxes:
     """The distribution of game length, or the share of games that are still going.
@@ -72,11 +72,11 @@ def length(
     chart = Chart(ax, wording, height=max(4.4, 1.6 + 0.26 * len(named)))
     filled = not (any(named) or playing)
     entries, top, widest = [], 0.001, 1
-    for number, ((label, result), ends) in enumerate(zip(named.items(), chances, strict=True)):
-        # Nothing is known past the cap.
+    for index, ((label, result), ends) in enumerate(zip(named.items(), chances, strict=True)):
+        # Nothing is known about lengths past the game's limit.
         known = min(last, result.game._cap or last) if playing else last
         shares, edges = _steps(ends, known, playing)
-        line: dict[str, Any] = chart.look.line(number)
+        line: dict[str, Any] = chart.theme.line(index)
         line |= {"linewidth": 0} if filled else {"baseline": None, "linewidth": 1.6}
         stairs = chart.ax.stairs(shares, (edges - 0.5 * (not playing)) * scale, fill=filled, **line)
         entries.append((stairs, _label(label, result)))
@@ -95,10 +95,10 @@ def length(
 
 
 def _steps(chances: Array, last: int, playing: bool) -> tuple[Array, Array]:
-    """A line's heights, and the lengths at which its steps begin and end."""
+    """Return the heights of a stepped line, and the lengths at which its steps begin and end."""
     ends = np.pad(chances[: last + 1], (0, max(last + 1 - len(chances), 0)))
     if playing and last >= _MOST_STEPS:
-        # Steps go where the line falls, so that it is never out by more than 1 in 500.
+        # Steps are placed where the line falls, so that its error is at most 1 in 500.
         so_far, count = ends.cumsum(), _MOST_STEPS // 2
         falls = np.searchsorted(so_far, np.linspace(0, so_far[-1], count))
         starts = np.union1d(np.minimum(falls, last), np.linspace(0, last, count).astype(int))
@@ -127,4 +127,4 @@ def _last_shown(result: Result, chances: Array) -> int:
     so_far = chances.cumsum()
     if not chances.any():
         return result.game._cap or 1
-    return max(int(np.searchsorted(so_far, _SHOWN * so_far[-1])) + 1, 4)
+    return max(int(np.searchsorted(so_far, _SHARE_SHOWN * so_far[-1])) + 1, 4)

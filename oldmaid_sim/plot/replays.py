@@ -13,33 +13,41 @@ from oldmaid_sim import checks
 from oldmaid_sim.analysis.replay import Replay
 from oldmaid_sim.arrays import Array
 from oldmaid_sim.core.phrases import title_in_words
-from oldmaid_sim.plot import ticks
-from oldmaid_sim.plot.chart import Chart, ChartAxes
-from oldmaid_sim.plot.legends import Entry
-from oldmaid_sim.plot.seating import SeatNames, seat_label, seat_ticks
-from oldmaid_sim.plot.shading import add_key, shade
+from oldmaid_sim.plot._layout.chart import Chart, ChartAxes
+from oldmaid_sim.plot._layout.figure import Entry
+from oldmaid_sim.plot.drawing import add_colour_bar, draw_cells, seat_ticks
 from oldmaid_sim.plot.style import LOW_TO_HIGH
-from oldmaid_sim.plot.wording import Legend, Names, Switch, Wording, Words, check_names
+from oldmaid_sim.plot.wording import (
+    LegendOption,
+    Names,
+    SeatNames,
+    TextOption,
+    Wording,
+    Words,
+    check_names,
+    number,
+    seat_label,
+)
 from oldmaid_sim.words import plural
 
 _MOST_MOMENTS = 1024
-_MARK = "#D55E00"  # shows against every shade
+_MARK_COLOUR = "#D55E00"  # It shows against every shade.
 
 
 def hand_sizes(
     replay: Replay,
     *,
     ax: Axes | None = None,
-    caption: Switch = True,
-    title: Switch = True,
-    legend: Legend = True,
+    caption: TextOption = True,
+    title: TextOption = True,
+    legend: LegendOption = True,
     names: Names = None,
     words: Words = None,
 ) -> ChartAxes:
     """Each seat's hand size through one game, and who holds the odd card.
 
-    In a passing game it is each seat's longest suit. Of a game of over about 1,000 moves, it
-    shows that many moments, evenly spaced.
+    In a passing game it is each seat's longest suit. A game of more than about 1,000 moves is
+    sampled at evenly spaced moments.
 
     Parameters
     ----------
@@ -61,22 +69,22 @@ def hand_sizes(
     seats = check_names(names, players)
     lengths = _sampled(np.arange(len(story.standings)))
     sizes = np.array([story.standings[length] for length in lengths], float).T
-    sizes[sizes == 0] = np.nan  # blank once a seat is out
+    sizes[sizes == 0] = np.nan  # A seat's cells are blank once it is out.
     most = np.nanmax(sizes, initial=2)
 
     chart = Chart(ax, wording, 8.5, max(3.2, 2.0 + 0.3 * players))
-    shade(chart, sizes, LOW_TO_HIGH, Normalize(0, most), "{:.0f}".format, len(story.standings))
-    add_key(chart, ticks.number, story.standing, whole=True)
+    draw_cells(chart, sizes, LOW_TO_HIGH, Normalize(0, most), "{:.0f}".format, len(story.standings))
+    add_colour_bar(chart, number, story.standing, whole=True)
     for border in range(1, players):
-        chart.ax.axhline(border - 0.5, color=chart.look.paper, linewidth=min(2, 16 / players))
+        chart.ax.axhline(border - 0.5, color=chart.theme.background, linewidth=min(2, 16 / players))
     label, held = _marks(replay, lengths)
     if held.any():
         strips = _strips(held, len(story.standings) / len(lengths))
-        marks = PolyCollection(strips, facecolor=_MARK, linewidth=0, zorder=2.5)
+        marks = PolyCollection(strips, facecolor=_MARK_COLOUR, linewidth=0, zorder=2.5)
         chart.ax.add_collection(marks, autolim=False)
-        chart.legend([(Patch(facecolor=_MARK, linewidth=0), label)], below=True)
+        chart.legend([(Patch(facecolor=_MARK_COLOUR, linewidth=0), label)], below=True)
     chart.x.numbers(whole=True)
-    seat_ticks(chart.y, seats, joint=" ")
+    seat_ticks(chart.y, seats, separator=" ")
     return _finish(chart, replay, seats, "Seat")
 
 
@@ -86,9 +94,9 @@ def odds(
     games: float = 20_000,
     rng: Any = None,
     ax: Axes | None = None,
-    caption: Switch = True,
-    title: Switch = True,
-    legend: Legend = True,
+    caption: TextOption = True,
+    title: TextOption = True,
+    legend: LegendOption = True,
     names: Names = None,
     words: Words = None,
 ) -> ChartAxes:
@@ -119,17 +127,17 @@ def odds(
     label, held = _marks(replay, lengths)
 
     chart = Chart(ax, wording, 8.5, max(4.4, 1.9 + 0.28 * min(len(seats), 16)))
-    look, entries = chart.look, list[Entry]()
-    dot = np.clip(chart.room[0] / len(lengths), 2.5, 6)
+    theme, entries = chart.theme, list[Entry]()
+    dot = np.clip(chart.space[0] / len(lengths), 2.5, 6)
     for seat, (line, holds) in enumerate(zip(chances, held, strict=True)):
         style = {"marker": "o", "markersize": dot, "markevery": np.flatnonzero(holds).tolist()}
-        chart.ax.plot(lengths, line, label=seat_label(seats, seat), **style, **look.line(seat))
-        entries.append((Line2D([], [], **look.line(seat)), seat_label(seats, seat)))
+        chart.ax.plot(lengths, line, label=seat_label(seats, seat), **style, **theme.line(seat))
+        entries.append((Line2D([], [], **theme.line(seat)), seat_label(seats, seat)))
     if held.any():
-        entries.append((Line2D([], [], color=look.ink, marker="o", ms=5, ls="none"), label))
+        entries.append((Line2D([], [], color=theme.ink, marker="o", ms=5, ls="none"), label))
     note = "; exact"
     if len(simulated := table.index[~np.array(table.attrs["exact"])]):
-        span = chart.ax.axvspan(lengths[0], simulated[-1] + 0.5, color=look.faint, alpha=0.5, lw=0)
+        span = chart.ax.axvspan(lengths[0], simulated[-1] + 0.5, color=theme.faint, alpha=0.5, lw=0)
         entries.append((span, "simulated"))
         note = f"; {table.attrs['source']}"
     margin = 0.02 * max(np.ptp(lengths), 10)
@@ -153,19 +161,19 @@ def _sampled(lengths: Array) -> Array:
 
 
 def _marks(replay: Replay, lengths: Array) -> tuple[str, Array]:
-    """What the game marks, and a row a seat of whether it has that at each of some lengths."""
+    """Return a label such as "holds the odd card", and which seats it fits at each length."""
     if (marked := replay._story.marked()) is None:
         return "", np.zeros((replay.game.players, len(lengths)), bool)
     return marked[0], np.array([marked[1][length] for length in lengths], bool).T
 
 
 def _strips(held: Array, cell: float) -> list[list[tuple[float, float]]]:
-    """A rectangle along the foot of each run of marked cells."""
+    """Return a rectangle along the bottom of each run of marked cells."""
     strips = []
     for seat, row in enumerate(held):
         ends = cell * np.flatnonzero(np.diff(row, prepend=False, append=False)) - 0.5
-        top, foot = seat + 0.3, seat + 0.5
-        strips += [[(a, top), (b, top), (b, foot), (a, foot)] for a, b in ends.reshape(-1, 2)]
+        top, bottom = seat + 0.3, seat + 0.5
+        strips += [[(a, top), (b, top), (b, bottom), (a, bottom)] for a, b in ends.reshape(-1, 2)]
     return strips
 
 

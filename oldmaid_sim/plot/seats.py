@@ -1,24 +1,41 @@
-"""Each seat's chance of losing or winning."""
+"""Bar charts of each seat's chance of losing or winning, alone or in panels."""
 
+import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
 
 from oldmaid_sim.analysis.result import Result, check_result, sources_of
+from oldmaid_sim.analysis.sweep import Sweep, grid_of, narrowed
 from oldmaid_sim.arrays import Array
 from oldmaid_sim.core.phrases import phrases_of, title_in_words
-from oldmaid_sim.plot.bars import BOUNDS, Bars, Series
-from oldmaid_sim.plot.chart import Chart, ChartAxes
-from oldmaid_sim.plot.legends import Entry
-from oldmaid_sim.plot.seating import SEAT_AXIS, SeatNames, interval_label, seat_ticks
-from oldmaid_sim.plot.wording import Legend, Names, Switch, Wording, Words, check_names
+from oldmaid_sim.plot._layout.chart import Chart, ChartAxes
+from oldmaid_sim.plot._layout.figure import Entry, PanelLayout, figure_size
+from oldmaid_sim.plot.drawing import BOUNDS, Bars, BarSeries, seat_ticks
+from oldmaid_sim.plot.sweeps import OptionValues, common_outcome, other_option
+from oldmaid_sim.plot.wording import (
+    SEAT_AXIS,
+    LegendOption,
+    Names,
+    SeatNames,
+    TextOption,
+    Wording,
+    Words,
+    check_names,
+    interval_label,
+)
 
 Results = Result | Mapping[Any, Result]
 
 QUESTIONS = {"loss": "Who loses", "win": "Who wins"}
 SHARES = {"loss": "Games lost", "win": "Games won"}
+
+MOST_PANELS = 36
 
 
 def loss_by_seat(
@@ -27,9 +44,9 @@ def loss_by_seat(
     *,
     confidence: float = 0.95,
     ax: Axes | None = None,
-    caption: Switch = True,
-    title: Switch = True,
-    legend: Legend = True,
+    caption: TextOption = True,
+    title: TextOption = True,
+    legend: LegendOption = True,
     names: Names = None,
     words: Words = None,
 ) -> ChartAxes:
@@ -38,7 +55,7 @@ def loss_by_seat(
     Parameters
     ----------
     result : Result, or a mapping from label to Result
-        Of games with a loser. Several stand side by side.
+        The games must have a loser. Several results are drawn side by side.
     exact : Result, or a mapping from label to Result, optional
         The same games' exact results, to mark on the bars.
     confidence : float
@@ -48,13 +65,13 @@ def loss_by_seat(
     caption : bool or str
         Whether to give the number of games and the seed, or your own text in their place.
     title : bool or str
-        Likewise for the title.
+        Whether to give a title, or your own text in its place.
     legend : bool or mapping
         Whether to draw a legend, or a mapping from its labels to your own.
     names : list of str, or a mapping from seat to str, optional
         What to call the seats; by default their numbers, or the names in an `observed` result.
     words : mapping, optional
-        Your own for any words or phrases on the chart, such as ``{"dealer": "Geber"}``.
+        Replacements for any words or phrases on the chart, such as ``{"dealer": "Geber"}``.
 
     Returns
     -------
@@ -75,9 +92,9 @@ def win_by_seat(
     *,
     confidence: float = 0.95,
     ax: Axes | None = None,
-    caption: Switch = True,
-    title: Switch = True,
-    legend: Legend = True,
+    caption: TextOption = True,
+    title: TextOption = True,
+    legend: LegendOption = True,
     names: Names = None,
     words: Words = None,
 ) -> ChartAxes:
@@ -86,7 +103,7 @@ def win_by_seat(
     Parameters
     ----------
     result : Result, or a mapping from label to Result
-        Of My Ship Sails, of Ochse, or of a house rule that names a winner.
+        The games must have a winner, as in My Ship Sails, Ochse and some house rules.
     confidence, ax, caption, title, legend, names, words
         As for `loss_by_seat`.
 
@@ -99,7 +116,7 @@ def win_by_seat(
 
 
 def labelled(results: Results, name: str) -> dict[str, Result]:
-    """Results by their labels. A lone one has an empty label."""
+    """Return results by their labels. A single result has an empty label."""
     given = results if isinstance(results, Mapping) else {"": results}
     if not given:
         raise ValueError(f"{name} is empty")
@@ -110,7 +127,7 @@ def labelled(results: Results, name: str) -> dict[str, Result]:
 
 
 def exact_shares(exact: object, outcome: str, keys: Sequence[str | None]) -> Array:
-    """An exact result's chances by seat, once it is known to be of a game that is being drawn."""
+    """Return an exact result's chances by seat, after checking that its game is being drawn."""
     solved = check_result(exact, "exact")
     if solved.games is not None:
         raise ValueError("exact must come from exact(), but this result counts games")
@@ -121,7 +138,7 @@ def exact_shares(exact: object, outcome: str, keys: Sequence[str | None]) -> Arr
 
 
 class SeatShares:
-    """What a chart by seat shows of some results, worked out before anything is drawn."""
+    """The numbers in a chart by seat. They are computed first, so an error leaves no figure."""
 
     def __init__(self, outcome: str, results: Mapping[str, Result], confidence: float) -> None:
         self.results, self._confidence = results, confidence
@@ -135,10 +152,10 @@ class SeatShares:
             label: result.unfinished_share(confidence)[BOUNDS].to_numpy(float)
             for label, result in results.items()
         }
-        self._more = ["nobody\n(unfinished)"] * any(u[0] for u in self._unfinished.values())
+        self._extra_ticks = ["nobody\n(unfinished)"] * any(u[0] for u in self._unfinished.values())
 
-    def under_seats(self, names: SeatNames) -> tuple[str, ...]:
-        """The option that the seats' labels give, so that the title need not."""
+    def option_in_ticks(self, names: SeatNames) -> tuple[str, ...]:
+        """Return the option, if any, that the seats' labels show and the title can leave out."""
         by_seat = {tuple(phrases_of(game).by_seat(game)) for game in self.games}
         shown = len(by_seat) == 1 and len(set(*by_seat)) > 1 and not any(names)
         return (phrases_of(self.games[0]).seat_option,) if shown else ()
@@ -150,9 +167,9 @@ class SeatShares:
         colours: Mapping[str, str] | None,
         marks: Mapping[str, Array],
         *,
-        figures: bool = True,
+        value_labels: bool = True,
     ) -> list[Entry]:
-        """Without `colours`, a lone result's dealer stands out."""
+        """Draw the bars. Without `colours`, the dealer's bar has a colour of its own."""
         bars = Bars(chart, [self._series(chart, label, colours) for label in self.results])
         fair: dict[float, list[tuple[str, str]]] = {}
         for label, result in self.results.items():
@@ -166,24 +183,29 @@ class SeatShares:
             blank = np.full(self.players + 1, np.nan)
             rows = self._rows.items()
             bars.marks(
-                [np.r_[marks.get(n, []), blank][: len(r) + len(self._more)] for n, r in rows],
+                [
+                    np.r_[marks.get(n, []), blank][: len(r) + len(self._extra_ticks)]
+                    for n, r in rows
+                ],
                 "exact",
             )
-        bars.finish("{:.1%}".format if figures else None, self.players + len(self._more))
+        bars.finish(
+            "{:.1%}".format if value_labels else None, self.players + len(self._extra_ticks)
+        )
         chart.y.percentages()
-        seat_ticks(chart.x, names[: self.players], self._notes(names), *self._more)
+        seat_ticks(chart.x, names[: self.players], self._notes(names), *self._extra_ticks)
         return bars.entries
 
-    def _series(self, chart: Chart, label: str, colours: Mapping[str, str] | None) -> Series:
-        rows, look = self._rows[label], chart.look
-        places = np.r_[range(len(rows)), [self.players] * len(self._more)]
-        others, dealer = look.colours(2)
-        plain = [dealer, *[others] * (len(rows) - 1), look.grey]
+    def _series(self, chart: Chart, label: str, colours: Mapping[str, str] | None) -> BarSeries:
+        rows, theme = self._rows[label], chart.theme
+        places = np.r_[range(len(rows)), [self.players] * len(self._extra_ticks)]
+        others, dealer = theme.colours(2)
+        plain = [dealer, *[others] * (len(rows) - 1), theme.grey]
         rows = np.vstack([rows, self._unfinished[label]])[: len(places)]
-        return Series(label, places, rows, [colours[label]] if colours else plain[: len(places)])
+        return BarSeries(label, places, rows, [colours[label]] if colours else plain[: len(places)])
 
     def _notes(self, names: SeatNames) -> list[str]:
-        if self.under_seats(names):
+        if self.option_in_ticks(names):
             return phrases_of(self.games[0]).by_seat(self.games[0])
         playing = {seat for result in self.results.values() for seat in result._seats}
         return ["" if seat in playing else "out" for seat in range(self.players)]
@@ -208,15 +230,104 @@ def _chart(
         marks |= {label: chances for label in keys if keys[label] == solved.game._rules_key}
 
     chart = Chart(ax, wording, width=max(7.5, 3.5 + 0.45 * min(shares.players * len(results), 20)))
-    colours = dict(zip(results, chart.look.colours(len(results)), strict=True))
+    colours = dict(zip(results, chart.theme.colours(len(results)), strict=True))
     chart.legend(shares.draw(chart, seats, colours if any(results) else None, marks))
-    game = title_in_words(*shares.games, leave_out=shares.under_seats(seats))
+    game = title_in_words(*shares.games, leave_out=shares.option_in_ticks(seats))
     source = sources_of(results.values())
     return chart.finish(f"{QUESTIONS[outcome]}: {game}", SEAT_AXIS, SHARES[outcome], source)
 
 
 def _own_names(results: Mapping[str, Result]) -> Names:
-    """The players' names in observed results, if they agree and name every seat drawn."""
+    """Return the players' names in observed results, if they agree and cover every seat."""
     named = {each._names for each in results.values() if each._names}
     sizes = {each.game.players for each in results.values()}
     return named.pop() if len(named) == len(sizes) == 1 else None
+
+
+def seat_panels(
+    runs: Sweep,
+    by: str = "players",
+    *,
+    where: Mapping[str, Any] | None = None,
+    confidence: float = 0.95,
+    caption: TextOption = True,
+    title: TextOption = True,
+    legend: LegendOption = True,
+    names: Names = None,
+    words: Words = None,
+) -> Array:
+    """A panel of bars by seat for each value of an option, with one scale and one legend.
+
+    Parameters
+    ----------
+    runs : Sweep
+        If it varies one more option, each value of that option gets a bar in every group.
+    by : str
+        The option that has a panel for each value.
+    where : mapping, optional
+        Values for any other options, such as ``{"order": "offer"}``.
+    confidence, caption, title, legend, names, words
+        As for `loss_by_seat`. The names are for the largest table.
+
+    Returns
+    -------
+    ndarray of Axes
+        The panels of a new figure, in reading order.
+
+    Examples
+    --------
+    >>> grid = {"players": [2, 3], "match": ["rank", "colour"]}
+    >>> panels = om.plot.seat_panels(om.sweep(om.OldMaid(), grid, exact=True), by="players")
+    >>> [ax.get_title("left") for ax in panels]
+    ['2 players', '3 players']
+    """
+    wording = Wording(title, legend, caption, words)
+    grid = grid_of(narrowed(runs, where))
+    panels, outcome = OptionValues(grid, by), common_outcome(grid)
+    groups = OptionValues(grid, other_option(grid, by, "one cell for each panel and group of bars"))
+    if len(panels) > MOST_PANELS:
+        raise ValueError(
+            f"by={by!r} has {len(panels)} values, and a figure holds at most {MOST_PANELS} "
+            "panels; use seat_heatmap or heatmap"
+        )
+    shares = [
+        SeatShares(outcome, {groups.of(row): grid.played(row) for row in rows}, confidence)
+        for rows in panels.rows
+    ]
+    seats = check_names(names, max(each.players for each in shares))
+
+    columns = len(panels) if len(panels) <= 3 else math.ceil(math.sqrt(len(panels)))
+    rows = math.ceil(len(panels) / columns)
+    size = figure_size(max(7.5, 0.8 + 2.5 * columns), max(4.0, 1.5 + 1.9 * rows))
+    figure, table = plt.subplots(
+        rows, columns, sharey=True, squeeze=False, figsize=size, layout=(layout := PanelLayout())
+    )
+    axes: Array = table.ravel()[: len(panels)]
+    for spare in table.ravel()[len(panels) :]:
+        spare.remove()
+    few_bars = columns * len(seats) * len(groups) <= 16  # Values go on every panel or on none.
+    in_panel, drawn = Wording(True, False, False, words), dict[str, Any]()
+    for ax, label, panel in zip(axes, panels.words, shares, strict=True):
+        chart = Chart(ax, in_panel)
+        colours = dict(zip(groups.words, chart.theme.colours(len(groups)), strict=True))
+        entries = panel.draw(
+            chart, seats, colours if len(groups) > 1 else None, {}, value_labels=few_bars
+        )
+        drawn |= {label: handle for handle, label in entries}
+        chart.finish(wording.renamed(label), "", "", "")
+
+    entries = [(Patch(facecolor=colours[label]), label) for label in groups.words if label]
+    entries.append((Line2D([], [], color=chart.theme.ink, ls="--", lw=1), "fair share"))
+    if (interval := interval_label(confidence)) in drawn:
+        entries.append((drawn[interval], interval))
+    game = title_in_words(*(cell.game for cell in grid.cells))
+    layout.add_text(
+        figure,
+        wording,
+        chart.theme,
+        entries,
+        title=f"{QUESTIONS[outcome]}: {game}",
+        labels=(SEAT_AXIS, SHARES[outcome]),
+        caption=grid.source(),
+    )
+    return axes

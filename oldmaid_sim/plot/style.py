@@ -1,4 +1,4 @@
-"""The colours of a chart, which follow the writer's style, and its files."""
+"""A chart's colours, which follow the user's matplotlib style, and its image files."""
 
 import io
 from collections.abc import Sequence
@@ -13,69 +13,76 @@ from matplotlib.colors import ListedColormap, to_hex, to_rgb, to_rgba
 from matplotlib.figure import Figure
 from matplotlib.patheffects import withStroke
 
-# Without their dark ends, so that black figures read well on every shade.
+# The dark ends are cut off, so that black text is readable on every shade.
 LOW_TO_HIGH = ListedColormap(mpl.colormaps["YlGnBu"](np.linspace(0, 0.55, 256)))
 BLUE_TO_RED = ListedColormap(mpl.colormaps["RdBu_r"](np.linspace(0.2, 0.8, 256)))
 READABLE = 4.5  # the contrast that the Web Content Accessibility Guidelines ask of text
 
-# Okabe and Ito's palette, which colour-blind readers can tell apart.
+# This is Okabe and Ito's palette, which colour-blind readers can tell apart.
 _PALETTE = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9")
 _VISIBLE = 1.3  # the least contrast of a line or a bar
 
 
 @dataclass(frozen=True)
-class Look:
-    paper: str  # behind the data
-    ink: str
-    page: str  # behind the words around the data
+class Theme:
+    """The colours of one chart."""
+
+    background: str  # behind the data
+    ink: str  # for text and lines among the data
+    figure_background: str  # behind the text around the data
     palette: tuple[str, ...]
 
     @classmethod
     def of(cls, ax: Axes) -> Self:
         assert ax.figure is not None
         ink = mpl.rcParams["text.color"]
-        page = _over(ax.figure.figure.get_facecolor(), most_readable_on(ink))
-        page = _over(ax.figure.get_facecolor(), page)
-        paper = _over(ax.get_facecolor(), page)
+        figure_background = _over(ax.figure.figure.get_facecolor(), most_readable_on(ink))
+        figure_background = _over(ax.figure.get_facecolor(), figure_background)
+        background = _over(ax.get_facecolor(), figure_background)
         cycle = mpl.rcParams["axes.prop_cycle"].by_key().get("color", [])
-        own = [to_hex(colour) for colour in cycle if contrast(colour, paper) > _VISIBLE]
+        own = [to_hex(colour) for colour in cycle if contrast(colour, background) > _VISIBLE]
         chosen = is_set("axes.prop_cycle") and len(own) > 1
-        return cls(paper, readable(ink, paper), page, tuple(own) if chosen else _PALETTE)
+        return cls(
+            background,
+            readable(ink, background),
+            figure_background,
+            tuple(own) if chosen else _PALETTE,
+        )
 
     @property
     def faint(self) -> str:
-        return mixed(self.ink, self.paper, 0.15)
+        return mixed(self.ink, self.background, 0.15)
 
     @property
     def grey(self) -> str:
-        return mixed(self.ink, self.paper, 0.35)
+        return mixed(self.ink, self.background, 0.35)
 
     @property
-    def small_print(self) -> str:
-        ink = readable(mpl.rcParams["text.color"], self.page)
-        muted = mixed(ink, self.page, 0.7)
-        return muted if contrast(muted, self.page) >= READABLE else ink
+    def muted(self) -> str:
+        ink = readable(mpl.rcParams["text.color"], self.figure_background)
+        muted = mixed(ink, self.figure_background, 0.7)
+        return muted if contrast(muted, self.figure_background) >= READABLE else ink
 
     def colours(self, count: int) -> list[str]:
-        """Distinct colours for bars, on each of which ink shows."""
+        """Return distinct colours for bars, tinted until the ink shows on all of them."""
         many = mpl.colormaps["viridis"](np.linspace(0.2, 0.95, count))
         chosen = self.palette[:count] if count <= len(self.palette) else many
-        tints = ([mixed(c, self.paper, n / 10) for c in chosen] for n in range(10, -1, -1))
+        tints = ([mixed(c, self.background, n / 10) for c in chosen] for n in range(10, -1, -1))
         return next(each for each in tints if all(contrast(c, self.ink) > 2.2 for c in each))
 
     def line(self, number: int) -> dict[str, Any]:
-        """The look of one line among several."""
+        """Return the colour and dashes of one line among several."""
         lap, place = divmod(number, len(self.palette))
         return {"color": self.palette[place], "linestyle": ("-", "--", ":", "-.")[lap % 4]}
 
-    def halo(self, linewidth: float) -> dict[str, Any]:
-        """The look of a line that must show against bars of any colour."""
-        edge = withStroke(linewidth=linewidth + 1.2, foreground=self.paper, alpha=0.7)
+    def outlined(self, linewidth: float) -> dict[str, Any]:
+        """Return properties that outline a line, so that it shows against bars of any colour."""
+        edge = withStroke(linewidth=linewidth + 1.2, foreground=self.background, alpha=0.7)
         return {"linewidth": linewidth, "path_effects": [edge]}
 
 
 def is_set(setting: Any) -> bool:
-    """Whether the writer, or a style, has changed one of matplotlib's settings."""
+    """Return whether the user, or a style, has changed one of matplotlib's settings."""
     return bool(mpl.rcParams[setting] != mpl.rcParamsDefault[setting])
 
 
@@ -107,7 +114,7 @@ def _luminance(colour: Any) -> float:
 
 
 def rendered(ax: Axes, formats: Sequence[str]) -> list[bytes]:
-    """A chart's file in each format. Its figure is then closed."""
+    """Return a chart's image in each format, and close its figure."""
     figure = ax.figure
     assert isinstance(figure, Figure)
     try:

@@ -1,34 +1,129 @@
-"""What the charts of a sweep ask of it: its options' values, and its summary's columns."""
+"""The line chart of a sweep, and the helpers with which every chart reads a sweep."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator
 
 from oldmaid_sim import checks
 from oldmaid_sim.analysis.grid import Grid
-from oldmaid_sim.analysis.sweep import Sweep, grid_of
+from oldmaid_sim.analysis.sweep import Sweep, grid_of, narrowed
 from oldmaid_sim.arrays import Array
-from oldmaid_sim.core.phrases import steps_of
-from oldmaid_sim.plot import ticks
-from oldmaid_sim.plot.wording import Keyed, capitalised, unfinished_note
+from oldmaid_sim.core.phrases import steps_of, title_in_words
+from oldmaid_sim.plot._layout.chart import Chart, ChartAxes
+from oldmaid_sim.plot.drawing import Points, draw_lines
+from oldmaid_sim.plot.wording import (
+    LegendOption,
+    TextOption,
+    ValueLabel,
+    Wording,
+    Words,
+    capitalised,
+    minus,
+    number,
+    percent,
+    unfinished_note,
+)
 
 VERDICTS = ["fair", "undecided", "unfair"]
 
-_BOUNDS = {"mean_length": "length", "gap": "gap", "ends_within": "ends_within"}
-# The columns of a summary that leave out the unfinished games.
+_BOUND_PREFIXES = {"mean_length": "length", "gap": "gap", "ends_within": "ends_within"}
+# These columns of a summary leave out the unfinished games.
 _FINISHED_ONLY = {
     *("mean_length", "length_low", "length_high", "length_std"),
     *("gap", "gap_low", "gap_high", "p_value", "log10_p", "verdict", "worst_seat", "best_seat"),
 }
 
 
-class Levels:
-    """The values of a swept option, in the order of the tables. None stands for no option."""
+def trend(
+    runs: Sweep,
+    column: str = "mean_length",
+    x: str = "players",
+    hue: str | None = None,
+    *,
+    where: Mapping[str, Any] | None = None,
+    confidence: float = 0.95,
+    tolerance: float = 0.01,
+    minutes: float | None = None,
+    seconds_per_draw: float | None = None,
+    ax: Axes | None = None,
+    caption: TextOption = True,
+    title: TextOption = True,
+    legend: LegendOption = True,
+    words: Words = None,
+) -> ChartAxes:
+    """One column of a sweep's summary as lines, with intervals where the column has them.
+
+    Parameters
+    ----------
+    runs : Sweep
+        It must have one cell for each point.
+    column : str
+        A column of numbers in `Sweep.summary`, such as "mean_length", "gap" or "ends_within".
+    x : str
+        The option to go across.
+    hue : str, optional
+        The option that has a line for each value; by default the sweep's other one, if any.
+    where, tolerance, minutes, seconds_per_draw
+        As for `heatmap`.
+    confidence, ax, caption, title, legend, words
+        As for `loss_by_seat`.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> grid = {"players": range(2, 7), "match": ["rank", "colour"]}
+    >>> runs = om.sweep(om.OldMaid(), grid, games=10_000, rng=1)
+    >>> om.plot.trend(runs, "mean_length", x="players", hue="match").get_ylabel()
+    'Mean length, in draws'
+    """
+    wording = Wording(title, legend, caption, words)
+    runs = narrowed(runs, where)
+    grid = grid_of(runs)
+    shown = summary_column(runs, column, tolerance, confidence, minutes, seconds_per_draw)
+    if shown.name == "verdict":
+        raise ValueError("a verdict is not a number; draw 'gap', or the verdicts with heatmap")
+    across = OptionValues(grid, x)
+    lines = OptionValues(grid, hue or other_option(grid, x, f"one cell for each {x} and line"))
+    if hue and (hue == x or not tells_cells_apart(grid, x, hue)):
+        raise too_many_options(grid, f"one cell for each {x} and {hue}")
+    at = np.array(across.values, float)[across.codes] if across.are_numbers else across.codes
+    values = np.where(np.isfinite(shown.values), shown.values, np.nan)
+    bounds = np.column_stack([values, values]) if shown.bounds is None else shown.bounds
+
+    chart = Chart(ax, wording)
+    in_order = [np.array(rows)[np.argsort(at[rows])] for rows in lines.rows]
+    points = [Points(at[rows], values[rows], bounds[rows]) for rows in in_order]
+    entries = draw_lines(chart, dict(zip(lines.words, points, strict=True)), confidence)
+    if across.are_numbers:
+        whole = bool((at % 1 == 0).all())
+        chart.x.numbers(locator=MaxNLocator(14, steps=[1, 2, 5, 10], integer=whole, min_n_ticks=1))
+    else:
+        chart.x.categories(across.words)
+    chart.y.numbers(shown.format_tick, grid=True)
+    if np.isinf(shown.values).any():
+        entries.append((Patch(visible=False), "no point: beyond any bound"))
+    chart.legend(entries)
+    heading = f"{shown.words}: {title_in_words(*(cell.game for cell in grid.cells))}"
+    return chart.finish(heading, across.heading, shown.with_unit, shown.caption)
+
+
+class OptionValues:
+    """The values that a swept option takes, in the order of the sweep's tables.
+
+    `codes` has the position of each cell's value, and `rows` has the cells of each value. With
+    an option of None, all the cells share one empty value.
+    """
 
     def __init__(self, grid: Grid, option: str | None) -> None:
         if option is not None:
@@ -36,12 +131,12 @@ class Levels:
         labels = grid.labels[option] if option else [""] * len(grid.cells)
         words = grid.in_words(option) if option else [""] * len(grid.cells)
         self.values = list(dict.fromkeys(labels))
-        number = {value: n for n, value in enumerate(self.values)}
-        self.codes = np.array([number[label] for label in labels])
+        position = {value: n for n, value in enumerate(self.values)}
+        self.codes = np.array([position[label] for label in labels])
         self.rows = [np.flatnonzero(self.codes == n).tolist() for n in range(len(self))]
-        self.words: list[str] = [Keyed(words[rows[0]], labels[rows[0]]) for rows in self.rows]
+        self.words: list[str] = [ValueLabel(words[rows[0]], labels[rows[0]]) for rows in self.rows]
         if len(set(self.words)) < len(self):
-            self.words = [Keyed(str(value), value) for value in self.values]
+            self.words = [ValueLabel(str(value), value) for value in self.values]
         self.are_numbers = all(isinstance(value, int | float) for value in self.values)
         self.heading = grid.heading(option) if option else ""
 
@@ -52,15 +147,15 @@ class Levels:
         return self.words[int(self.codes[row])]
 
     def under_heading(self) -> list[str]:
-        """Labels for an axis, whose heading says what any numbers are."""
+        """Return tick labels for an axis whose own label already names the option."""
         values: list[Any] = self.values
-        return list(map(ticks.number, values)) if self.are_numbers else list(self.words)
+        return list(map(number, values)) if self.are_numbers else list(self.words)
 
 
-def one_outcome(grid: Grid) -> str:
+def common_outcome(grid: Grid) -> str:
     outcomes = {cell.game._outcome for cell in grid.cells}
     if len(outcomes) > 1:
-        raise ambiguous(grid, "games that all have a loser or all a winner")
+        raise too_many_options(grid, "games that all have a loser or all a winner")
     return outcomes.pop()
 
 
@@ -82,17 +177,17 @@ def tells_cells_apart(grid: Grid, *options: str) -> bool:
     )
 
 
-def remaining(grid: Grid, option: str, need: str) -> str | None:
-    """The one other option that the cells differ in, if there is any."""
+def other_option(grid: Grid, option: str, need: str) -> str | None:
+    """Return the one other option in which the cells differ, or None if there is none."""
     if tells_cells_apart(grid, option):
         return None
     for other in grid.labels:
         if tells_cells_apart(grid, option, other):
             return other
-    raise ambiguous(grid, need)
+    raise too_many_options(grid, need)
 
 
-def ambiguous(grid: Grid, need: str) -> ValueError:
+def too_many_options(grid: Grid, need: str) -> ValueError:
     return ValueError(
         f"this chart needs {need}, but the sweep varies {', '.join(grid.labels)}; "
         "fix the others with where={option: value}"
@@ -100,17 +195,17 @@ def ambiguous(grid: Grid, need: str) -> ValueError:
 
 
 @dataclass(frozen=True)
-class Column:
-    """A column of a sweep's summary, with a value a cell."""
+class SummaryColumn:
+    """A column of a sweep's summary, with the text and number formats that a chart needs."""
 
     name: str
     values: Array
-    bounds: Array | None  # a low and a high a cell
+    bounds: Array | None  # each cell's low and high
     words: str
     caption: str
     unit: str
-    tick: Callable[[float], str]
-    figure: Callable[[float], str]
+    format_tick: Callable[[float], str]
+    format_cell: Callable[[float], str]
     from_zero: bool  # whether a scale that left out zero would mislead
 
     @property
@@ -125,34 +220,34 @@ def summary_column(
     confidence: float,
     minutes: float | None,
     pace: float | None,
-) -> Column:
+) -> SummaryColumn:
     grid = grid_of(runs)
     summary = runs.summary(tolerance, confidence, minutes=minutes, seconds_per_draw=pace)
     if str(column).startswith("ends_within") and column not in summary:
         raise ValueError(f"column={column!r} needs minutes and seconds_per_draw")
     drawable = [str(name) for name in summary if name not in (*grid.labels, "seed")]
     name = checks.one_of("column", column, drawable)
-    figures = summary[name]
+    series = summary[name]
     if name == "verdict":
-        figures = figures.map({word: n for n, word in enumerate(VERDICTS)})
+        series = series.map({word: n for n, word in enumerate(VERDICTS)})
     values, bounds = (
-        figures.to_numpy(float, na_value=math.nan),
+        series.to_numpy(float, na_value=math.nan),
         _bounds(grid, summary, name, confidence),
     )
 
     words = _in_words(name, tolerance, minutes, pace)
     note = unfinished_cells(grid) if name in _FINISHED_ONLY else ""
     words += " (finished games)" if note else ""
-    column_of = partial(Column, name, values, bounds, words, grid.source() + note)
+    column_of = partial(SummaryColumn, name, values, bounds, words, grid.source() + note)
     if name.startswith("gap"):
-        return column_of("percentage points", _points, _tenths, True)
+        return column_of("percentage points", _in_percentage_points, _in_tenths_of_points, True)
     if name.startswith(("unfinished", "ends_within")):
-        return column_of("", ticks.percent, "{:.1%}".format, True)
+        return column_of("", percent, "{:.1%}".format, True)
     if name == "verdict":
         return column_of("", _verdict, _verdict, False)
     unit = steps_of([cell.game for cell in grid.cells]) if "length" in name else ""
     from_zero = name == "p_value" or "_gap" in name
-    return column_of(unit, ticks.number, _figure, from_zero)
+    return column_of(unit, number, _three_digits, from_zero)
 
 
 def _bounds(grid: Grid, summary: pd.DataFrame, name: str, confidence: float) -> Array | None:
@@ -165,7 +260,7 @@ def _bounds(grid: Grid, summary: pd.DataFrame, name: str, confidence: float) -> 
                 for cell in grid.cells
             ]
         )
-    ends = [f"{_BOUNDS.get(name, name)}_{end}" for end in ("low", "high")]
+    ends = [f"{_BOUND_PREFIXES.get(name, name)}_{end}" for end in ("low", "high")]
     return summary[ends].to_numpy(float, na_value=math.nan) if ends[0] in summary else None
 
 
@@ -190,18 +285,18 @@ def _in_words(name: str, tolerance: float, minutes: float | None, pace: float | 
     }.get(name, capitalised(name.replace("_", " ")))
 
 
-def _points(share: float) -> str:
-    return ticks.number(100 * share)
+def _in_percentage_points(share: float) -> str:
+    return number(100 * share)
 
 
-def _tenths(share: float) -> str:
+def _in_tenths_of_points(share: float) -> str:
     return f"{100 * share:.1f}"
 
 
-def _verdict(number: float) -> str:
-    return VERDICTS[min(max(round(number), 0), len(VERDICTS) - 1)]
+def _verdict(code: float) -> str:
+    return VERDICTS[min(max(round(code), 0), len(VERDICTS) - 1)]
 
 
-def _figure(value: float) -> str:
+def _three_digits(value: float) -> str:
     digits = format(value, ",.0f" if abs(value) >= 100 else ".3g")
-    return ticks.minus(digits.replace("inf", "∞"))
+    return minus(digits.replace("inf", "∞"))

@@ -1,4 +1,4 @@
-"""How each strategy does against a table of each."""
+"""The chart of how each strategy does against a table of each other one."""
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -6,11 +6,9 @@ from matplotlib.axes import Axes
 from oldmaid_sim import checks
 from oldmaid_sim.analysis.tournament import Tournament
 from oldmaid_sim.core.phrases import phrases_of, title_in_words
-from oldmaid_sim.plot.bars import BOUNDS, Bars, Series
-from oldmaid_sim.plot.chart import Chart, ChartAxes
-from oldmaid_sim.plot.seating import interval_label
-from oldmaid_sim.plot.ticks import minus
-from oldmaid_sim.plot.wording import Legend, Switch, Wording, Words
+from oldmaid_sim.plot._layout.chart import Chart, ChartAxes
+from oldmaid_sim.plot.drawing import BOUNDS, Bars, BarSeries
+from oldmaid_sim.plot.wording import LegendOption, TextOption, Wording, Words, interval_label, minus
 
 
 def tournament(
@@ -19,14 +17,14 @@ def tournament(
     *,
     confidence: float = 0.95,
     ax: Axes | None = None,
-    caption: Switch = True,
-    title: Switch = True,
-    legend: Legend = True,
+    caption: TextOption = True,
+    title: TextOption = True,
+    legend: LegendOption = True,
     words: Words = None,
 ) -> ChartAxes:
     """Bars of a lone player's strategies against a table of each, with the best replies marked.
 
-    A table has no mark while the games can't tell its best reply.
+    A group of bars has no mark if there are too few games to tell its best reply.
 
     Parameters
     ----------
@@ -57,14 +55,14 @@ def tournament(
     best = tournament.best_replies(by, confidence)["best_reply"].to_numpy()
 
     chart = Chart(ax, wording, width=min(max(7.5, 3 + 0.45 * len(table)), 14))
-    colours, places = chart.look.colours(len(strategies)), np.arange(len(strategies))
+    colours, places = chart.theme.colours(len(strategies)), np.arange(len(strategies))
     series = zip(rows.items(), colours, strict=True)
-    bars = Bars(chart, [Series(lone, places, each, [colour]) for (lone, each), colour in series])
+    bars = Bars(chart, [BarSeries(lone, places, each, [colour]) for (lone, each), colour in series])
     if by == "wins":
         bars.level(1 / game.players, f"fair: 1/{game.players}")
         chart.y.percentages()
     else:
-        chart.ax.axhline(0, color=chart.look.ink, linewidth=0.8)
+        chart.ax.axhline(0, color=chart.theme.ink, linewidth=0.8)
         chart.y.numbers(grid=True)
     bars.intervals(interval_label(confidence))
     marks = [np.where(best == lone, each[:, 0], np.nan) for lone, each in rows.items()]

@@ -1,26 +1,29 @@
-"""The writer's say over a chart's words."""
+"""Titles, legend labels and translations that the caller passes, and labels that charts share."""
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, Self
 
 import numpy as np
 
 from oldmaid_sim import checks
 
-Switch = bool | str  # the built-in text, none, or the writer's
-Legend = bool | Mapping[Any, str]
+TextOption = bool | str  # True for the built-in text, False for none, or the user's own
+LegendOption = bool | Mapping[Any, str]
 Words = Mapping[str, str] | None
 Names = Iterable[str] | Mapping[int, str] | None
 
+SEAT_AXIS = "Seat, clockwise from the dealer"
+SeatNames = Sequence[str | None]
 
-class Own(str):
-    """Text that the writer gave, and so is shown as it is."""
+
+class UserText(str):
+    """Text that the user gave, which is never translated."""
 
 
-class Keyed(str):
-    """A label in words, which `legend=` may also name by the value that it stands for."""
+class ValueLabel(str):
+    """A label for a value. `legend=` can rename it by its words or by that value."""
 
     key: str
 
@@ -31,9 +34,11 @@ class Keyed(str):
 
 
 class Wording:
-    """The arguments that every chart takes, checked before anything is drawn."""
+    """The text arguments that every chart takes, checked before anything is drawn."""
 
-    def __init__(self, title: Switch | None, legend: Legend, caption: Switch, words: Words) -> None:
+    def __init__(
+        self, title: TextOption | None, legend: LegendOption, caption: TextOption, words: Words
+    ) -> None:
         self._title = _switch("title", True if title is None else title)
         self._caption = _switch("caption", caption)
         if not isinstance(legend, Mapping | bool | np.bool_):
@@ -57,12 +62,12 @@ class Wording:
     def caption(self, built_in: str) -> str:
         return self._chosen(self._caption, built_in)
 
-    def say(self, text: str) -> str:
-        """Any text on the chart, as the writer wants it."""
+    def translate(self, text: str) -> str:
+        """Apply the user's replacements to any text on the chart."""
         return self._reworded(text, self._words)
 
-    def whole(self, label: str) -> str:
-        """A label as `legend=` renames it, for another chart's wording to take further."""
+    def renamed(self, label: str) -> str:
+        """Apply only the `legend=` renaming, for a label that a panel will translate later."""
         return self._reworded(label, {})
 
     def in_legend(self, text: str) -> str:
@@ -70,23 +75,23 @@ class Wording:
         return self._reworded(text, self._words | self._labels)
 
     def warn_of_unused_labels(self) -> None:
-        """Else a mistyped label would quietly stay in English."""
+        """Warn of a key of `legend=` that matches no label, since it is probably mistyped."""
         for label in self._labels.keys() - self._seen:
             if not any(re.search(_pattern(label), text) for text in self._in_legend):
                 known = ", ".join(map(repr, filter(None, self._in_legend))) or "no labels"
                 checks.warn(f"legend renames {label!r}, but this chart's legend has {known}")
 
-    def _chosen(self, choice: Switch, built_in: str) -> str:
+    def _chosen(self, choice: TextOption, built_in: str) -> str:
         if isinstance(choice, str):
             return _printable(choice)
-        return self.say(built_in) if choice else ""
+        return self.translate(built_in) if choice else ""
 
     def _reworded(self, text: str, phrases: dict[str, str]) -> str:
         for whole in (_one_line(text), getattr(text, "key", "")):
             self._seen.add(whole)
             if whole in self._labels:
-                return Own(_printable(self._labels[whole]))
-        if phrases and not isinstance(text, Own):
+                return UserText(_printable(self._labels[whole]))
+        if phrases and not isinstance(text, UserText):
             longest_first = sorted(phrases, key=len, reverse=True)
             pattern = "|".join(f"({_pattern(phrase)})" for phrase in longest_first)
             text = re.sub(pattern, lambda m: phrases[longest_first[(m.lastindex or 1) - 1]], text)
@@ -94,13 +99,13 @@ class Wording:
 
 
 def check_names(names: Names, players: int) -> list[str | None]:
-    """The writer's name for each seat, or None where there is none."""
+    """Return the user's name for each seat, or None for a seat that has none."""
     if names is None:
         return [None] * players
     if isinstance(names, Mapping):
         seats = {checks.whole_number("a seat in names", s, 0, players - 1): names[s] for s in names}
-        return [Own(seats[seat]) if seat in seats else None for seat in range(players)]
-    return [Own(name) for name in checks.one_a_seat("names", names, players)]
+        return [UserText(seats[seat]) if seat in seats else None for seat in range(players)]
+    return [UserText(name) for name in checks.one_a_seat("names", names, players)]
 
 
 def unfinished_note(shares: Mapping[str, float]) -> str:
@@ -119,7 +124,7 @@ def unfinished_note(shares: Mapping[str, float]) -> str:
 
 
 def percent_unfinished(share: float) -> str:
-    """Use more digits near 100%, so that a few finished games don't look like none."""
+    """Format an unfinished share, with more digits near 100% so that it never rounds to that."""
     return f"{100 * share:.{3 if share < 0.99 else 9}g}% unfinished"
 
 
@@ -127,7 +132,16 @@ def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
-def _switch(name: str, value: object) -> Switch:
+def seat_label(names: SeatNames, seat: int) -> str:
+    name = names[seat]
+    return f"seat {seat}" if name is None else name
+
+
+def interval_label(confidence: float | None) -> str:
+    return f"{100 * confidence:g}% interval" if confidence else "interval"
+
+
+def _switch(name: str, value: object) -> TextOption:
     if not isinstance(value, str | bool | np.bool_):
         raise TypeError(f"{name} must be text, True or False, not {checks.shown(value)}")
     return value if isinstance(value, str) else bool(value)
@@ -140,10 +154,10 @@ def _replacements(name: str, value: object) -> dict[str, str]:
 
 
 def _pattern(phrase: str) -> str:
-    """Matches a phrase on one line or several, but not within a longer word or number."""
+    """Return a regex that matches a phrase across lines, but not inside a longer word."""
     before = r"(?<!\w)" if phrase[0].isalnum() else ""
     after = r"(?!\w)" if phrase[-1].isalnum() else ""
-    if phrase in ",.":  # as a separator in a number, and not as punctuation
+    if phrase in ",.":  # These match separators in numbers, and not punctuation.
         before, after = r"(?<=\d)", r"(?=\d)"
     return before + r"\s+".join(map(re.escape, phrase.split())) + after
 
@@ -156,3 +170,16 @@ def _printable(text: str) -> str:
     return "".join(
         " " if c != "\n" and unicodedata.category(c) in ("Cc", "Cs") else c for c in text
     )
+
+
+def percent(share: float) -> str:
+    return number(100 * share) + "%"
+
+
+def number(value: float) -> str:
+    return minus(f"{round(value, 10) + 0:,.10g}")  # Adding 0 turns -0.0 into 0.0.
+
+
+def minus(digits: str) -> str:
+    """Replace hyphens with minus signs."""
+    return digits.replace("-", "−")

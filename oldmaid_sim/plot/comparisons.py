@@ -1,4 +1,4 @@
-"""A forest plot of variants' effects."""
+"""The forest plot of a comparison between variants."""
 
 from functools import partial
 from typing import Any
@@ -11,23 +11,25 @@ from matplotlib.lines import Line2D
 from oldmaid_sim import checks
 from oldmaid_sim.analysis.comparison import EFFECT_COLUMNS, FINISHED_ONLY, RATIO
 from oldmaid_sim.arrays import Array
-from oldmaid_sim.plot.chart import Chart, ChartAxes
-from oldmaid_sim.plot.legends import Entry
-from oldmaid_sim.plot.seating import SeatNames, interval_label, seat_label
-from oldmaid_sim.plot.text import Fitted, show_if_they_fit
+from oldmaid_sim.plot._layout.chart import Chart, ChartAxes
+from oldmaid_sim.plot._layout.figure import Entry
+from oldmaid_sim.plot._layout.text import FittedText, Ruler, show_if_they_fit
 from oldmaid_sim.plot.wording import (
-    Keyed,
-    Legend,
+    LegendOption,
     Names,
-    Switch,
+    SeatNames,
+    TextOption,
+    ValueLabel,
     Wording,
     Words,
     check_names,
+    interval_label,
+    seat_label,
     unfinished_note,
 )
 
 _POINTS = "in percentage points"
-# Each measure's axis: its label, and what its values are multiplied by.
+# Each measure has an axis label, and a factor by which its values are multiplied.
 _AXES = {
     "loss": (f"Change in the chance of losing, {_POINTS}", 100),
     "win": (f"Change in the chance of winning, {_POINTS}", 100),
@@ -39,7 +41,7 @@ _AXES = {
     "mean_length": ("Change in mean length, in {steps}", 1),
     RATIO: ("Mean length, as a multiple of the baseline's", 1),
 }
-_ROOMY = 24  # the most rows that each get a line of text
+_MOST_FULL_ROWS = 24  # With more rows than this, a row is less than a line of text high.
 
 
 def forest(
@@ -47,15 +49,16 @@ def forest(
     measure: str | None = None,
     *,
     ax: Axes | None = None,
-    caption: Switch = True,
-    title: Switch = True,
-    legend: Legend = True,
+    caption: TextOption = True,
+    title: TextOption = True,
+    legend: LegendOption = True,
     names: Names = None,
     words: Words = None,
 ) -> ChartAxes:
     """Each variant's effect with its interval. A hollow dot has a Holm-adjusted p of 0.05 or more.
 
-    A variant's seats run down from the dealer. An effect between exact results is a plain dot.
+    A variant's seats are listed from the dealer down. An effect between exact results is a
+    plain dot.
 
     Parameters
     ----------
@@ -87,14 +90,14 @@ def forest(
     seats = check_names(names, int(table["seat"].fillna(0).max()) + 1)
     x_label, scale = _AXES.get(measure, (f"Change in {measure.replace('_', ' ')}", 1))
     leading = table.columns[: list(table.columns).index("variant")]
-    settings = [name for name in leading if name != "index"]  # which reset_index() adds
+    settings = [name for name in leading if name != "index"]  # reset_index() adds it.
     groups = [group for _, group in rows.groupby([*settings, "variant"], sort=False, dropna=False)]
     rows, worded = pd.concat(groups), table.attrs.get("words", {})
     labels = [_name(group.iloc[0], settings, worded) for group in groups]
 
     # Each variant gets a band that is tall enough for its rows and for its name.
     sizes = np.array([len(group) for group in groups])
-    line = max(len(rows) / _ROOMY, 1) if sizes.max() > 1 else 1
+    line = max(len(rows) / _MOST_FULL_ROWS, 1) if sizes.max() > 1 else 1
     bands = np.maximum(sizes, line * np.array([0.8 * (1 + len(n) // 30) for n in labels])) + 0.8
     middles = bands.cumsum() - bands / 2
     at = np.concatenate(
@@ -103,13 +106,13 @@ def forest(
 
     chart = Chart(ax, wording, 8.5, min(max(3.0, 1.6 + 0.2 * bands.sum() / line), 7.5))
     effects = rows[["estimate", "low", "high"]].to_numpy(float) * scale
-    none = float(measure == RATIO)
-    chart.ax.axvline(none, color=chart.look.ink, linestyle="--", linewidth=1)
-    dot = np.clip(0.8 * chart.room[1] / bands.sum(), 2.5, 5)
+    no_effect = float(measure == RATIO)
+    chart.ax.axvline(no_effect, color=chart.theme.ink, linestyle="--", linewidth=1)
+    dot = np.clip(0.8 * chart.space[1] / bands.sum(), 2.5, 5)
     entries = _draw_effects(chart, rows, effects, at, dot, table.attrs.get("confidence"))
     for border in bands.cumsum()[:-1]:
-        chart.ax.axhline(border, color=chart.look.faint, linewidth=1, zorder=0)
-    reach = np.r_[effects[np.isfinite(effects)], none]
+        chart.ax.axhline(border, color=chart.theme.faint, linewidth=1, zorder=0)
+    reach = np.r_[effects[np.isfinite(effects)], no_effect]
     margin = 0.05 * np.ptp(reach) or 1
     chart.x.cover(reach.min() - margin, reach.max() + margin)
     chart.y.cover(0, bands.sum(), downward=True)
@@ -152,36 +155,38 @@ def _name(row: "pd.Series[Any]", settings: list[str], worded: dict[str, str]) ->
         for name in settings
         if pd.notna(row[name])
     ]
-    return Keyed(", ".join([variant, *held]), "" if held else row["variant"])
+    return ValueLabel(", ".join([variant, *held]), "" if held else row["variant"])
 
 
 def _draw_effects(
     chart: Chart, rows: pd.DataFrame, effects: Array, at: Array, dot: float, level: float | None
 ) -> list[Entry]:
-    ax, look, (estimate, low, high) = chart.ax, chart.look, effects.T
+    ax, theme, (estimate, low, high) = chart.ax, chart.theme, effects.T
     dealer = rows["seat"].eq(0).fillna(False).to_numpy(bool)
-    ax.hlines(at, low, high, colors=[look.palette[int(each)] for each in dealer], linewidth=dot / 4)
+    ax.hlines(
+        at, low, high, colors=[theme.palette[int(each)] for each in dealer], linewidth=dot / 4
+    )
     exact = np.isclose(low, high, rtol=1e-12, atol=0)
     clear = exact | (rows["p_holm"] < 0.05).to_numpy()
     style: dict[str, Any] = {"marker": "o", "linestyle": "none", "markeredgewidth": dot / 5}
     for is_dealer, is_clear in ((False, True), (False, False), (True, True), (True, False)):
         if (chosen := (dealer == is_dealer) & (clear == is_clear)).any():
-            colour = look.palette[is_dealer]
-            face = colour if is_clear else look.paper
+            colour = theme.palette[is_dealer]
+            face = colour if is_clear else theme.background
             ax.plot(estimate[chosen], at[chosen], color=colour, mfc=face, markersize=dot, **style)
 
     style |= {"markersize": 5, "markeredgewidth": 1}
     entries: list[Entry] = []
     if dealer.any() and not dealer.all():
-        entries.append((Line2D([], [], color=look.palette[1], **style), "dealer"))
-        entries.append((Line2D([], [], color=look.palette[0], **style), "other seats, in order"))
+        entries.append((Line2D([], [], color=theme.palette[1], **style), "dealer"))
+        entries.append((Line2D([], [], color=theme.palette[0], **style), "other seats, in order"))
     if not exact.all():
-        colour = look.ink if entries else look.palette[int(dealer.all())]
+        colour = theme.ink if entries else theme.palette[int(dealer.all())]
         entries += [
             (Line2D([], [], color=colour), interval_label(level)),
             (Line2D([], [], color=colour, **style), "clear effect"),
             (
-                Line2D([], [], color=colour, mfc=look.paper, **style),
+                Line2D([], [], color=colour, mfc=theme.background, **style),
                 "not clear, given all the tests made",
             ),
         ]
@@ -189,7 +194,7 @@ def _draw_effects(
 
 
 def _label_seats(chart: Chart, seats: "pd.Series[Any]", names: SeatNames, at: Array) -> None:
-    style = {"xycoords": chart.ax.get_yaxis_transform(), "color": chart.look.small_print}
+    style = {"xycoords": chart.ax.get_yaxis_transform(), "color": chart.theme.muted}
     labels = [
         chart.label(seat_label(names, int(seat)), 0, y, 0.8, ha="right", **style)
         for seat, y in zip(seats, at, strict=True)
@@ -197,14 +202,13 @@ def _label_seats(chart: Chart, seats: "pd.Series[Any]", names: SeatNames, at: Ar
     for label in labels:
         label.text.set_position((-4, 0))
         label.text.set_in_layout(True)
-    chart.fits.append(partial(_fit_seats, chart, labels))
+    chart.on_fit.append(partial(_fit_seats, chart, labels))
 
 
-def _fit_seats(chart: Chart, labels: list[Fitted]) -> None:
-    """Between the variants' names and the data, where the rows are far enough apart."""
+def _fit_seats(chart: Chart, labels: list[FittedText]) -> None:
+    """Show the seats' labels beside the data if the rows are far enough apart."""
     pad = 4.0
-    if show_if_they_fit(labels, 0.2 * chart.room[0], 1.05 * chart.unit[1]):
-        ruler = labels[0].ruler()
-        ruler.size = float(labels[0].text.get_fontsize())
+    if show_if_they_fit(labels, 0.2 * chart.space[0], 1.05 * chart.unit[1]):
+        ruler = Ruler(labels[0].text.get_fontproperties())
         pad += max(ruler.width(label.words) for label in labels) + ruler.size
     chart.ax.tick_params(axis="y", pad=pad)

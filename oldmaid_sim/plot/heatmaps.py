@@ -10,24 +10,31 @@ from matplotlib.colors import BoundaryNorm, CenteredNorm, Normalize
 
 from oldmaid_sim.analysis.sweep import Sweep, grid_of, narrowed
 from oldmaid_sim.core.phrases import title_in_words
-from oldmaid_sim.plot.chart import Chart, ChartAxes
-from oldmaid_sim.plot.seating import SEAT_AXIS, seat_ticks
-from oldmaid_sim.plot.shading import add_key, shade
+from oldmaid_sim.plot._layout.chart import Chart, ChartAxes
+from oldmaid_sim.plot.drawing import add_colour_bar, draw_cells, seat_ticks
 from oldmaid_sim.plot.style import BLUE_TO_RED, LOW_TO_HIGH
 from oldmaid_sim.plot.sweeps import (
     VERDICTS,
-    Column,
-    Levels,
-    ambiguous,
-    one_outcome,
+    OptionValues,
+    SummaryColumn,
+    common_outcome,
     summary_column,
     tells_cells_apart,
+    too_many_options,
     unfinished_cells,
 )
-from oldmaid_sim.plot.ticks import minus
-from oldmaid_sim.plot.wording import Legend, Names, Switch, Wording, Words, check_names
+from oldmaid_sim.plot.wording import (
+    SEAT_AXIS,
+    LegendOption,
+    Names,
+    TextOption,
+    Wording,
+    Words,
+    check_names,
+    minus,
+)
 
-_LEAST_GAP = 0.05  # the top of a scale of gaps, so that a fair game stays pale
+_LEAST_GAP = 0.05  # A scale of gaps reaches at least this, so that a fair game stays pale.
 
 
 def seat_heatmap(
@@ -35,9 +42,9 @@ def seat_heatmap(
     *,
     where: Mapping[str, Any] | None = None,
     ax: Axes | None = None,
-    caption: Switch = True,
-    title: Switch = True,
-    legend: Legend = True,
+    caption: TextOption = True,
+    title: TextOption = True,
+    legend: LegendOption = True,
     names: Names = None,
     words: Words = None,
 ) -> ChartAxes:
@@ -46,11 +53,11 @@ def seat_heatmap(
     Parameters
     ----------
     runs : Sweep
-        With one cell for each number of players.
+        It must have one cell for each number of players.
     where : mapping, optional
         Values for the sweep's other options, such as ``{"match": "rank"}``.
     ax, caption, title, legend, names, words
-        As for `loss_by_seat`. The legend is the scale of colours.
+        As for `loss_by_seat`. The legend is the colour bar.
 
     Returns
     -------
@@ -67,14 +74,14 @@ def seat_heatmap(
     cells = sorted(grid.cells, key=lambda cell: cell.game.players)
     sizes = [cell.game.players for cell in cells]
     if len(set(sizes)) < len(sizes):
-        raise ambiguous(grid, "one kind of game, with one cell for each table size")
-    outcome, seats = one_outcome(grid), check_names(names, sizes[-1])
+        raise too_many_options(grid, "one kind of game, with one cell for each table size")
+    outcome, seats = common_outcome(grid), check_names(names, sizes[-1])
     relative = np.full((len(sizes), sizes[-1]), math.nan)
     for row, result in enumerate(cell.result for cell in cells):
         if result is not None:
             playing = list(result._seats)
             shares = getattr(result, f"{outcome}_by_seat")()["estimate"].to_numpy(float)[playing]
-            if shares.any():  # among finished games
+            if shares.any():  # Dividing by the mean compares finished games only.
                 relative[row, playing] = shares / shares.mean() - 1
 
     width, height = max(6.0, 2.8 + 0.48 * min(sizes[-1], 20)), max(3.2, 1.9 + 0.3 * len(sizes))
@@ -82,10 +89,10 @@ def seat_heatmap(
     noun, colours = (
         ("Losses", BLUE_TO_RED) if outcome == "loss" else ("Wins", BLUE_TO_RED.reversed())
     )
-    reach = max(np.abs(np.nan_to_num(relative)).max(), 0.25)  # so that noise stays pale
-    shade(chart, relative, colours, CenteredNorm(0, reach), _signed)
+    reach = max(np.abs(np.nan_to_num(relative)).max(), 0.25)  # The minimum keeps noise pale.
+    draw_cells(chart, relative, colours, CenteredNorm(0, reach), _signed)
     note = unfinished_cells(grid)
-    add_key(
+    add_colour_bar(
         chart, _signed, f"{noun} relative to a fair share{' of finished games' if note else ''}"
     )
     seat_ticks(chart.x, seats)
@@ -105,9 +112,9 @@ def heatmap(
     minutes: float | None = None,
     seconds_per_draw: float | None = None,
     ax: Axes | None = None,
-    caption: Switch = True,
-    title: Switch = True,
-    legend: Legend = True,
+    caption: TextOption = True,
+    title: TextOption = True,
+    legend: LegendOption = True,
     words: Words = None,
 ) -> ChartAxes:
     """One column of a sweep's summary, over two of its options.
@@ -117,7 +124,7 @@ def heatmap(
     Parameters
     ----------
     runs : Sweep
-        With one cell for each pair of values.
+        It must have one cell for each pair of values.
     column : str
         A column of `Sweep.summary`, such as "gap", "mean_length" or "verdict".
     x, y : str
@@ -142,9 +149,9 @@ def heatmap(
     runs = narrowed(runs, where)
     grid = grid_of(runs)
     shown = summary_column(runs, column, tolerance, 0.95, minutes, seconds_per_draw)
-    across, down = Levels(grid, x), Levels(grid, y)
+    across, down = OptionValues(grid, x), OptionValues(grid, y)
     if x == y or not tells_cells_apart(grid, x, y):
-        raise ambiguous(grid, f"one cell for each {x} and {y}")
+        raise too_many_options(grid, f"one cell for each {x} and {y}")
     values = np.full((len(down), len(across)), math.nan)
     values[down.codes, across.codes] = shown.values
 
@@ -153,15 +160,15 @@ def heatmap(
     width = (2.2 if down.are_numbers else 3.8) + cell * len(across)
     height = 2.0 + len(down) * (0.3 if down.are_numbers else 0.45)
     chart = Chart(ax, wording, min(max(width, 6.5), 16), min(max(height, 3.4), 12))
-    shade(chart, values, LOW_TO_HIGH, _scale(shown), shown.figure)
-    add_key(chart, shown.tick, "", range(len(VERDICTS)) if verdicts else None)
+    draw_cells(chart, values, LOW_TO_HIGH, _colour_range(shown), shown.format_cell)
+    add_colour_bar(chart, shown.format_tick, "", range(len(VERDICTS)) if verdicts else None)
     chart.x.categories(across.under_heading())
     chart.y.categories(down.under_heading())
     heading = f"{shown.with_unit}: {title_in_words(*(cell.game for cell in grid.cells))}"
     return chart.finish(heading, across.heading, down.heading, shown.caption)
 
 
-def _scale(column: Column) -> Normalize:
+def _colour_range(column: SummaryColumn) -> Normalize:
     if column.name == "verdict":
         return BoundaryNorm(np.arange(len(VERDICTS) + 1) - 0.5, 256)
     finite = column.values[np.isfinite(column.values)].tolist() or [0]

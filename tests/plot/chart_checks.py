@@ -1,4 +1,4 @@
-"""Charts on a writer's page: its styles and layouts, and what can go wrong with the words."""
+"""Helpers that read back what a chart has drawn, and that find text which can't be read."""
 
 import io
 import itertools
@@ -6,9 +6,16 @@ import itertools
 import matplotlib.pyplot as plt
 import numpy as np
 import pytest
+from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colors import to_rgb
 from matplotlib.text import Text
 
+BOUNDS = ["low", "high"]
+NO_WARNINGS = pytest.mark.filterwarnings(
+    "error::UserWarning",
+    "error::RuntimeWarning",
+    "ignore::DeprecationWarning",  # An old matplotlib with a new pyparsing gives these.
+)
 STYLES = {
     "default": {},
     "dark": "dark_background",
@@ -39,13 +46,13 @@ def drawn_texts(figure):
     shown = {}
 
     def spy(text, renderer):
-        shown.pop(text, None)  # from the first drawing
+        shown.pop(text, None)  # Forget the first drawing.
         if text.get_visible() and text.get_text().strip():
             shown[text] = Text.get_window_extent(text, renderer)
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(Text, "draw", spy)
-        figure.savefig(io.BytesIO(), format="rgba", dpi=figure.dpi)  # it draws twice
+        figure.savefig(io.BytesIO(), format="rgba", dpi=figure.dpi)  # This draws twice.
     return shown
 
 
@@ -60,7 +67,7 @@ def luminance(rgb):
 
 
 def faults(figure):
-    """Texts that are cut off, that overlap, or that are under 4.5 to 1 against their ground."""
+    """Return the texts that are cut off, that overlap, or whose contrast is under 4.5 to 1."""
     boxes, page = drawn_texts(figure), figure.bbox.padded(0.5)
     found = [("cut off", t) for t, box in boxes.items() if page.count_contains(box.corners()) < 4]
     found += [
@@ -77,3 +84,54 @@ def faults(figure):
             if np.quantile(np.maximum(ink / behind, behind / ink), 0.25) < 4.5:
                 found.append(("faint", text))
     return found
+
+
+def heights(bars):
+    return [bar.get_height() for bar in bars]
+
+
+def middles(bars):
+    return np.array([bar.get_center()[0] for bar in bars])
+
+
+def legend_of(ax):
+    return [" ".join(text.get_text().split()) for text in ax.get_legend().get_texts()]
+
+
+def ticks_of(axis):
+    return [" ".join(label.get_text().split()) for label in axis.get_ticklabels()]
+
+
+def cell_figures(ax):
+    return {text.xy[::-1]: text.get_text() for text in ax.texts if text.xycoords == "data"}
+
+
+def line_called(ax, label):
+    (line,) = (line for line in ax.lines if line.get_label() == label)
+    return line
+
+
+def dashed_level(ax):
+    """Return the height of the chart's only dashed line."""
+    (line,) = (line for line in ax.lines if line.get_linestyle() == "--")
+    return line.get_ydata()[0]
+
+
+def interval_ends(ax, along=1, colour=None):
+    """Return the low and high end of every interval, or of those in one colour."""
+    (bars,) = (
+        bars
+        for bars in ax.collections
+        if isinstance(bars, LineCollection)
+        and (colour is None or to_rgb(bars.get_color()[0]) == to_rgb(colour))
+    )
+    return np.array(bars.get_segments())[:, :, along]
+
+
+def filled_shapes(ax):
+    return [
+        path
+        for each in ax.collections
+        if isinstance(each, PolyCollection)
+        for path in each.get_paths()
+    ]

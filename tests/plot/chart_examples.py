@@ -1,4 +1,4 @@
-"""Every chart: at a table of any size, and in awkward cases."""
+"""Cached results for the chart tests, and calls that draw every chart and some awkward ones."""
 
 from functools import cache, partial
 
@@ -24,6 +24,11 @@ MATCHES = ["rank", "colour"]
 @cache
 def run(game, games=2000):
     return om.simulate(game, games, rng=1, engine="numpy")
+
+
+@cache
+def solution(game):
+    return om.exact(game)
 
 
 def grid(game, options, games=1000):
@@ -54,6 +59,7 @@ def contest(game, games=100):
     return om.tournament(game, ["patient", "greedy", "random"], games=games, rng=1, engine="numpy")
 
 
+@cache
 def short_game(players):
     hands = ["QS 2S 3S", "2H 3H 4H 5H", "4S", "5S"] if players > 3 else ["QS 2S 3S", "2H 3H"]
     return om.replay(om.OldMaid(players, hands=(hands + [0] * players)[:players]), 0, rng=1)
@@ -68,7 +74,7 @@ def ship(players):
     return om.MyShipSails(players, ["greedy", *["stubborn"] * (players - 1)], max_passes=30)
 
 
-# Each takes a number of players, and gives a chart that lacks only its keyword arguments.
+# Each takes a number of players, and returns a function that draws the chart.
 EVERY_CHART = {
     "loss_by_seat": lambda n: partial(plot.loss_by_seat, run(om.OldMaid(n))),
     "grouped": lambda n: partial(plot.loss_by_seat, both_matches(n)),
@@ -95,6 +101,7 @@ EVERY_CHART = {
         plot.tournament, contest(om.MyShipSails(min(n + 2, 7), max_passes=30))
     ),
 }
+ONE_AXES = [name for name in EVERY_CHART if name != "seat_panels"]
 
 AWKWARD = {
     "chain_three": lambda: plot.chain(chain(3, 1)),
@@ -107,7 +114,7 @@ AWKWARD = {
         {d: om.evening(run(THREE), 1000, d) for d in ("same", "left")}
     ),
     "tournament_chips": lambda: plot.tournament(contest(om.Ochse(max_passes=60)), "chips"),
-    "seats_exact": lambda: plot.loss_by_seat(run(THREE), om.exact(THREE)),
+    "seats_exact": lambda: plot.loss_by_seat(run(THREE), solution(THREE)),
     "seats_12_long": lambda: plot.loss_by_seat(
         run(BIG), names=[LONG[: 5 * n + 3] for n in range(12)]
     ),

@@ -1,0 +1,72 @@
+"""The charts by seat draw the right numbers."""
+
+import pytest
+from chart_checks import (
+    BOUNDS,
+    cell_figures,
+    dashed_level,
+    heights,
+    interval_ends,
+    legend_of,
+    line_called,
+    middles,
+    ticks_of,
+    words_on,
+)
+from chart_examples import MATCHES, THREE, TWO, run, ship, solution, up_to
+
+from oldmaid_sim import plot
+
+
+def test_loss_by_seat():
+    result, solved = run(THREE), solution(THREE)
+    table, ax = result.loss_by_seat(0.8), plot.loss_by_seat(result, solved, confidence=0.8)
+    assert heights(ax.patches) == table["estimate"].tolist()
+    assert middles(ax.patches) == pytest.approx([0, 1, 2])
+    assert dashed_level(ax) == 1 / 3
+    assert list(line_called(ax, "exact").get_ydata()) == solved.loss_by_seat()["estimate"].tolist()
+    assert interval_ends(ax) == pytest.approx(table[BOUNDS].to_numpy())
+    assert list(cell_figures(ax).values()) == [f"{share:.1%}" for share in table["estimate"]]
+    assert legend_of(ax) == ["fair: 1/3", "80% interval", "exact"]
+    assert legend_of(plot.loss_by_seat(solved)) == ["fair: 1/3"]
+
+
+def test_win_by_seat_shows_unfinished_games_and_each_seats_strategy():
+    result = run(ship(2))
+    unfinished, ax = result.unfinished_share()["estimate"], plot.win_by_seat(result)
+    assert heights(ax.patches) == [*result.win_by_seat()["estimate"], unfinished]
+    assert dashed_level(ax) == (1 - unfinished) / 4
+    assert ticks_of(ax.xaxis)[::2] == ["0 dealer greedy", "2 stubborn", "nobody (unfinished)"]
+    assert ax.get_title("left") == "Who wins: My Ship Sails, 4 players, at most 30 passes"
+
+
+def test_grouped_bars_stand_at_their_seats_with_their_labels_colour():
+    results = {"two": run(TWO), "three": run(THREE)}
+    ax = plot.loss_by_seat(results, {"three": solution(THREE)})
+    assert legend_of(ax)[:4] == ["two", "three", "fair: 1/2", "fair: 1/3"]
+    keys = ax.get_legend().legend_handles
+    for result, bars, key in zip(results.values(), ax.containers, keys, strict=False):
+        assert heights(bars) == result.loss_by_seat()["estimate"].tolist()
+        assert middles(bars).round().tolist() == list(range(result.game.players))
+        assert {bar.get_facecolor() for bar in bars} == {key.get_facecolor()}
+    assert keys[0].get_facecolor() != keys[1].get_facecolor()
+    assert line_called(ax, "exact").get_xdata() == pytest.approx(
+        middles(ax.containers[1]), abs=0.15
+    )
+
+
+def test_seat_panels_have_one_scale_and_one_legend():
+    runs = up_to(6)
+    panels = plot.seat_panels(runs, by="players")
+    for players, ax in zip(range(2, 7), panels, strict=True):
+        assert ax.get_title("left") == f"{players} players"
+        assert ax.get_ylim() == panels[0].get_ylim()
+        assert dashed_level(ax) == 1 / players
+        for match, bars in zip(MATCHES, ax.containers, strict=False):
+            table = runs.result(players=players, match=match).loss_by_seat()
+            assert heights(bars) == table["estimate"].tolist()
+    shown = words_on(panels[0].figure)
+    for once in ("rank pairs", "colour pairs", "Games lost", "Seat, clockwise from the dealer"):
+        assert shown.count(once) == 1
+    by_match = plot.seat_panels(runs, "match", where={"players": 3})
+    assert [len(ax.patches) for ax in by_match] == [3, 3]
