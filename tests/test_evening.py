@@ -3,9 +3,11 @@ from itertools import product
 
 import numpy as np
 import pytest
-from support import covers_about_95_percent, fit_p_value, means_agree
+from scipy import stats
+from support import SIGMAS, UNLIKELY, covers_about_95_percent, fit_p_value, means_agree
 
 import oldmaid_sim as om
+from oldmaid_sim.analysis.rounds import loss_distribution
 from oldmaid_sim.core.figures import Tally
 
 THREE = om.OldMaid(players=3)
@@ -80,7 +82,12 @@ def resampled(night, games, rng):
             1,
             "numpy",
             1,
-            Tally(games, rng.multinomial(games, result._figures.seat), np.array([games]), {}),
+            Tally(
+                games,
+                rng.multinomial(games, result._figures.seat / (result.games or 1)),
+                np.array([games]),
+                {},
+            ),
         )
         for result in night.results
     }
@@ -92,17 +99,58 @@ def resampled(night, games, rng):
     ("game", "dealer", "games"),
     [(THREE, "left", 2000), (THREE, "loser", 2000), (BLUFFER, "loser", 2000), (THREE, "same", 40)],
 )
-def test_intervals_cover(game, dealer, games):
+def test_the_intervals_of_mean_losses_cover(game, dealer, games):
     truth, rng = om.evening(game, 4, dealer), np.random.default_rng(1)
-    mean, chance = truth.losses().loc[0, "estimate"], truth.distribution().loc[(2, 0), "estimate"]
-    hits = []
-    for _ in range(200):
-        night = resampled(truth, games, rng)
-        found = night.losses().loc[0], night.distribution().loc[2, 0]
-        hits.append(
-            [row.low <= x <= row.high for row, x in zip(found, (mean, chance), strict=True)]
+    mean = truth.losses().loc[0, "estimate"]
+    rows = [resampled(truth, games, rng).losses().loc[0] for _ in range(200)]
+    assert covers_about_95_percent([row.low <= mean <= row.high for row in rows])
+
+
+@pytest.mark.parametrize(
+    ("game", "rounds", "dealer", "games"),
+    [
+        (THREE, 10, "left", 20),
+        (THREE, 10, "left", 200),
+        (THREE, 4, "loser", 2000),
+        (THREE, 120, "same", 20),
+        (BLUFFER, 2, "loser", 20),
+        (om.observed(om.OldMaid(12), dict.fromkeys(range(12), 1)), 13, "left", 20),
+    ],
+)
+def test_every_cell_of_the_distribution_is_covered(game, rounds, dealer, games):
+    truth, rng, trials = om.evening(game, rounds, dealer), np.random.default_rng(1), 150
+    chances, hits = truth.distribution().loc[0, "estimate"].to_numpy(), 0
+    for _ in range(trials):
+        _, low, high = loss_distribution(
+            resampled(truth, games, rng).results, 0, rounds, dealer, 0.95
         )
-    assert all(map(covers_about_95_percent, np.transpose(hits)))
+        hits += (low <= chances) & (chances <= high)
+    assert stats.binom.cdf(hits.min(), trials, 0.95) > UNLIKELY
+
+
+@pytest.mark.parametrize("confidence", [0.5, 0.95, 0.9999])
+def test_the_distributions_intervals_are_about_as_wide_as_the_errors(confidence):
+    seen = om.observed(om.OldMaid(2), {0: 30_000, 1: 70_000})
+    _, low, high = seen.loss_by_seat(confidence).iloc[0, :3]
+    always = om.evening(seen, 3, "same").distribution(confidence).loc[0, 3]
+    # A tail quantile of 999 draws has a standard error of 4.3% of its distance from the centre.
+    assert always.high - always.low == pytest.approx(high**3 - low**3, rel=SIGMAS * 0.043)
+
+
+@pytest.mark.parametrize("dealer", DEALERS)
+def test_a_long_evening(dealer):
+    night = resampled(om.evening(BLUFFER, 2000, dealer), 10**14, np.random.default_rng(1))
+    table = night.distribution()
+    chances = table["estimate"].unstack().to_numpy()
+    assert chances.sum(axis=1) == pytest.approx(1)
+    assert chances @ np.arange(2001) == pytest.approx(night.losses()["estimate"].to_numpy())
+    # The bounds come by another method, and close in on the estimates with so many games.
+    assert (table["high"] - table["low"]).max() < 1e-5
+
+
+def test_tiny_chances_stay_accurate():
+    night = om.evening(om.observed(om.OldMaid(2), {0: 50, 1: 50}), 500, "loser")
+    assert night.distribution().loc[(0, 0), "estimate"] == pytest.approx(0.5**500, rel=1e-9, abs=0)
 
 
 def test_an_intervals_width_is_the_spread_of_the_estimates():
@@ -137,6 +185,14 @@ def test_other_dealers_rounds_are_found_as_the_given_one_was():
     assert night.results == om.evening(BLUFFER, 6, games=300, rng=5, exact=False).results
     assert "one round for each dealer: 300 games, seed 5" in repr(night)
     assert {result.engine for result in om.evening(om.exact(BLUFFER), 6).results} == {"exact"}
+
+
+def test_rng_seeds_the_other_dealers_rounds():
+    given = om.simulate(BLUFFER, 300, rng=5)
+    night = om.evening(given, 6, rng=6)
+    assert night.results[0] is given
+    for result in night.results[1:]:
+        assert result == om.simulate(result.game, 300, rng=6)
 
 
 def test_a_game_too_large_to_solve_is_simulated_once():
@@ -190,10 +246,10 @@ def test_a_users_field_that_may_name_a_seat():
         rule = type("Mine", (om.HouseRule,), annotations | fields)()
         return om.evening(THREE.replace(rules=rule), 2, games=5)
 
-    with pytest.raises(ValueError, match="in its field 'seat'"):
-        night(seat=1)
-    for fields in ({"cheater": 2}, {"cards_per_player": 2}, {"skill": (0.5, 0, 0)}):
-        with pytest.warns(UserWarning, match="from each round's dealer"):
-            night(**fields)
+    for fields in ({"seat": 1}, {"min_players": 2}, {"cheater": 2, "skill": (0.5, 0, 0)}):
+        with pytest.warns(UserWarning, match="from each round's dealer") as caught:
+            assert night(**fields).losses()["estimate"].sum() == pytest.approx(2)
+        (warning,) = caught
+        assert all(f"Mine.{name}" in str(warning.message) for name in fields)
     with warnings.catch_warnings(action="error"):
         night(percent=50, ranks=(11, 12))

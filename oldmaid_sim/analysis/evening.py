@@ -2,16 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from oldmaid_sim.analysis import summary
+from oldmaid_sim.analysis.intervals import Interval, check_confidence
 from oldmaid_sim.analysis.result import Result, sources_of
-from oldmaid_sim.analysis.rounds import loss_distribution, mean_losses, with_sampling_error
+from oldmaid_sim.analysis.rounds import loss_distribution, mean_losses
 from oldmaid_sim.analysis.tables import in_unit
-from oldmaid_sim.arrays import Array
 from oldmaid_sim.core.game import Game
 from oldmaid_sim.core.phrases import title_in_words
 from oldmaid_sim.words import counted
@@ -104,14 +103,13 @@ class Evening(summary.Summarised):
         return all(result.games is None for result in self.results)
 
     def _table(
-        self, figure: Callable[..., Array], index: pd.Index, confidence: float
+        self, figure: Callable[..., Interval], index: pd.Index, confidence: float
     ) -> pd.DataFrame:
-        rows = []
-        for player in range(self.game.players):
-            theirs = partial(figure, player=player, rounds=self.rounds, dealer=self.dealer)
-            rows.append(
-                np.column_stack(with_sampling_error(theirs, self.results, player, confidence))
-            )
+        check_confidence(confidence)
+        rows = [
+            np.column_stack(figure(self.results, player, self.rounds, self.dealer, confidence))
+            for player in range(self.game.players)
+        ]
         return pd.DataFrame(np.vstack(rows), index, ["estimate", "low", "high"])
 
     def _summary(self) -> summary.Summary:
