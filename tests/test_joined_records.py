@@ -1,9 +1,11 @@
-"""Joined records may not count a game twice, and a resample is no such mistake."""
+"""Joined records that count a game twice get a warning, and a resample gets none."""
 
 import pandas as pd
 import pytest
 
 import oldmaid_sim as om
+
+pytestmark = pytest.mark.filterwarnings("error:records seems")
 
 GAME = om.OldMaid(3)
 ONE, SHORTER, OTHER_SEED = (om.records(GAME, n, rng=s) for n, s in [(400, 1), (150, 1), (400, 2)])
@@ -27,7 +29,7 @@ def test_runs_join_unless_they_share_a_seed_and_rules(join):
         [SHORTER, ONE],
         [OTHER_SEED, ONE, OTHER_RULES, SHORTER],
     ):
-        with pytest.raises(ValueError, match="same games twice"):
+        with pytest.warns(UserWarning, match="same games twice"):
             om.finishing_places(join(runs))
     for runs in ([ONE, OTHER_SEED], [ONE, OTHER_RULES], [ONE[200:], SHORTER]):
         assert om.finishing_places(join(runs)).loc[0, "count"].sum() == len(join(runs))
@@ -42,10 +44,10 @@ def test_runs_join_unless_they_share_a_seed_and_rules(join):
     ],
     ids=["by number", "by length", "three games"],
 )
-def test_every_table_and_chart_refuses(twice):
+def test_every_table_and_chart_warns(twice):
     tables = [om.loss_given_odd, om.loss_given_hand_size, om.idle_draws, om.purgatory]
     for use in [*tables, om.plot.places, om.plot.convergence]:
-        with pytest.raises(ValueError, match="with the seed 1 are joined"):
+        with pytest.warns(UserWarning, match="with the seed 1 are joined"):
             use(twice)
 
 
@@ -59,6 +61,13 @@ def test_a_bootstrap_works(runs):
             drawn = table.sample(frac=share, replace=True, random_state=seed)
             for resample in (drawn, drawn.sort_index(), drawn.reset_index(drop=True)):
                 assert om.finishing_places(resample).loc[0, "count"].sum() == len(drawn)
+
+
+def test_a_block_bootstrap_gets_its_table():
+    blocks = pd.concat([ONE[start : start + 100] for start in (200, 0, 200, 100)])
+    with pytest.warns(UserWarning, match="unless you resampled the rows on purpose"):
+        table = om.finishing_places(blocks)
+    assert table.loc[(0, 3), "count"] == (blocks["loser"] == 0).sum()
 
 
 def test_games_that_are_much_alike_still_join():

@@ -2,11 +2,13 @@
 
 A seed always gives games 0, 1, 2 and so on, so two runs with one seed overlap, and joining them
 would narrow every interval without adding a game. A bootstrap repeats games too, but on purpose.
+The two can look alike, so this check only warns.
 """
 
 import numpy as np
 import pandas as pd
 
+from oldmaid_sim import checks
 from oldmaid_sim.arrays import Array
 
 # Chance does not repeat 32 rows of which 16 differ, nor put 16 numbers in order.
@@ -14,7 +16,7 @@ _WINDOW, _BEYOND_CHANCE = 32, 16
 _OUR_COLUMNS = r"^(loser|winner|length|[a-z_]+_\d+)$"  # and not a label that tells the runs apart
 
 
-def refuse_repeated_games(records: pd.DataFrame) -> None:
+def warn_of_repeated_games(records: pd.DataFrame) -> None:
     numbers = _game_numbers(records)
     # pandas keeps the attrs of joined tables only if they are equal, in seed and in rules.
     if "seed" in records.attrs and numbers is not None:
@@ -23,9 +25,10 @@ def refuse_repeated_games(records: pd.DataFrame) -> None:
         repeated = _rows_repeat(records.filter(regex=_OUR_COLUMNS))
     if repeated:
         seed = f"the seed {records.attrs['seed']}" if "seed" in records.attrs else "one seed"
-        raise ValueError(
-            f"records holds the same games twice, as when runs with {seed} are joined; "
-            "give each run its own rng, or play all the games in one call"
+        checks.warn(
+            f"records seems to hold the same games twice, as when runs with {seed} are joined, "
+            "which makes intervals too narrow; unless you resampled the rows on purpose, give "
+            "each run its own rng, or play all the games in one call"
         )
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 from oldmaid_sim import checks
 from oldmaid_sim.analysis.intervals import mean_interval, wilson
 from oldmaid_sim.arrays import Array
-from oldmaid_sim.core.repeated_games import refuse_repeated_games
+from oldmaid_sim.core.repeated_games import warn_of_repeated_games
 from oldmaid_sim.limits import MAX_PLAYERS
 
 
@@ -121,7 +121,7 @@ def check_records(records: object, *columns: str) -> pd.DataFrame:
     _check_columns(records, *columns)
     if records.empty:
         raise ValueError("records has no rows")
-    refuse_repeated_games(records)
+    warn_of_repeated_games(records)
     return records
 
 
