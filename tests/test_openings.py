@@ -178,6 +178,30 @@ def test_a_seat_without_cards_is_left_out_of_the_fair_share():
     assert (alone.fairness()["gap"], alone.length()["max"]) == (0, 0)
 
 
+class UsualDiscard(om.HouseRule):
+    def discard(self, table, seat):
+        table.discard_pairs(seat)
+
+
+@pytest.mark.parametrize("rules", [None, om.Forgetful(0), om.Forgetful(0.3), UsualDiscard()])
+def test_a_seat_with_only_pairs_is_never_the_best_seat(rules):
+    game = OldMaid(3, hands=["QS 2C 3C", "2D 3D", "4C 4D"], rules=rules)
+    runs = om.sweep(game, games=300, rng=1, engine="reference")
+    assert runs.seats()["fair"].tolist() == [0.5, 0.5, 0]
+    assert set(runs.result().fairness()[["worst_seat", "best_seat"]]) == {0, 1}
+
+
+def test_a_seat_that_a_rule_keeps_in_play_shares_the_fair_share():
+    class NoOpeningDiscard(om.HouseRule):
+        def discard(self, table, seat):
+            if not table.opening:
+                table.discard_pairs(seat)
+
+    game = OldMaid(3, hands=["QS 2C 3C", "2D 3D", "4C 4D"], rules=NoOpeningDiscard())
+    runs = om.sweep(game, games=300, rng=1, engine="reference")
+    assert runs.seats()["fair"].tolist() == pytest.approx([1 / 3] * 3)
+
+
 def test_packets():
     assert hand_sizes(OldMaid(deal_by=3)) == [12, 15, 12, 12]
     assert hand_sizes(OldMaid(3, Deck.pairs(5), deal_by=4, deal_from=-1)) == [4, 3, 4]

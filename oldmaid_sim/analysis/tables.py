@@ -93,5 +93,6 @@ def unfinished_games(figures: Figures) -> int:
 
 def contending_seats(game: Game, figures: Figures | None) -> list[int]:
     """The seats that share the fair share. A house rule can single out one that had no cards."""
-    seen = [] if figures is None else np.flatnonzero(figures.seat).tolist()
-    return sorted({*game._contenders, *seen})
+    if figures is None:
+        return list(game._contenders)
+    return sorted({*game._contenders_seen(figures.counts), *np.flatnonzero(figures.seat).tolist()})

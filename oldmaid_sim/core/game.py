@@ -2,7 +2,7 @@
 
 import dataclasses
 import json
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from typing import Any, ClassVar, Literal, NamedTuple, Self
 
@@ -111,6 +111,10 @@ class Game:
     def _contenders(self) -> tuple[int, ...]:
         """The seats that a fair game would single out equally often."""
         return tuple(range(self.players))
+
+    def _contenders_seen(self, counts: Mapping[str, Any]) -> tuple[int, ...]:
+        """Those seats, with the help of a result's counts where the options can't tell."""
+        return self._contenders
 
     @property
     def _own_code(self) -> list[OwnCode]:

@@ -1,6 +1,6 @@
 """Old Maid's options, and what follows from them."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -245,9 +245,22 @@ class OldMaid(Game):
 
     @property
     def _contenders(self) -> tuple[int, ...]:
-        by_the_book = self.hands is not None and "discard" not in overridden(self)
-        sizes = position_of(self).sizes if by_the_book else hand_sizes(self)
+        sizes = hand_sizes(self) if self.hands is None else position_of(self).sizes
         return tuple(seat for seat, size in enumerate(sizes) if size) or super()._contenders
+
+    def _contenders_seen(self, counts: Mapping[str, Any]) -> tuple[int, ...]:
+        # A user's way of discarding may keep a hand of pairs in play. It did so if any other
+        # seat was ever the first out.
+        own = any(
+            "discard" in each._methods for each in rules_of(self) if not house.is_ready_made(each)
+        )
+        first_out = counts.get("first_out")
+        if own and (first_out is None or first_out[list(self._contenders)].any()):
+            return (
+                tuple(seat for seat, size in enumerate(hand_sizes(self)) if size)
+                or self._contenders
+            )
+        return self._contenders
 
     @classmethod
     def _to_data(cls, option: str, value: Any) -> Any:
