@@ -132,6 +132,41 @@ def test_compare_across_table_sizes_and_methods():
     assert table.attrs["source"] == "exact solution; 5,000 games, seed 1"
 
 
+def test_figures_of_finished_games_say_so():
+    game = om.MyShipSails(max_passes=50)
+    runs = om.sweep(game, {"strategy": ["patient", "greedy"]}, games=500, rng=1, engine="numpy")
+    greedy = runs.result(strategy="greedy")
+    share = greedy.unfinished_share()["estimate"]
+    assert 0.1 < share < 0.3
+    for line in repr(greedy).splitlines():
+        said = f"in finished games ({100 * share:.3g}% were unfinished)" in line
+        assert said == line.startswith(("Length", "Fairness"))
+    for shown in (repr(runs), runs._repr_html_()):
+        assert "count finished games only" in shown
+        assert f"{share:.3f}" in shown
+    assert greedy.fairness()["unfinished"] == share
+    assert greedy.test(runs.result(strategy="patient"))["unfinished"] == share
+    fair = runs.seats().query("strategy == 'greedy'")["fair"]
+    assert fair.tolist() == pytest.approx([(1 - share) / 4] * 4)
+    assert "finished" not in repr(om.sweep(GAME, games=50, engine="numpy"))
+
+
+def test_multiples_of_the_fair_share_average_one_when_games_are_unfinished():
+    game = om.MyShipSails(strategy="greedy", max_passes=50)
+    variants = {"five": game.replace(players=5)}
+    table = om.compare(game, variants, games=500, rng=1, engine="numpy")
+    multiples = table.query("measure == 'win_vs_fair'")[["baseline", "value"]]
+    assert multiples.mean().tolist() == pytest.approx([1, 1])
+
+
+def test_a_ranking_of_rules_gives_the_unfinished_share():
+    game = om.OldMaid(2, om.Deck.pairs(4), rules=om.GoAgain(), max_draws=3)
+    best = om.fairest_rules(game, 50, rng=1, engine="reference")
+    assert best.ranking["unfinished"].max() > 0
+    assert "count finished games only" in repr(best)
+    assert "count finished games only" in best._repr_html_()
+
+
 def test_compare_passing_games():
     table = om.compare(
         om.MyShipSails(), {"g": om.MyShipSails(strategy="greedy", max_passes=50)}, games=3000, rng=1

@@ -34,8 +34,10 @@ class Cell:
 
     @property
     def fair_shares(self) -> list[float]:
+        """Each seat's equal part of the finished games, as a share of all games."""
         seats = contending_seats(self.game, self.result._figures if self.result else None)
-        return [(seat in seats) / len(seats) for seat in range(self.game.players)]
+        finished = 1 - self.result._unfinished / (self.result.games or 1) if self.result else 1
+        return [finished * (seat in seats) / len(seats) for seat in range(self.game.players)]
 
 
 def label_columns(cells: Sequence[Cell]) -> dict[str, list[Label]]:

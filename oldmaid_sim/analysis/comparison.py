@@ -26,7 +26,8 @@ from oldmaid_sim.core.naming import title_of
 
 EFFECT_COLUMNS = ["measure", "seat", "baseline", "value", "estimate", "low", "high", "p_value"]
 RATIO = "mean_length_ratio"
-FINISHED_ONLY = ("gap", "mean_length", RATIO)  # These measures leave out unfinished games.
+# These measures leave out unfinished games.
+FINISHED_ONLY = ("gap", "mean_length", RATIO, "loss_vs_fair", "win_vs_fair")
 _TEST_LEVEL = 0.95
 _ABSENT = Interval(math.nan, math.nan, math.nan)
 
@@ -114,9 +115,12 @@ def _measures(
     shares = np.array(share_interval(figures, figures.seat, confidence), float).T
     measures: Measures = {}
     # Between table sizes, a seat's chance says little until it is set against the fair share.
-    for name, scale in [(outcome, 1), *[(f"{outcome}_vs_fair", len(result._seats))] * resized]:
+    by_seat = {outcome: shares}
+    if resized:
+        by_seat[f"{outcome}_vs_fair"] = _multiples_of_fair(result, confidence)
+    for name, rows in by_seat.items():
         for seat in range(seats):
-            measures[name, seat] = Interval(*shares[seat] * scale) if seat < players else _ABSENT
+            measures[name, seat] = Interval(*rows[seat]) if seat < players else _ABSENT
     if capped and not result._observed:
         unfinished = share_interval(figures, result._unfinished, confidence)
         measures["unfinished", None] = Interval(*map(float, unfinished))
@@ -132,6 +136,14 @@ def _measures(
             scores = mean_scores(figures, count, confidence)
             measures |= {(count.name, seat): score for seat, score in enumerate(scores)}
     return measures
+
+
+def _multiples_of_fair(result: Result, confidence: float) -> Array:
+    """A row a seat. The fair share is an equal part of the finished games."""
+    if result._unfinished == result.games:
+        return np.full((result.game.players, 3), math.nan)
+    figures = _finished_games(result)._figures
+    return np.array(share_interval(figures, figures.seat, confidence), float).T * len(result._seats)
 
 
 def _ratio(old: Interval, new: Interval) -> Interval:

@@ -262,7 +262,8 @@ class Result(summary.Summarised):
             `worst_seat` and `best_seat`; their `gap`, with `low` and `high` that allow for
             the two having been picked; `chi_square`, `p_value` and `log10_p` for equal seats;
             `tolerance`; and `verdict`, which is "fair" if the whole interval is within the
-            tolerance, "unfair" if it is all beyond, and otherwise "undecided".
+            tolerance, "unfair" if it is all beyond, and otherwise "undecided". If any game
+            did not finish, `unfinished` follows, with the share that was left out.
 
         Examples
         --------
@@ -270,7 +271,7 @@ class Result(summary.Summarised):
         'unfair'
         """
         verdict = fairness_summary(self.game, self._figures, tolerance, confidence)
-        return pd.Series(verdict, dtype=object, name="fairness")
+        return pd.Series(verdict | self._left_out, dtype=object, name="fairness")
 
     def test(self, model: "Result") -> "pd.Series[Any]":
         """Whether these games fit a model: a small `p_value` says that they don't.
@@ -288,7 +289,8 @@ class Result(summary.Summarised):
         Series
             The `p_value`; Pearson's `chi_square`; the `method`, which is "exact", "resampled"
             or "chi-square"; the number of `games`; and if both have lengths a `length_p_value`,
-            for the shares of games in each quarter of the model's lengths.
+            for the shares of games in each quarter of the model's lengths. If any of these games
+            did not finish, `unfinished` follows, with the share that was left out.
 
         Examples
         --------
@@ -299,7 +301,8 @@ class Result(summary.Summarised):
         if not isinstance(self._figures, Tally):
             raise ValueError("an exact result is a model, not games; write games.test(exact)")
         _check_model(self, check_result(model, "model"))
-        return pd.Series(fit_summary(self._figures, model._figures), dtype=object, name="test")
+        fit = fit_summary(self._figures, model._figures)
+        return pd.Series(fit | self._left_out, dtype=object, name="test")
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the result as JSON, which `load` reads. A failed write leaves an old file whole.
@@ -332,6 +335,11 @@ class Result(summary.Summarised):
     @property
     def _unfinished(self) -> int:
         return tables.unfinished_games(self._figures)
+
+    @property
+    def _left_out(self) -> dict[str, float]:
+        """The entry for a table of finished games that gives the share of the others, if any."""
+        return {"unfinished": self._unfinished / (self.games or 1)} if self._unfinished else {}
 
     @property
     def _seats(self) -> list[int]:

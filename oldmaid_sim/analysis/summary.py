@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from oldmaid_sim.analysis.fairness import fairness_summary
@@ -110,6 +111,29 @@ def with_interval(row: Any, style: str, exact: bool, value: str = "estimate") ->
     return f"{text} [{row['low']:{style}}, {row['high']:{style}}]"
 
 
+def unfinished_note(table: pd.DataFrame) -> str:
+    """The line to print under a table of mean lengths and gaps, if they leave out any games."""
+    if "unfinished" not in table or not table["unfinished"].any():
+        return ""
+    return (
+        "The mean length and the gap count finished games only; "
+        f"up to {_percent(table['unfinished'].max())} of a row's games were unfinished."
+    )
+
+
+def _among_finished(figures: Figures) -> str:
+    if not isinstance(figures, Tally) or figures.finished == figures.games:
+        return ""
+    unfinished = 1 - figures.finished / figures.games
+    return f" in finished games ({_percent(unfinished)} were unfinished)"
+
+
+def _percent(share: float) -> str:
+    """A share that is not 0 or 1 is never rounded to either."""
+    digits = 3 if share < 0.99 else 12
+    return np.format_float_positional(100 * share, digits, fractional=False, trim="-") + "%"
+
+
 def _length_in_words(game: Game, figures: Figures) -> str:
     length, exact = length_summary(figures, 0.95), not isinstance(figures, Tally)
     if length["unfinished"] == 1:
@@ -120,7 +144,7 @@ def _length_in_words(game: Game, figures: Figures) -> str:
         for name, words in (("median", "median"), ("p99", "99th percentile"), ("max", "longest"))
     )
     mean = with_interval(length, ".3f", exact, "mean")
-    among = " in finished games" if length["unfinished"] else ""
+    among = _among_finished(figures)
     if isinstance(figures, Tally) and figures.timed < figures.games:
         among = f" in the {counted(figures.timed, 'game')} with a length"
     return f"Length: mean {mean} {plural(game._step)}{among}; {quantiles}."
@@ -130,7 +154,7 @@ def _fairness_in_words(game: Game, figures: Figures) -> str:
     fairness, exact = fairness_summary(game, figures, 0.01, 0.95), not isinstance(figures, Tally)
     if fairness["worst_seat"] is None:
         return "Fairness: undecided, since no game finished."
-    verdict = f"Fairness: {fairness['verdict']} at a tolerance of 1 point"
+    verdict = f"Fairness: {fairness['verdict']} at a tolerance of 1 point{_among_finished(figures)}"
     if fairness["gap"] < 1e-9:
         return f"{verdict}; the seats are level."
     points = {name: 100 * fairness[name] for name in ("gap", "low", "high")}

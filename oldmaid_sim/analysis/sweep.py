@@ -16,6 +16,7 @@ from oldmaid_sim.analysis.intervals import check_confidence, share_interval
 from oldmaid_sim.analysis.length import length_summary
 from oldmaid_sim.analysis.markup import html_block
 from oldmaid_sim.analysis.result import Result
+from oldmaid_sim.analysis.summary import unfinished_note
 from oldmaid_sim.analysis.tables import mean_scores, score_counts
 from oldmaid_sim.arrays import Array
 from oldmaid_sim.core.game import Game
@@ -79,7 +80,8 @@ class Sweep:
         DataFrame
             A column an option, then `seat`, `outcome` ("loss" or "win"), `estimate`, `low`,
             `high`, the `fair` share, and whether the cell is `complete`. With Ochse, the mean
-            `chips`, `chips_low` and `chips_high` follow.
+            `chips`, `chips_low` and `chips_high` follow. Shares are of all games, so `fair` is
+            an equal part of those that finished.
         """
         check_confidence(confidence)
         together = checks.flag("simultaneous", simultaneous)
@@ -127,7 +129,8 @@ class Sweep:
             A column an option; `games` played so far (missing if `exact`); whether the cell is
             `complete`; `mean_length` and the other entries of `Result.length`; `gap` and the
             other entries of `Result.fairness`; and the `seed` as text. With Ochse, `chips_gap`
-            between the seats with most and fewest follows, with `_low` and `_high`.
+            between the seats with most and fewest follows, with `_low` and `_high`. The mean
+            length and the fairness count finished games only; `unfinished` is the share left out.
         """
         rows = [_summary_row(cell.result, tolerance, confidence) for cell in self._cells]
         figures = pd.DataFrame(rows, columns=[*_LENGTH, *_FAIRNESS])
@@ -246,10 +249,15 @@ class Sweep:
         return map(self._grid.played, range(len(self)))
 
     def __repr__(self) -> str:
-        return f"{self._heading()}\n{self._overview().to_string(max_rows=30)}"
+        table = self._overview()
+        return (
+            f"{self._heading()}\n{table.to_string(max_rows=30)}\n{unfinished_note(table)}".rstrip()
+        )
 
     def _repr_html_(self) -> str:
-        return html_block(f"<p>{self._heading()}</p>{self._overview().to_html(max_rows=30)}")
+        table = self._overview()
+        note = f"<p>{note}</p>" if (note := unfinished_note(table)) else ""
+        return html_block(f"<p>{self._heading()}</p>{table.to_html(max_rows=30)}{note}")
 
     def _score_columns(self, suffix: str, rows: Callable[[Cell, str], Array]) -> dict[str, Any]:
         """For each score that some cell keeps, the columns of an estimate and its bounds."""
@@ -271,7 +279,9 @@ class Sweep:
         )
 
     def _overview(self) -> pd.DataFrame:
-        return self.summary()[[*self._grid.labels, "games", "mean_length", "gap", "verdict"]]
+        table = self.summary()
+        unfinished = ["unfinished"] if table["unfinished"].any() else []
+        return table[[*self._grid.labels, "games", *unfinished, "mean_length", "gap", "verdict"]]
 
 
 def grid_of(runs: Sweep) -> Grid:

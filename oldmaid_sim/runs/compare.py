@@ -53,12 +53,14 @@ def compare(
         `p_holm`, which allows for all the tests in the table. The measures are
 
         - "loss" or "win", for each seat; missing where only one table has the seat;
-        - "loss_vs_fair" or "win_vs_fair", that times the number of players, if those differ;
+        - "loss_vs_fair" or "win_vs_fair", that as a multiple of the fair share, if the tables
+          differ in size;
         - "unfinished", for the passing games;
         - "gap", between the worst and best seats; its interval is conservative;
         - "mean_length", and "mean_length_ratio", the one effect that is not a difference;
         - "chips", for each seat of Ochse.
 
+        The gap, the lengths and the multiples of the fair share count finished games only.
         A measure that either side lacks, as observed games may lack lengths, has no row.
         ``attrs["source"]`` gives the games and seeds.
 

@@ -8,6 +8,7 @@ import pandas as pd
 from oldmaid_sim import checks
 from oldmaid_sim.analysis.markup import html_block
 from oldmaid_sim.analysis.result import Result
+from oldmaid_sim.analysis.summary import unfinished_note
 from oldmaid_sim.core.family import family_of
 from oldmaid_sim.core.game import Game, check_game
 from oldmaid_sim.runs.seeds import Rng, derived_seed
@@ -23,7 +24,8 @@ class FairestRules:
     ----------
     ranking : DataFrame
         Every combination of `first`, `order` and `if_out`, from `rank` 1, the smallest `gap`.
-        The top row looks better than it is, for having been picked.
+        The top row looks better than it is, for having been picked. The figures count finished
+        games only; if any game did not finish, a last column has the `unfinished` share.
     game : OldMaid
         The winner.
     result : Result
@@ -35,10 +37,12 @@ class FairestRules:
     result: Result
 
     def __repr__(self) -> str:
-        return f"{self.ranking.head().to_string()}\n\nThe winner, measured afresh:\n{self.result!r}"
+        top = f"{self.ranking.head().to_string()}\n{unfinished_note(self.ranking)}".rstrip()
+        return f"{top}\n\nThe winner, measured afresh:\n{self.result!r}"
 
     def _repr_html_(self) -> str:
-        top = html_block(f"{self.ranking.head().to_html()}<p>The winner, measured afresh:</p>")
+        words = f"{unfinished_note(self.ranking)} The winner, measured afresh:".lstrip()
+        top = html_block(f"{self.ranking.head().to_html()}<p>{words}</p>")
         return top + self.result._repr_html_()
 
 
@@ -87,7 +91,8 @@ def fairest_rules(
     runs = sweep(game, grid, rng=rng, exact=exact, **running)
     # Rounded, so that of rules that are exactly as fair the plainest comes first.
     summary = runs.summary().sort_values("gap", kind="stable", key=lambda gap: gap.round(9))
-    ranking = summary[[*grid, "gap", "gap_low", "gap_high", "mean_length"]]
+    unfinished = ["unfinished"] if summary["unfinished"].any() else []
+    ranking = summary[[*grid, "gap", "gap_low", "gap_high", "mean_length", *unfinished]]
     ranking.index = pd.RangeIndex(1, len(ranking) + 1, name="rank")
     ranking.attrs = {"seed": runs.seed}
     result = list(runs)[summary.index[0]]
