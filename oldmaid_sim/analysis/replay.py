@@ -11,6 +11,7 @@ from oldmaid_sim.analysis.markup import html_block
 from oldmaid_sim.core.game import Game
 from oldmaid_sim.core.naming import title_of
 from oldmaid_sim.core.story import Hands, Move, Story
+from oldmaid_sim.words import counted
 
 _FIRST_LINES, _LAST_LINES = 400, 100  # all that a notebook shows of a long game
 
@@ -125,6 +126,6 @@ class Replay:
     def _abridged(self) -> str:
         lines = repr(self).split("\n")
         if (left_out := len(lines) - _FIRST_LINES - _LAST_LINES) > 1:
-            note = f"... {left_out:,} more lines; print() or .moves() gives them all ..."
+            note = f"... {counted(left_out, 'more line')}; print() or .moves() gives them all ..."
             lines[_FIRST_LINES:-_LAST_LINES] = [note]
         return "\n".join(lines)

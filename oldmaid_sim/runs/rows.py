@@ -27,6 +27,7 @@ from oldmaid_sim.runs.scheduler import games_a_task, run_in_order
 from oldmaid_sim.runs.seeds import Rng, seed_from
 from oldmaid_sim.runs.simulate import check_games
 from oldmaid_sim.runs.workers import open_workers
+from oldmaid_sim.words import counted
 
 _MOST_GAMES = 2**16  # a part this large stays in the processor's cache
 _Part = TypeVar("_Part")
@@ -49,8 +50,8 @@ class RowRun:
             raise ValueError(
                 f"games={self.games:,} would take about {_in_bytes(self.games * bytes_a_game)} "
                 f"as {table}, past the limit of max_bytes={self.max_bytes:,} "
-                f"({int(self.max_bytes // bytes_a_game):,} games); raise it, or use simulate(), "
-                "which takes constant memory"
+                f"({counted(int(self.max_bytes // bytes_a_game), 'game')}); raise it, "
+                "or use simulate(), which takes constant memory"
             )
 
     def start(self, rng: Rng, cost: int) -> None:

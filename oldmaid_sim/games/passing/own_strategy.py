@@ -6,6 +6,7 @@ from oldmaid_sim import checks
 from oldmaid_sim.arrays import Array
 from oldmaid_sim.games.passing.strategies import OwnStrategy, SeatStrategy
 from oldmaid_sim.games.passing.turn import Turn
+from oldmaid_sim.words import counted
 
 _MANY_GAMES = (
     "`choose` plays many games at once: it gets arrays with a row for each game, "
@@ -31,7 +32,8 @@ def ask(strategy: OwnStrategy, seat: int, turn: Turn, held: Array) -> Array:
         cards = np.asarray(strategy.code.choose(turn))
         memory[...] = turn.memory  # in case it was replaced, and not written to
     except Exception as error:
-        size = f"turn.memory has {memory.shape[1]} columns, as set by its `memory` attribute"
+        columns = counted(memory.shape[1], "column")
+        size = f"turn.memory has {columns}, as set by its `memory` attribute"
         error.add_note(f"raised by {who}{f'; {size}' * isinstance(error, IndexError)}")
         error.add_note(_MANY_GAMES)
         raise
