@@ -324,3 +324,17 @@ def test_files_are_written_though_the_reader_has_gone(line, monkeypatch):
     monkeypatch.setattr(sys, "stdout", Closed())
     assert main(line.split()) == 0
     assert set(os.listdir()) == {word for word in line.split() if word.startswith("e.")}
+
+
+@pytest.mark.filterwarnings("default")
+def test_a_capped_cell_has_no_chance_of_ending_in_time(capsys):
+    line = "sweep my-ship-sails --vary strategy=patient,greedy --games 200 --seed 1"
+    assert main(f"{line} --minutes 60 --seconds-per-draw 3".split()) == 0
+    output, errors = capsys.readouterr()
+    assert {row["strategy"]: row["ends_within"] for row in rows_of(output)} == {
+        "patient": "1.0",
+        "greedy": "",
+    }
+    (warning,) = errors.splitlines()
+    assert "warning: ends_within is blank" in warning
+    assert "greedy" in warning

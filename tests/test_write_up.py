@@ -290,3 +290,19 @@ def test_a_table_with_a_column_for_no_and_yes():
     assert heading.split()[1::2] == ["seat", "no", "yes"]
     shown = float(first.split()[3].rstrip("%")) / (100 if "%" in first else 1)
     assert shown == pytest.approx(table.loc[0, False], abs=5e-4)
+
+
+def test_a_tables_own_unit_wins():
+    losses = om.evening(EXACT, 2).losses().assign(fair=2 / 3)
+    assert shown(losses)[1] == shown(through_csv(losses.reset_index()))[1] == "0 | 0.606 | 0.667"
+    assert shown(losses.assign(count=5))[1] == "0 | 0.606 | 0.667 | 5"
+    seats = om.sweep(SMALL, {"first": [0]}, exact=True).seats()
+    assert shown(seats[["estimate", "fair"]])[1] == "40.00% | 50.00%"
+    assert shown(through_csv(seats))[1] == "0 | 0 | loss | 40.00% | 50.00% | yes"
+    assert shown(pd.DataFrame([[0.25, 0.75]]))[1] == "0.25 | 0.75"
+
+
+def test_one_of_a_thing_is_singular():
+    text = str(om.simulate(om.MyShipSails(max_passes=1), 1, rng=1))
+    assert "after 1 pass: 1 of 1 game," in text
+    assert str(om.Deck.from_cards(["a"])) == "1 card in 1 group"

@@ -20,7 +20,7 @@ from oldmaid_sim.core.family import family_of
 from oldmaid_sim.core.figures import Figures, Observed, Tally
 from oldmaid_sim.core.game import Count, Game
 from oldmaid_sim.core.naming import title_of
-from oldmaid_sim.words import plural
+from oldmaid_sim.words import counted
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -206,7 +206,7 @@ class Result(summary.Summarised):
         cap, option = self.game._cap, self.game._cap_option
         if cap and allowed > cap and self._unfinished:
             raise ValueError(
-                f"minutes={minutes:g} allows {allowed:,} {plural(self.game._step)}, but some games "
+                f"minutes={minutes:g} allows {counted(allowed, self.game._step)}, but some games "
                 f"were stopped at {option}={cap:,}; simulate with a higher {option}"
             )
         figures = self._timed("ends_within")

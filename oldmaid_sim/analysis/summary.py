@@ -76,9 +76,9 @@ def summarise(result: Parts) -> Summary:
             findings.append(f"Left out: {counted(figures.blank_rows, 'blank row')}.")
         source += BRACKETS
     elif isinstance(figures, Tally):
-        words["unfinished"] = f"unfinished after {game._cap or 0:,} {plural(game._step)}"
+        words["unfinished"] = f"unfinished after {counted(game._cap or 0, game._step)}"
         for name, share in overall_shares(game, figures).items():
-            count = f"{int(share['count']):,} of {figures.games:,} games"
+            count = f"{int(share['count']):,} of {counted(figures.games, 'game')}"
             findings.append(
                 f"{words[name].capitalize()}: {count}, {with_interval(share, '.3%', exact)}."
             )

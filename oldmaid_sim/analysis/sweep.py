@@ -17,9 +17,10 @@ from oldmaid_sim.analysis.length import length_summary
 from oldmaid_sim.analysis.markup import html_block
 from oldmaid_sim.analysis.result import Result
 from oldmaid_sim.analysis.summary import unfinished_note
-from oldmaid_sim.analysis.tables import mean_scores, score_counts
+from oldmaid_sim.analysis.tables import in_unit, mean_scores, score_counts
 from oldmaid_sim.arrays import Array
 from oldmaid_sim.core.game import Game
+from oldmaid_sim.core.naming import title_of
 from oldmaid_sim.words import counted
 
 # Summary columns, from the entries of `length()` and of `fairness()`.
@@ -95,7 +96,7 @@ class Sweep:
         players = np.array([cell.game.players for cell in self._cells])
         estimate, low, high = np.concatenate(shares, axis=1)
         table = self._grid.label_table().take(np.repeat(np.arange(len(self)), players))
-        return table.reset_index(drop=True).assign(
+        return in_unit("share", table.reset_index(drop=True)).assign(
             seat=np.concatenate([np.arange(count) for count in players]),
             outcome=np.repeat([cell.game._outcome for cell in self._cells], players),
             estimate=estimate,
@@ -121,7 +122,8 @@ class Sweep:
         tolerance, confidence : float
             As for `Result.fairness`.
         minutes, seconds_per_draw : float, optional
-            Add `ends_within`, the chance of `Result.ends_within`, and its bounds.
+            Add `ends_within`, the chance of `Result.ends_within`, and its bounds. They are
+            blank, with a warning, for a cell whose games were stopped before that time.
 
         Returns
         -------
@@ -138,13 +140,11 @@ class Sweep:
         for seat in ("worst_seat", "best_seat"):
             figures[seat] = integers(figures[seat].tolist())
         if minutes is not None or seconds_per_draw is not None:
-            pace: tuple[Any, Any] = minutes, seconds_per_draw
-            chances = [
-                cell.result.ends_within(*pace, confidence).iloc[:3]
-                if cell.result
-                else [math.nan] * 3
-                for cell in self._cells
-            ]
+            pace = (
+                checks.real_number("minutes", minutes, 0, math.inf),
+                checks.real_number("seconds_per_draw", seconds_per_draw, 0, math.inf, ends=False),
+            )
+            chances = [_ends_within(cell, *pace, confidence) for cell in self._cells]
             figures[["ends_within", "ends_within_low", "ends_within_high"]] = np.array(chances)
         progress = self._grid.label_table().assign(
             games=integers([cell.played for cell in self._cells]),
@@ -215,19 +215,13 @@ class Sweep:
                 f"not {checks.shown(baseline)}"
             )
         others = self._grid.held_fixed(option)
-        settings = [
-            tuple(self._grid.labels[other][row] for other in others) for row in range(len(self))
-        ]
-        base_of = {settings[row]: row for row in sorted(bases)}
-        if len({(settings[row], labels[row]) for row in range(len(self))}) < len(self):
-            raise ValueError(f"cannot compare by {option!r}: some cells have the same labels")
         rows = []
-        for row, setting in enumerate(settings):
-            if row not in bases and setting in base_of:
-                base, variant = self._grid.played(base_of[setting]), self._grid.played(row)
-                check_comparable(base.game, variant.game, labels[row])
-                leading = {**dict(zip(others, setting, strict=True)), "variant": labels[row]}
-                rows += [leading | effect for effect in effects(base, variant, confidence)]
+        for base_row, row in self._grid.pairs(option, bases):
+            base, variant = self._grid.played(base_row), self._grid.played(row)
+            check_comparable(base.game, variant.game, labels[row])
+            leading = {other: self._grid.labels[other][row] for other in others}
+            leading["variant"] = labels[row]
+            rows += [leading | effect for effect in effects(base, variant, confidence)]
         if not rows:
             raise ValueError(
                 f"no two cells differ in {option!r} alone, so there is nothing to compare"
@@ -314,6 +308,15 @@ def _scores(cell: Cell, name: str, confidence: float, together: bool) -> Array:
 def _score_gap(cell: Cell, name: str, confidence: float) -> Array:
     mean, low, high = _scores(cell, name, confidence, together=True).T
     return np.maximum([np.ptp(mean), low.max() - high.min(), high.max() - low.min()], 0)
+
+
+def _ends_within(cell: Cell, minutes: float, pace: float, confidence: float) -> list[float]:
+    if cell.result:
+        try:
+            return cell.result.ends_within(minutes, pace, confidence).iloc[:3].tolist()
+        except ValueError as stopped_early:
+            checks.warn(f"ends_within is blank for {title_of(cell.game)}: {stopped_early}")
+    return [math.nan] * 3
 
 
 def _summary_row(result: Result | None, tolerance: float, confidence: float) -> dict[str, Any]:

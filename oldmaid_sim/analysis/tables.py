@@ -53,7 +53,7 @@ def count_by_seat(
     if count.kind == "seat":
         return shares_by_seat(figures, figures.counts[count.name], confidence, family)
     scores = mean_scores(figures, count, confidence, family)
-    return pd.DataFrame(scores, dtype=float).rename_axis("seat")
+    return in_unit("mean", pd.DataFrame(scores, dtype=float).rename_axis("seat"))
 
 
 def raps_by_seat(losses: pd.DataFrame, mean_raps: float) -> pd.DataFrame:

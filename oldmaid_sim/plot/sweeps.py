@@ -31,6 +31,7 @@ from oldmaid_sim.plot.wording import (
     percent,
     unfinished_note,
 )
+from oldmaid_sim.words import counted
 
 VERDICTS = ["fair", "undecided", "unfair"]
 
@@ -270,7 +271,8 @@ def _in_words(name: str, tolerance: float, minutes: float | None, pace: float | 
         of = _in_words("mean_length" if stem == "length" else stem, tolerance, minutes, pace)
         return f"{of}: the {end} end of the interval"
     if name == "ends_within":
-        return f"Games over within {minutes:g} minutes, at a card every {pace:g} seconds"
+        time, step = counted(float(minutes or 0), "minute"), counted(float(pace or 0), "second")
+        return f"Games over within {time}, at a card every {step}"
     return {
         "gap": "Gap between the worst and best seats",
         "verdict": f"Verdict, at a {100 * tolerance:g}-point tolerance",

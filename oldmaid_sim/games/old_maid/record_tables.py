@@ -181,6 +181,7 @@ def _described(
     """With what a chart needs to say what it shows."""
     table.attrs = records.attrs | {
         "measure": measure,
+        "unit": "share" if "count" in table else "mean",
         "games": len(records),
         "confidence": confidence,
     }
