@@ -9,6 +9,7 @@ import re
 import reprlib
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
+from contextvars import ContextVar
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -18,6 +19,9 @@ import pandas as pd
 
 _BRIEF = reprlib.Repr()
 _BRIEF.maxstring = _BRIEF.maxother = 70
+
+# While a command runs, its own terms for ours, such as "--seed" for "rng".
+COMMAND_TERMS: ContextVar[Mapping[str, str] | None] = ContextVar("command_terms", default=None)
 
 
 class UnknownChoice(ValueError):
@@ -43,12 +47,26 @@ def shown(value: object) -> str:
     return f"a {type(value).__name__}" if is_table else brief
 
 
+def term(name: str) -> str:
+    """A parameter or function as the user knows it, in Python or on the command line."""
+    return (COMMAND_TERMS.get() or {}).get(name, name)
+
+
+def setting(name: str, value: object) -> str:
+    """A parameter with a value, as the user would type it: match='colour' or --match colour."""
+    if term(name) == name:
+        return f"{name}={shown(value)}"
+    typed = value if isinstance(value, str) else shown(value)
+    return term(name) if value is True else f"{term(name)} {typed}"
+
+
 def whole_number(name: str, value: Any, low: int, high: int | None, why: str = "") -> int:
     """An integer in a range, from an int, a numpy integer or a float such as 1e7."""
     if type(value) is int and low <= value and (high is None or value <= high):
         return value  # a large sweep makes many games, and wording the error is the slow part
     span = f"of at least {low:,}" if high is None else f"from {low:,} to {high:,}"
-    problem = f"{name} must be a whole number {span}{why and f' ({why})'}, not {shown(value)}"
+    span += f" ({why})" if why else ""
+    problem = f"{term(name)} must be a whole number {span}, not {shown(value)}"
     if isinstance(value, bool) or not isinstance(value, numbers.Real):
         raise TypeError(problem)
     number: Any = value
@@ -65,7 +83,7 @@ def real_number(name: str, value: Any, low: float, high: float, *, ends: bool = 
         span = f"of at least {low:g}" if ends else f"above {low:g}"
     else:
         span = f"from {low:g} to {high:g}" if ends else f"above {low:g} and below {high:g}"
-    problem = f"{name} must be a number {span}, not {shown(value)}"
+    problem = f"{term(name)} must be a number {span}, not {shown(value)}"
     if isinstance(value, bool) or not isinstance(value, numbers.Real):
         raise TypeError(problem)
     # Through its digits, a float32's 0.01 stays 0.01.
@@ -86,7 +104,7 @@ def one_of(name: str, value: object, choices: Sequence[str]) -> str:
     """One of some words, in any case and with spaces or hyphens for underscores."""
     if type(value) is str and value in choices:
         return value
-    problem = f"{name} must be one of {', '.join(map(repr, choices))}, not {shown(value)}"
+    problem = f"{term(name)} must be one of {', '.join(map(repr, choices))}, not {shown(value)}"
     if not isinstance(value, str):
         raise TypeError(problem)
     word = "_".join(value.lower().replace("-", " ").replace("color", "colour").split())
@@ -126,7 +144,7 @@ def one_a_seat(name: str, values: object, players: int) -> list[Any]:
         raise TypeError(f"{name} must be {wanted}; a set has no order")
     items = items_of(name, values, 1000, wanted=wanted)
     if len(items) != players:
-        raise ValueError(f"{name} must be {wanted}, but {shown(items)} has {len(items)}")
+        raise ValueError(f"{term(name)} must be {wanted}, but {shown(items)} has {len(items)}")
     return items
 
 

@@ -99,7 +99,7 @@ def _check_folder(folder: Path, names: list[str], overwrite: bool) -> None:
         if not overwrite:
             raise FileExistsError(
                 f"{path} exists; choose another folder, or allow it to be replaced "
-                "with overwrite=True"
+                f"with {checks.setting('overwrite', True)}"
             )
         files.check_writable(path, with_result=path.name == "result.json")
 

@@ -338,3 +338,12 @@ def test_a_capped_cell_has_no_chance_of_ending_in_time(capsys):
     (warning,) = errors.splitlines()
     assert "warning: ends_within is blank" in warning
     assert "greedy" in warning
+
+
+def test_python_gets_its_own_terms_back_after_a_command(capsys):
+    assert main(["run", "--jokers", "1"]) == 2
+    errors = capsys.readouterr().err
+    assert "--deck standard starts from a full pack" in errors
+    assert "say --odd-cards 2" in errors
+    with pytest.raises(ValueError, match=r"^[^-]*say odd_cards=2$"):
+        om.OldMaid(deck=om.Deck.standard(remove="QH", jokers=1))

@@ -207,7 +207,8 @@ class Result(summary.Summarised):
         if cap and allowed > cap and self._unfinished:
             raise ValueError(
                 f"minutes={minutes:g} allows {counted(allowed, self.game._step)}, but some games "
-                f"were stopped at {option}={cap:,}; simulate with a higher {option}"
+                f"were stopped at {option}={cap:,}; simulate with a higher "
+                f"{checks.term(option)}"
             )
         figures = self._timed("ends_within")
         weight = min(figures.length[: allowed + 1].sum(), self.games or 1.0)

@@ -1,6 +1,5 @@
 """The `oldmaid-sim` command: a thin shell over the public names."""
 
-import argparse
 import io
 import os
 import sys
@@ -8,7 +7,7 @@ import warnings
 from collections.abc import Sequence
 
 from oldmaid_sim import startup
-from oldmaid_sim.cli.messages import tell, worded
+from oldmaid_sim.cli.messages import naming_flags, one_line, tell
 from oldmaid_sim.cli.parser import build_parser, with_numbers_joined
 
 _BAD_INPUT = 2
@@ -17,15 +16,14 @@ _BAD_INPUT = 2
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status. An error is one line on standard error."""
     typed = with_numbers_joined(sys.argv[1:] if arguments is None else arguments)
-    options = argparse.Namespace()
 
     def warn(message: Warning | str, *origin: object, **more: object) -> None:
-        tell(f"oldmaid-sim: warning: {worded(str(message), vars(options), typed)}")
+        tell(f"oldmaid-sim: warning: {one_line(message)}")
 
     try:
         startup.finish()
         options = build_parser().parse_args(typed)
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), naming_flags(vars(options)):
             warnings.showwarning = warn
             options.command(options)
         sys.stdout.flush()
@@ -35,7 +33,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except BrokenPipeError:  # the reader, such as head, has seen enough
         pass
     except (ValueError, TypeError, OSError, MemoryError) as error:
-        tell(f"oldmaid-sim: error: {worded(error, vars(options), typed) or 'out of memory'}")
+        tell(f"oldmaid-sim: error: {one_line(error) or 'out of memory'}")
         return _BAD_INPUT
     return 0
 

@@ -9,7 +9,7 @@ import pandas as pd
 
 import oldmaid_sim as om
 from oldmaid_sim import checks
-from oldmaid_sim.cli.messages import tell
+from oldmaid_sim.cli.messages import naming_flags, tell
 from oldmaid_sim.cli.output import (
     check_outputs,
     named_file,
@@ -133,7 +133,8 @@ def tournament(options: Namespace) -> None:
     if options.strategy:
         raise ValueError("a tournament seats its own strategies; list them with --strategies")
     game = game_from(options)
-    entrants = strategies_from(game, options.strategies or ["patient,stubborn,greedy,random"])
+    with naming_flags([]):  # a wrong strategy here is not the fault of --strategy
+        entrants = strategies_from(game, options.strategies or ["patient,stubborn,greedy,random"])
     check_outputs(options)
     contest = om.tournament(game, entrants, **_sampling(options))
 

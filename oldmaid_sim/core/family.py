@@ -68,7 +68,6 @@ class Family:
     engines: ClassVar[Sequence[Engine]]  # the fastest first
     # For the command line. An option that isn't listed gets a flag by the type of its default.
     flags: ClassVar[Mapping[str, Flag]] = {}
-    flag_hints: ClassVar[Mapping[str, str]] = {}  # words of an error, and what to say there
     phrases: ClassVar[Phrases] = Phrases()
 
     def __init_subclass__(cls, games: Sequence[type[Game]] = ()) -> None:

@@ -25,8 +25,8 @@ def check_engine(engine: object) -> str:
     name = checks.one_of("engine", engine, ENGINES)
     if name == "numba" and (trouble := numba_trouble()):
         raise ValueError(
-            f"engine='numba' needs numba, {trouble}; "
-            "install oldmaid-sim with its 'fast' extra, or use engine='auto'"
+            f"{checks.setting('engine', 'numba')} needs numba, {trouble}; "
+            f"install oldmaid-sim with its 'fast' extra, or use {checks.setting('engine', 'auto')}"
         )
     return name
 
@@ -61,7 +61,8 @@ def check_playable(game: Game, engine: str) -> None:
         gap = next((each.gap(game) for each in known if each.name == engine), game._name)
         instead = next(name for name in (*able, "numba") if name != "numba" or len(able) == 1)
         raise ValueError(
-            f"engine={engine!r} does not cover {gap}; use engine='auto' or {instead!r}"
+            f"{checks.setting('engine', engine)} does not cover {gap}; "
+            f"use {checks.setting('engine', 'auto')} or {instead!r}"
         )
 
 

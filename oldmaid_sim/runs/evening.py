@@ -72,7 +72,8 @@ def evening(
         if game._observed:
             raise ValueError(
                 "these games were observed with one player dealing, and the players' skills "
-                "differ, so they say nothing of the other dealers; use dealer='same'"
+                "differ, so they say nothing of the other dealers; use "
+                + checks.setting("dealer", "same")
             )
         if game.games and game.seed is not None:
             exact = False
@@ -90,6 +91,6 @@ def _finished(result: Result) -> Result:
         raise ValueError(
             f"an evening needs a loser every round, but {result._unfinished:,} of "
             f"{result.games:,} games were unfinished at {option}={result.game._cap:,}; "
-            f"raise {option}"
+            f"raise {checks.term(option)}"
         )
     return result

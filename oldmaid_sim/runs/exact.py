@@ -104,8 +104,9 @@ def solve_fitting(game: Game) -> Result:
 
 def _solver_for(game: Game) -> Any:
     solver = family_of(check_game(game)).solver(game)
+    advice = f"use {checks.term('simulate()')}"
     if solver is None:
-        raise ValueError(f"only Old Maid can be solved exactly, not {game._name}; use simulate()")
+        raise ValueError(f"only Old Maid can be solved exactly, not {game._name}; {advice}")
     if gap := solver.gap(game):
-        raise ValueError(f"{gap} cannot be solved exactly; use simulate()")
+        raise ValueError(f"{gap} cannot be solved exactly; {advice}")
     return solver

@@ -108,5 +108,5 @@ def _values(name: str, values: object) -> list[_Value]:
 def _in_cell(labels: dict[str, Label], error: Exception, *, could_skip: bool = False) -> Exception:
     cell = ", ".join(f"{axis}={checks.shown(label)}" for axis, label in labels.items())
     message = f"in the cell {cell}: {error}" if cell else str(error)
-    hint = " (skip_impossible=True leaves such cells out)" if could_skip else ""
+    hint = f" ({checks.setting('skip_impossible', True)} leaves such cells out)" * could_skip
     return (TypeError if isinstance(error, TypeError) else ValueError)(message + hint)

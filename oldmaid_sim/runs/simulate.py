@@ -5,6 +5,7 @@ from typing import Any
 from oldmaid_sim import checks
 from oldmaid_sim.analysis.intervals import games_for_precision
 from oldmaid_sim.analysis.result import Result
+from oldmaid_sim.checks import setting, term
 from oldmaid_sim.core.game import Game, check_game
 from oldmaid_sim.limits import MAX_GAMES
 from oldmaid_sim.runs.engine_choice import check_playable
@@ -79,14 +80,14 @@ def games_wanted(games: object, precision: object) -> int:
         return DEFAULT_GAMES if games is None else check_games(games)
     if games is not None:
         raise ValueError(
-            f"give games or precision, not both: got games={checks.shown(games)} "
-            f"and precision={checks.shown(precision)}"
+            f"give {term('games')} or {term('precision')}, not both: "
+            f"got {setting('games', games)} and {setting('precision', precision)}"
         )
     half_width = checks.real_number("precision", precision, 0, 1, ends=False)
     wanted = games_for_precision(max(half_width, 1e-100))
     if wanted > MAX_GAMES:
         raise ValueError(
-            f"precision={half_width:g} needs more than the limit of {MAX_GAMES:,} games; "
+            f"{setting('precision', half_width)} needs more than the limit of {MAX_GAMES:,} games; "
             "the finest is about 1e-6"
         )
     return wanted

@@ -16,6 +16,7 @@ from oldmaid_sim import files, seals
 from oldmaid_sim.analysis.cells import Cell, without_repeats
 from oldmaid_sim.analysis.result import Result, result_from_data, result_to_data
 from oldmaid_sim.analysis.result_file import NewerFormat
+from oldmaid_sim.checks import setting, term
 from oldmaid_sim.core.encoding import format_needed, game_from_data, game_to_data
 from oldmaid_sim.core.game import Game
 from oldmaid_sim.core.stream import STREAM_VERSION
@@ -52,8 +53,8 @@ class Store:
             held = int(_read_meta(database)["seed"])
         if insist and held != seed:
             raise ValueError(
-                f"rng={seed} differs from the seed {held} of the store {self.path}; "
-                "leave rng out to carry on with that, or use another store"
+                f"{setting('rng', seed)} differs from the seed {held} of the store {self.path}; "
+                f"leave {term('rng')} out to carry on with that, or use another store"
             )
         return held
 

@@ -15,7 +15,7 @@ from oldmaid_sim.games.old_maid import reference
 from oldmaid_sim.games.old_maid.arrangements import plan_for
 from oldmaid_sim.games.old_maid.description import sentences
 from oldmaid_sim.games.old_maid.evening import evening_round
-from oldmaid_sim.games.old_maid.flags import FLAGS, HINTS, settle
+from oldmaid_sim.games.old_maid.flags import FLAGS, settle
 from oldmaid_sim.games.old_maid.house import telling
 from oldmaid_sim.games.old_maid.house.engines import CompiledRules, PlainRules
 from oldmaid_sim.games.old_maid.log import blank_log, move_columns, record_columns
@@ -70,7 +70,7 @@ class Reference(Engine):
 
 class OldMaidFamily(Family, games=[OldMaid]):
     engines = (Compiled(), Vectorised(), Reference())
-    flags, flag_hints, settle_flags = FLAGS, HINTS, staticmethod(settle)
+    flags, settle_flags = FLAGS, staticmethod(settle)
     phrases = OldMaidPhrases()
     sentences, evening_round = staticmethod(sentences), staticmethod(evening_round)
 

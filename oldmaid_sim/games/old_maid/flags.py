@@ -86,7 +86,6 @@ FLAGS = {
     "rules": Flag(f"house rules, joined by +: {SPELLINGS}", or_none(read_rules), joiner="+"),
     "max_draws": Flag("with --rules, the draws after which a game is unfinished", whole),
 }
-HINTS = {"groups are odd": "groups are odd (--deck standard starts from a full pack)"}
 
 
 def settle(game: OldMaid, grid: Grid) -> Grid:

@@ -67,8 +67,9 @@ def checked_hands(hands: object, players: int, deck: Deck) -> tuple[Hand, ...]:
     typed = checks.items_of("hands", hands, 1000, wanted=wanted)
     if len(typed) != players:
         raise ValueError(
-            f"hands has {counted(len(typed), 'hand')}, but players={players}; give one for each "
-            f"seat (0 for a seat that is out), or say players={len(typed)}"
+            f"hands has {counted(len(typed), 'hand')}, but {checks.setting('players', players)}; "
+            "give one for each seat (0 for a seat that is out), "
+            f"or say {checks.setting('players', len(typed))}"
         )
     return tuple(_checked_hand(f"hands[{seat}]", hand, deck) for seat, hand in enumerate(typed))
 

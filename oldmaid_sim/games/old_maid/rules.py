@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from oldmaid_sim import checks
+from oldmaid_sim.checks import setting
 from oldmaid_sim.core.deck import Deck, deck_from_data, deck_to_data, groups_of
 from oldmaid_sim.core.game import Count, Game, OwnCode, changed_options
 from oldmaid_sim.games.old_maid import position
@@ -144,8 +145,8 @@ class OldMaid(Game):
             )
         if self.match == "colour" and not deck.suited:
             raise ValueError(
-                f"match='colour' needs a deck with suits, and this deck ({deck}) has none; "
-                "use match='rank'"
+                f"{setting('match', 'colour')} needs a deck with suits, and this deck ({deck}) "
+                f"has none; use {setting('match', 'rank')}"
             )
 
     def _check_odd_cards(self) -> None:
@@ -160,22 +161,25 @@ class OldMaid(Game):
         found = len(odd) + deck.hidden
         if found == self.odd_cards:
             return
-        if_meant = f"; if that is meant, say odd_cards={found}" if found <= 2 else ""
+        if_meant = f"; if that is meant, say {setting('odd_cards', found)}" if found <= 2 else ""
         are_odd = "group is odd" if len(odd) == 1 else "groups are odd"
-        listed = f"under match={self.match!r} {len(odd)} {are_odd}"
+        if len(odd) != 1 and checks.COMMAND_TERMS.get():
+            are_odd += " (--deck standard starts from a full pack)"
+        listed = f"under {setting('match', self.match)} {len(odd)} {are_odd}"
         listed += f": {checks.shown(odd)}" if odd else ""
         if self.odd_cards != 1:
             hidden = ", and the hidden card adds one" if deck.hidden else ""
-            raise ValueError(f"odd_cards={self.odd_cards}, but {listed}{hidden}{if_meant}")
+            asked = setting("odd_cards", self.odd_cards)
+            raise ValueError(f"{asked}, but {listed}{hidden}{if_meant}")
         if deck.hidden:
             raise ValueError(
-                f"a deck with hidden=True must have a partner for every card, "
+                f"a deck with {setting('hidden', True)} must have a partner for every card, "
                 f"but {listed}{if_meant}"
             )
         if not odd:
             raise ValueError(
                 f"deck ({deck}) has no odd card, and needs exactly one: remove a card, "
-                f"add a joker or use hidden=True{if_meant}"
+                f"add a joker or use {setting('hidden', True)}{if_meant}"
             )
         raise ValueError(f"deck must have exactly one odd card, but {listed}{if_meant}")
 

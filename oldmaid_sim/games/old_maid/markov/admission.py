@@ -60,14 +60,14 @@ def warn_if_slow(cost: Cost) -> None:
         checks.warn(
             f"solving this game exactly may take {_duration(_WARNING_MARGIN * cost.seconds)} "
             f"and {max(cost.bytes / 1e9, 0.1):.1f} GB, for about {_about(cost.states)} states; "
-            "simulate() is faster"
+            f"{checks.term('simulate()')} is faster"
         )
 
 
 def too_large(size: str, max_states: int) -> Unsolvable:
     return Unsolvable(
         f"this game is too large to solve exactly: {size}, and the limit is "
-        f"max_states={max_states:,}; use simulate(), or raise max_states"
+        f"max_states={max_states:,}; {_advice()}"
     )
 
 
@@ -75,8 +75,12 @@ def _over_budget(size: str) -> Unsolvable:
     return Unsolvable(
         f"this game is too large to solve exactly: {size}, and the limits are "
         f"{_duration(EXACT_SECONDS)} and {EXACT_BYTES / 1e9:g} GB; "
-        "use simulate(), or raise max_states to lift them"
+        f"{_advice()} to lift them"
     )
+
+
+def _advice() -> str:
+    return f"use {checks.term('simulate()')}, or raise {checks.term('max_states')}"
 
 
 def _about(number: float) -> str:
