@@ -143,7 +143,8 @@ def _multiples_of_fair(result: Result, confidence: float) -> Array:
     if result._unfinished == result.games:
         return np.full((result.game.players, 3), math.nan)
     figures = _finished_games(result)._figures
-    return np.array(share_interval(figures, figures.seat, confidence), float).T * len(result._seats)
+    shares = np.array(share_interval(figures, figures.seat, confidence), float).T
+    return np.asarray(shares * len(result._seats))
 
 
 def _ratio(old: Interval, new: Interval) -> Interval:
