@@ -329,6 +329,7 @@ def test_files_are_written_though_the_reader_has_gone(line, monkeypatch):
 @pytest.mark.filterwarnings("default")
 def test_a_capped_cell_has_no_chance_of_ending_in_time(capsys):
     line = "sweep my-ship-sails --vary strategy=patient,greedy --games 200 --seed 1"
+    line += " --plot a.svg --plot-column ends_within"
     assert main(f"{line} --minutes 60 --seconds-per-draw 3".split()) == 0
     output, errors = capsys.readouterr()
     assert {row["strategy"]: row["ends_within"] for row in rows_of(output)} == {

@@ -166,7 +166,7 @@ def _unit(
     stated: dict[Hashable, str],
 ) -> str:
     """The one unit of an estimate and its bounds. In doubt it is "number", which is never wrong."""
-    group = groups[estimate]
+    group: list[Hashable] = groups[estimate]
     if given := {stated[name] for name in group if name in stated}:
         if len(given) > 1:
             raise ValueError(f"units must give {listed(map(repr, group))} the same unit")

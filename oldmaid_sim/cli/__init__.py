@@ -16,9 +16,12 @@ _BAD_INPUT = 2
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status. An error is one line on standard error."""
     typed = with_numbers_joined(sys.argv[1:] if arguments is None else arguments)
+    warned: set[str] = set()  # a table and its chart can give the same warning
 
     def warn(message: Warning | str, *origin: object, **more: object) -> None:
-        tell(f"oldmaid-sim: warning: {one_line(message)}")
+        if (line := one_line(message)) not in warned:
+            warned.add(line)
+            tell(f"oldmaid-sim: warning: {line}")
 
     try:
         startup.finish()
