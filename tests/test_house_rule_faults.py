@@ -1,6 +1,7 @@
 """Rules that are wrong, that change, or that can't be compiled or sent."""
 
 import dataclasses
+import functools
 import itertools
 import random
 import re
@@ -16,7 +17,7 @@ from support import outcomes, python
 import oldmaid_sim as om
 from oldmaid_sim import OldMaid
 from oldmaid_sim.games.old_maid.house import compiled
-from oldmaid_sim.games.old_maid.house.source import fingerprint
+from oldmaid_sim.games.old_maid.house.source import cache_key, code_of, fingerprint
 from oldmaid_sim.runs import engine_choice
 
 
@@ -42,6 +43,8 @@ SCORES = {}
         ("choose_card", lambda self, t: 0, "TypeError"),
         ("after_deal", lambda self, t: setattr(t, "turn", 9), "no seat 9"),
         ("after_deal", lambda self, t: setattr(t, "length", 9), "AttributeError"),
+        ("after_deal", lambda self, t: t.label(0), "no 'label'; it has below, card, .*, turn"),
+        ("after_deal", lambda self, t: t + 1, "'Table' and 'int'"),
         ("after_deal", lambda self, t: setattr(self, "seen", 1), "table.remember"),
         ("after_deal", lambda self, t: t.remember(0, 0.5), "0.5 is not a whole number"),
         ("after_deal", lambda self, t: t.card(t.stock, 0), "no card at place 0"),
@@ -114,6 +117,38 @@ def test_a_rule_that_overflows_is_refused():
     hashed = rule(choose_card=lambda self, t, g, k: t.card(g, (t.below(999) + 7) ** 9 % t.size(g)))
     with pytest.raises(ValueError, match=r"Mine\.choose_card, in game \d+.*overflow"):
         om.simulate(OldMaid(rules=hashed), 5, rng=1, engine="numba")
+
+
+class Power(om.HouseRule):
+    power: int
+
+    def loser(self, table):
+        return (table.below(999) + 7) ** self.power % 3
+
+
+def test_a_kernel_that_differs_from_plain_python_is_never_used_again(monkeypatch):
+    monkeypatch.setattr(engine_choice, "_WORTH_COMPILING", 0)
+    games = [OldMaid(rules=Power(power)) for power in (2, 9, 3)]  # only 9 overflows
+    with pytest.warns(UserWarning, match=r"Power\.loser, in game \d+.*overflow.*for 90 games"):
+        runs = om.sweep(games, games=30, rng=1)
+    for game, result in zip(games, runs, strict=True):
+        assert result.engine == "reference"
+        assert result == om.simulate(game, 30, rng=1, engine="reference")
+    monkeypatch.undo()
+    assert om.simulate(games[0], 30, rng=2).engine == "reference"
+
+
+@pytest.mark.parametrize(
+    ("code", "rewrite"),
+    [
+        (lambda self, t: max(range(4), key=lambda seat: t.pairs(seat)), r"write xs\[np.argmax"),
+        (lambda self, t: min([0, 1], key=t.pairs), r"write xs\[np.argmin"),
+        (lambda self, t: sum(t.pairs(seat) for seat in range(4)) % 4, r"as in sum\(\[f"),
+    ],
+)
+def test_a_rule_that_does_not_compile_is_told_the_rewrite(code, rewrite):
+    with pytest.raises(ValueError, match=rewrite):
+        om.simulate(OldMaid(rules=rule(loser=code)), 1, engine="numba")
 
 
 class Fancy(om.HouseRule):
@@ -262,6 +297,80 @@ class Mine(Parent):
     assert fingerprint([cell["Mine"]()]) == before
     exec(change, cell)
     assert fingerprint([cell["Mine"]()]) != before
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "seat"),
+    [
+        (
+            "@numba.vectorize\ndef pick(n): return n",
+            "@numba.vectorize\ndef pick(n): return n + 2",
+            "pick(1)",
+        ),
+        (
+            "class Seats(typing.NamedTuple): a: int; b: int",
+            "class Seats(typing.NamedTuple): b: int; a: int",
+            "Seats(1, 3).a",
+        ),
+    ],
+)
+def test_a_redefined_helper_is_played_as_it_is_now(before, after, seat):
+    cell = {"om": om}
+    exec(f"import numba, typing\n{before}", cell)
+    exec(f"class Mine(om.HouseRule):\n    def loser(self, table): return {seat}", cell)
+    game = OldMaid(rules=cell["Mine"]())
+    assert om.simulate(game, 5, engine="numba").loss_by_seat()["count"][1] == 5
+    exec(after, cell)
+    assert om.simulate(game, 5, engine="numba").loss_by_seat()["count"][3] == 5
+
+
+@pytest.mark.parametrize(
+    ("value", "reused"),
+    [
+        ("[1, {'a': (2.0, None)}, {3}, np.ones(2), np.dtype(int)]", True),
+        ("[math, math.sqrt, np.exp, np.sum, np.int64, len, om.Peek]", True),
+        ("[(kind := collections.namedtuple('P', 'a b')), kind(1, 2), enum.Enum('E', 'a')]", True),
+        ("numba.njit(lambda: 1)", True),
+        ("functools.partial(max, 1)", False),
+        ("np.frompyfunc(abs, 1, 1)", False),
+        ("np.array([[]], object)", False),
+        ("collections.deque([1])", False),
+        ("{object()}", False),
+        ("[1].count", False),
+        ("type('Mine', (), {})", False),
+        ("lambda: globals()['x']", False),
+    ],
+)
+def test_what_the_fingerprint_cannot_see_into_is_kept_for_one_run(value, reused):
+    cell = {"om": om, "np": np}
+    exec(f"import collections, enum, functools, math, numba\nVALUE = {value}", cell)
+    code = code_of([rule(loser=eval("lambda self, table: VALUE", cell)), om.Peek(0)])
+    assert cache_key(code, "one run") == cache_key(code, "one run")
+    assert (cache_key(code, "one run") == cache_key(code, "another")) == reused
+
+
+def test_a_trial_is_not_reused_after_a_change_that_the_fingerprint_misses():
+    helpers = {"pick": functools.partial(int, 0)}
+    game = OldMaid(rules=rule(loser=lambda self, table: helpers["pick"]()))
+    om.simulate(game, 1)
+    helpers["pick"] = functools.partial(random.randrange, 4)
+    with pytest.raises(ValueError, match="would not repeat"):
+        om.simulate(game, 1)
+
+
+@pytest.mark.skipif(sys.version_info < (3, 15), reason="lazy imports are new in Python 3.15")
+def test_a_lazy_import_is_not_state():
+    cell = {"om": om}
+    source = """
+lazy import math
+lazy from math import floor
+lazy import not_installed
+class Mine(om.HouseRule):
+    def loser(self, table):
+        return math.isqrt(floor(4.5)) if table.players else not_installed.seat
+"""
+    exec(source, cell)
+    assert om.simulate(OldMaid(rules=cell["Mine"]()), 5).loss_by_seat()["count"][2] == 5
 
 
 def test_a_rule_may_be_decorated_as_a_dataclass():

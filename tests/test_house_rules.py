@@ -182,6 +182,15 @@ def test_the_manuals_recipes_do_what_they_say():
         assert first["card"] == lowest._story.after_discard[first["giver"]][0]
 
 
+@pytest.mark.parametrize(("players", "cards"), [(2, 5), (2, 2), (4, 5), (6, 4)])
+def test_with_the_manuals_stock_the_loser_holds_the_odd_card(players, cards):
+    game = OldMaid(players, rules=MANUAL["Stock"](cards))
+    for index in range(30):
+        played = om.replay(game, index, rng=1)
+        (card,) = played.final_hands[played.loser]
+        assert card.startswith("Q")
+
+
 class PeekLate(om.Peek):
     version: int = 1
     seats = [0, 1]  # noqa: RUF012 (as a user would write it)

@@ -6,8 +6,8 @@ import os
 import re
 import threading
 import warnings
-from collections.abc import Sequence
-from types import FunctionType
+from collections.abc import Hashable, Sequence
+from types import CodeType, FunctionType
 from typing import Any
 
 import numba
@@ -25,9 +25,9 @@ from oldmaid_sim.games.old_maid.house.memory import Field
 from oldmaid_sim.games.old_maid.house.opening import settings, unseen_groups
 from oldmaid_sim.games.old_maid.house.play import Function, caller, make_play
 from oldmaid_sim.games.old_maid.house.rule import HouseRule
-from oldmaid_sim.games.old_maid.house.source import digest, members
+from oldmaid_sim.games.old_maid.house.source import cache_key, members
 from oldmaid_sim.games.old_maid.house.table import LISTS, NUMBERS, Table
-from oldmaid_sim.games.old_maid.house.trial import differs_when_compiled
+from oldmaid_sim.games.old_maid.house.trial import Trial, difference_in, first_difference
 from oldmaid_sim.games.old_maid.log import Log, blank_log
 from oldmaid_sim.games.old_maid.rules import OldMaid, rules_of
 
@@ -36,7 +36,7 @@ _CELL_OF = dict(zip(_SIZES, itertools.accumulate(_SIZES.values(), initial=0), st
 _ARGUMENTS = {"discard": 1, "choose_card": 2, "after_draw": 3}  # seats and cards, after the table
 
 _OURS = Copier(OUR_OPTIONS)
-_kernels: dict[str, Any] = {}  # by their code's digest; the error, for those that don't compile
+_kernels: dict[Hashable, Any] = {}  # by their code; the reason, for those that can't be used
 _compiling = threading.Lock()
 _serial = itertools.count()
 
@@ -61,12 +61,18 @@ _as_rules = memory.viewer(types.voidptr)
 
 
 def play(
-    game: OldMaid, key: RunKey, numbers: range, halt: Halt, log: Log | None, max_draws: int
+    game: OldMaid,
+    key: RunKey,
+    numbers: range,
+    halt: Halt,
+    log: Log | None,
+    max_draws: int,
+    run: str,
 ) -> Outcomes:
     table = np.zeros(sum(_SIZES.values()), np.int64)
     for name, value in settings(game, max_draws).items():
         table[_CELL_OF[name] :][: np.size(value)] = value
-    code, values = _code_and_values(rules_of(game))
+    code, values = _code_and_values(rules_of(game), run)
     with _compiling:
         if code not in _kernels:
             _kernels[code] = _compile(rules_of(game))
@@ -84,15 +90,34 @@ def play(
         halt.check()
         return outcomes
     plain.play(game, key, range(index, index + 1), halt)  # raises the error, in full
-    raise differs_when_compiled(game, index)
+    reason = _kernels[code] = difference_in(game, index)
+    # Going on in plain Python would keep the games that this kernel has already played.
+    raise ValueError(f"{reason}; mend that, or use engine='reference'")
 
 
-def is_ready(game: OldMaid) -> bool:
-    return not isinstance(_kernels.get(_code_and_values(rules_of(game))[0], ""), str)
+def check_same(game: OldMaid, trial: Trial, run: str) -> None:
+    """Raises CannotCompile unless the kernel plays a trial's games as plain Python did.
+
+    A kernel that has played one game differently is never used again.
+    """
+    code, numbers = _code_and_values(rules_of(game), run)[0], range(len(trial.games))
+    try:
+        outcomes = play(game, trial.key, numbers, Halt(), None, trial.max_draws, run)
+        if (index := first_difference(trial, outcomes)) is not None:
+            _kernels[code] = difference_in(game, index)
+    except ValueError:
+        if not isinstance(_kernels.get(code), str):
+            raise
+    if isinstance(reason := _kernels[code], str):
+        raise CannotCompile(reason)
 
 
-def _code_and_values(rules: Sequence[HouseRule]) -> tuple[str, Array]:
-    """All that a kernel is compiled from, as a digest; and the values that it reads as it runs."""
+def is_ready(game: OldMaid, run: str) -> bool:
+    return not isinstance(_kernels.get(_code_and_values(rules_of(game), run)[0], ""), str)
+
+
+def _code_and_values(rules: Sequence[HouseRule], run: str) -> tuple[Hashable, Array]:
+    """All that a kernel is compiled from, as a key; and the values that it reads as it runs."""
     code, passed = [], []
     for rule in rules:
         methods, values = members(rule)
@@ -100,12 +125,13 @@ def _code_and_values(rules: Sequence[HouseRule]) -> tuple[str, Array]:
         fixed = {name: str(kind) if kind else [values[name]] for name, kind in kinds.items()}
         code.append((rule._name, rule._methods, methods, fixed))
         passed += [values[name] for name, kind in kinds.items() if kind]
-    return digest(code), memory.packed(passed)
+    return cache_key(code, run), memory.packed(passed)
 
 
-def _compile(rules: Sequence[HouseRule]) -> Any:
+def _compile(rules: Sequence[HouseRule], *, lists_as_tuples: bool = False) -> Any:
     """The kernel, or in words why there is none."""
-    theirs, cells = Copier(USERS_OPTIONS), itertools.count(0, 2)
+    theirs = Copier(USERS_OPTIONS, lists_as_tuples=lists_as_tuples)
+    cells = itertools.count(0, 2)
     running = rules[0]._name
     kinds: list[Any] = []
 
@@ -129,7 +155,10 @@ def _compile(rules: Sequence[HouseRule]) -> Any:
             running = " or ".join(rule._name for rule in rules)
             return _kernel(_OURS.compiled(play_games))
     except Exception as error:
-        return f"numba can't compile {running}{_where(error, theirs.originals)}"
+        if theirs.has_lists:  # numba needs a tuple in a few places, as in f(*SEATS)
+            return _compile(rules, lists_as_tuples=True)
+        where = _where(error, theirs.originals)
+        return f"numba can't compile {running}{where}{_rewrites(theirs.originals)}"
 
 
 def _rule_type(rule: HouseRule, theirs: Copier, cells: "itertools.count[int]") -> Any:
@@ -172,6 +201,21 @@ def _kernel(play_games: Any) -> Any:
     arrays = [types.Array(getattr(types, kind), 1 + (kind == "int16"), "C") for kind in kinds]
     signature = *arrays, numba.typeof(blank_log(0, 0))
     return numba.njit(signature, nogil=True, no_cfunc_wrapper=True)(kernel)
+
+
+def _rewrites(functions: list[FunctionType]) -> str:
+    """How to write two common things that numba doesn't take. Its own errors don't say."""
+    advice = []
+    for code in (function.__code__ for function in functions):
+        if any(
+            isinstance(each, CodeType) and each.co_name == "<genexpr>" for each in code.co_consts
+        ):
+            advice.append("for a generator, write a list, as in sum([f(x) for x in xs])")
+        if any(isinstance(each, tuple) and "key" in each for each in code.co_consts):
+            for best in sorted({"max", "min"}.intersection(code.co_names)):
+                rewrite = f"xs[np.arg{best}(np.array([f(x) for x in xs]))]"
+                advice.append(f"for {best}(xs, key=f), write {rewrite}")
+    return f" ({'; '.join(dict.fromkeys(advice))})" if advice else ""
 
 
 def _where(error: Exception, functions: list[FunctionType]) -> str:

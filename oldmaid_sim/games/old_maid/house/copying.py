@@ -4,6 +4,7 @@ from types import CellType, FunctionType, ModuleType
 from typing import Any
 
 import numba
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -11,10 +12,11 @@ from numba.extending import overload
 
 from oldmaid_sim.core.compiled.halting import is_halted
 from oldmaid_sim.core.compiled.jit import has_feature, helper, intrinsic
-from oldmaid_sim.games.old_maid.house import primitives
+from oldmaid_sim.games.old_maid.house import primitives, sequences
 from oldmaid_sim.games.old_maid.house.source import (
     is_rule_class,
     is_users,
+    loaded,
     methods_of,
     names_in,
     outside_values,
@@ -28,9 +30,10 @@ USERS_OPTIONS = {**_INNER, "boundscheck": True}
 class Copier:
     """numba freezes the globals that it sees, so each compilation needs copies of its own."""
 
-    def __init__(self, options: dict[str, Any]) -> None:
-        self.options = options
+    def __init__(self, options: dict[str, Any], *, lists_as_tuples: bool = False) -> None:
+        self.options, self.lists_as_tuples = options, lists_as_tuples
         self.originals: list[FunctionType] = []
+        self.has_lists = False
         self._compiled: dict[FunctionType, Any] = {}
 
     def compiled(self, function: FunctionType) -> Any:
@@ -59,13 +62,21 @@ class Copier:
         return copy
 
     def frozen(self, value: Any, attributes: list[str]) -> Any:
+        value = loaded(value)
         if isinstance(value, FunctionType) and is_users(value):
             return _PRIMITIVES.get(value) or self.compiled(value)
-        if is_rule_class(value):
+        if is_rule_class(value) or (isinstance(value, ModuleType) and _is_numpys(value.__name__)):
             return self._as_module(value.__name__, methods_of(value, attributes), attributes)
         if isinstance(value, ModuleType) and is_users(value):
             return self._as_module(value.__name__, vars(value), attributes)
+        if isinstance(value, np.ufunc) or (
+            callable(value) and _is_numpys(getattr(value, "__module__", None) or "")
+        ):
+            return sequences.taking_sequences(value)
         if isinstance(value, list):  # numba takes no global list
+            if not self.lists_as_tuples and (kind := sequences.sequence_type(value)):
+                self.has_lists = True
+                return sequences.Constant(kind, value)
             return tuple(self.frozen(item, attributes) for item in value)
         return value
 
@@ -74,6 +85,10 @@ class Copier:
         for name in members.keys() & attributes:
             setattr(module, name, self.frozen(members[name], [a for a in attributes if a != name]))
         return module
+
+
+def _is_numpys(module: str) -> bool:
+    return module.partition(".")[0] == "numpy"
 
 
 @intrinsic

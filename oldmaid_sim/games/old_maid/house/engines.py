@@ -3,20 +3,23 @@
 import copy
 import os
 import sys
+import uuid
 from collections import OrderedDict
+from collections.abc import Hashable
 from typing import Any, Self
 
 from oldmaid_sim import checks
+from oldmaid_sim.core.compiled import blaming_numba
 from oldmaid_sim.core.family import Engine
 from oldmaid_sim.core.outcomes import Halt, Outcomes
 from oldmaid_sim.core.stream import RunKey
 from oldmaid_sim.games.old_maid.house import plain, trial
-from oldmaid_sim.games.old_maid.house.source import fingerprint
+from oldmaid_sim.games.old_maid.house.source import cache_key, code_of, fingerprint
 from oldmaid_sim.games.old_maid.rules import OldMaid, group_sizes, rules_of
 
 _COMPILED = "oldmaid_sim.games.old_maid.house.compiled"
 _TRIALS_KEPT = 256
-_trials: OrderedDict[tuple[str, str], trial.Trial] = OrderedDict()
+_trials: OrderedDict[Hashable, trial.Trial] = OrderedDict()
 
 
 class _HouseEngine(Engine):
@@ -28,6 +31,7 @@ class _HouseEngine(Engine):
     # Set by `prepared`:
     code = ""
     process = 0
+    run = ""  # tells this run from every other
     tried: trial.Trial | None = None
 
     def seconds(self, game: OldMaid) -> float:
@@ -39,8 +43,10 @@ class _HouseEngine(Engine):
     def prepared(self, game: OldMaid, key: RunKey) -> Self:
         engine = copy.copy(self)
         engine.code, engine.process = fingerprint(rules_of(game)), os.getpid()
-        tried = _trials.pop((engine.code, game._rules_key), None) or trial.play_twice(game, key)
-        _trials[engine.code, game._rules_key] = engine.tried = tried
+        engine.run = uuid.uuid4().hex
+        kept_as = cache_key(code_of(rules_of(game)), engine.run), game._rules_key
+        tried = _trials.pop(kept_as, None) or trial.play_twice(game, key)
+        _trials[kept_as] = engine.tried = tried
         if len(_trials) > _TRIALS_KEPT:
             _trials.popitem(last=False)
         if advice := tried.advice(game):
@@ -70,20 +76,16 @@ class CompiledRules(_HouseEngine):
     name, seconds_a_step = "numba", 1.5e-8
 
     def prepared(self, game: OldMaid, key: RunKey) -> Self:
-        from oldmaid_sim.games.old_maid.house import compiled
+        with blaming_numba():
+            from oldmaid_sim.games.old_maid.house import compiled
 
         engine = super().prepared(game, key)
-        tried = engine.tried
-        assert tried is not None
-        trial.check_same(
-            game,
-            tried,
-            lambda numbers: compiled.play(game, tried.key, numbers, Halt(), None, tried.max_draws),
-        )
+        assert engine.tried is not None
+        compiled.check_same(game, engine.tried, engine.run)
         return engine
 
     def is_ready(self, game: OldMaid) -> bool:
-        return _COMPILED in sys.modules and sys.modules[_COMPILED].is_ready(game)
+        return _COMPILED in sys.modules and sys.modules[_COMPILED].is_ready(game, self.run)
 
     def play(
         self, game: OldMaid, key: RunKey, numbers: range, halt: Halt, log: Any = None
@@ -91,4 +93,4 @@ class CompiledRules(_HouseEngine):
         from oldmaid_sim.games.old_maid.house import compiled
 
         self.check_code(game)
-        return compiled.play(game, key, numbers, halt, log, game.max_draws)
+        return compiled.play(game, key, numbers, halt, log, game.max_draws, self.run)

@@ -24,12 +24,10 @@ from numba.extending import (
 
 from oldmaid_sim.arrays import Array
 from oldmaid_sim.core.compiled.jit import intrinsic
+from oldmaid_sim.games.old_maid.house.sequences import SequenceType, sequence_type, wrap
 
 _CELL = ir.IntType(64)
 LIST = types.CPointer(types.int64)  # its items follow in place, and are not checked
-_WHOLE_NUMBERS, _REAL_NUMBERS = (
-    types.Array(kind, 1, "C", readonly=True) for kind in (types.int64, types.float64)
-)
 
 
 class Field(NamedTuple):
@@ -75,16 +73,10 @@ def viewer(kind: Any) -> Any:
 
 
 def kind_of(value: object) -> Any:
-    """The type under which `packed` can hold a value, or None."""
-    if isinstance(value, tuple | list) and not hasattr(value, "_fields"):
-        kinds = set(map(kind_of, value))
-        if kinds <= {types.int64, types.boolean}:
-            return _WHOLE_NUMBERS
-        return _REAL_NUMBERS if kinds <= {types.int64, types.float64} else None
+    """The type under which `packed` can hold a value, or None if it must be a constant."""
     if type(value) is int and abs(value) < 2**63:
         return types.int64
-    simple = {bool: types.boolean, float: types.float64, str: types.unicode_type}
-    return simple.get(type(value))
+    return {bool: types.boolean, float: types.float64}.get(type(value)) or sequence_type(value)
 
 
 def packed(values: list[Any]) -> Array:
@@ -92,18 +84,14 @@ def packed(values: list[Any]) -> Array:
     heads, tails = np.zeros((len(values), 2), np.int64), []
     end = heads.size
     for at, value in enumerate(values):
-        kind = kind_of(value)
-        dtype = np.float64 if kind in (types.float64, _REAL_NUMBERS) else np.int64
-        if isinstance(value, str):
-            cells = np.frombuffer(value.encode("utf-32-le", "surrogatepass") * 2, np.int64)
-        else:
-            cells = np.array(value, dtype).view(np.int64)
-        if cells.ndim:
+        if isinstance(kind := kind_of(value), SequenceType):
+            cells = np.zeros(len(value), np.int64)
+            cells.view(str(kind.dtype))[: len(value)] = value
             heads[at] = end - 2 * at, len(value)
             tails.append(cells)
             end += len(cells)
         else:
-            heads[at, 0] = cells
+            heads.view(np.float64 if kind == types.float64 else np.int64)[at, 0] = value
     return np.concatenate([heads.ravel(), *tails])
 
 
@@ -133,17 +121,13 @@ def _get(context: Any, builder: Any, owner: _Object, start: Any, name: str) -> A
         _address(builder, address, first),
         builder.load(_address(builder, address, _CELL(1))),
     )
-    if kind == types.unicode_type:
-        text = cgutils.create_struct_proxy(kind)(context, builder)
-        text.data, text.length = builder.bitcast(items, text.data.type), length
-        text.kind, text.hash = text.kind.type(4), text.hash.type(-1)  # 4 bytes a character
-        return text._getvalue()
-    array = context.make_array(kind)(context, builder)
+    array = context.make_array(kind.array)(context, builder)
     data = builder.bitcast(items, array.data.type)
+    size = _CELL(np.dtype(str(kind.dtype)).itemsize)
     context.populate_array(
-        array, data=data, shape=[length], strides=[_CELL(8)], itemsize=_CELL(8), meminfo=None
+        array, data=data, shape=[length], strides=[size], itemsize=size, meminfo=None
     )
-    return array._getvalue()
+    return wrap(context, builder, kind, array._getvalue())
 
 
 def _set(context: Any, builder: Any, signature: Any, values: Any, name: str) -> None:

@@ -53,10 +53,19 @@ def play_at(
         make_play(rules, bind)(table, rules, *games, halt.flag, *outcomes.values(), log)
     except Exception as error:
         culprit = blame(game, table._rule, table._method, numbers[table._row])
-        kind = "" if isinstance(error, RuleError) else f"{type(error).__name__}: "
-        raise ValueError(f"{culprit}: {kind}{error}") from error
+        raise ValueError(f"{culprit}: {_in_words(error, table)}") from error
     halt.check()
     return outcomes
+
+
+def _in_words(error: Exception, table: Table) -> str:
+    if isinstance(error, RuleError):
+        return str(error)
+    if isinstance(error, AttributeError) and error.obj is table:
+        calls = sorted(name for name in vars(Table) if not name.startswith("_"))
+        return f"the table has no {error.name!r}; it has {', '.join(calls)}"
+    # The user knows only `Table`, and not the subclasses that watch or tell a game.
+    return f"{type(error).__name__}: {error}".replace(type(table).__name__, "Table")
 
 
 def blame(game: OldMaid, rule: int, method: int, index: int) -> str:

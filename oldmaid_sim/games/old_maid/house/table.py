@@ -1,7 +1,5 @@
 """The table that a house rule sees. numba compiles this same class, with raw memory for lists."""
 
-from operator import attrgetter
-
 from oldmaid_sim.core.outcomes import NO_SEAT
 from oldmaid_sim.core.stream import U32, scaled, word_at
 from oldmaid_sim.games.old_maid.house.primitives import bit_count, fail, lowest_bit, nth_bit, whole
@@ -109,11 +107,25 @@ class Table:
     _rule: int
     _method: int
 
-    players = property(attrgetter("_players"))
-    stock = property(attrgetter("_stock"))
-    length = property(attrgetter("_length"))
-    last_turn = property(attrgetter("_last_turn"))
-    opening = property(lambda table: bool(table._opening))
+    @property
+    def players(self) -> int:
+        return self._players
+
+    @property
+    def stock(self) -> int:
+        return self._stock
+
+    @property
+    def length(self) -> int:
+        return self._length
+
+    @property
+    def last_turn(self) -> int:
+        return self._last_turn
+
+    @property
+    def opening(self) -> bool:
+        return bool(self._opening)
 
     def size(self, seat: int) -> int:
         """How many cards a seat holds."""

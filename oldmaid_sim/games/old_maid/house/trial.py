@@ -1,6 +1,6 @@
 """A few games before a run, which catch most rules that don't repeat or don't end."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from oldmaid_sim.core.outcomes import NO_SEAT, Halt, Outcomes
@@ -95,17 +95,17 @@ def play_twice(game: OldMaid, key: RunKey) -> Trial:
     return trial
 
 
-def check_same(game: OldMaid, trial: Trial, play_compiled: Callable[[range], Outcomes]) -> None:
-    for index, compiled in enumerate(_by_game(play_compiled(range(len(trial.games))))):
-        if compiled != trial.games[index]:
-            raise differs_when_compiled(game, index)
+def first_difference(trial: Trial, outcomes: Outcomes) -> int | None:
+    """The first of the trial's games that has ended in another way."""
+    games = enumerate(_by_game(outcomes))
+    return next((index for index, game in games if game != trial.games[index]), None)
 
 
-def differs_when_compiled(game: OldMaid, index: int) -> ValueError:
-    return ValueError(
-        f"{_names(game, with_methods=True)}, in game {index}: the game went otherwise when "
-        "compiled than in plain Python. Compiled whole numbers overflow past 2**63, and 2**-n is "
-        "0 (write 2.0**-n); mend that, or use engine='reference'"
+def difference_in(game: OldMaid, index: int) -> str:
+    return (
+        f"{_names(game, with_methods=True)}, in game {index}: the compiled rule played differently "
+        "from plain Python (common causes are that compiled whole numbers overflow past 2**63, "
+        "and that 2**-n is 0 where 2.0**-n is right)"
     )
 
 
