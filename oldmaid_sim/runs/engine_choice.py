@@ -70,20 +70,31 @@ def choose_engines(engine: str, work: Sequence[tuple[Game, int, int]]) -> list[E
     """An engine that is ready for each (game, seed, number of games)."""
     able = [engines_for(game) for game, _, _ in work]
     worthwhile = engine == "auto" and _is_worth_compiling(work, able)
-    chosen = []
     uncompiled: dict[str, list[tuple[Game, int, Engine]]] = {}
-    for (game, seed, games), engines in zip(work, able, strict=True):
-        fast, plain, key = engines.get("numba"), _fastest_plain(engines), run_key(game, seed)
-        first = engines.get(engine) or (
-            fast if fast and (worthwhile or fast.is_ready(game)) else plain
-        )
+
+    def prepared(first: Engine, game: Game, seed: int, games: int) -> Engine:
+        key = run_key(game, seed)
         try:
-            chosen.append(first.prepared(game, key))
+            return first.prepared(game, key)
         except CannotCompile as error:
             if engine != "auto":
                 raise ValueError(f"{error}; engine='auto' would run it in plain Python") from None
-            chosen.append(plain.prepared(game, key))
-            uncompiled.setdefault(str(error), []).append((game, games, chosen[-1]))
+            plain = _fastest_plain(engines_for(game)).prepared(game, key)
+            uncompiled.setdefault(str(error), []).append((game, games, plain))
+            return plain
+
+    chosen = []
+    for (game, seed, games), engines in zip(work, able, strict=True):
+        fast, plain = engines.get("numba"), _fastest_plain(engines)
+        first = engines.get(engine) or (
+            fast if fast and (worthwhile or fast.is_ready(game)) else plain
+        )
+        chosen.append(prepared(first, game, seed, games))
+    if uncompiled:  # a kernel that failed one game's trial may have been chosen for an earlier game
+        chosen = [
+            each if each.name != "numba" or each.is_ready(job[0]) else prepared(each, *job)
+            for each, job in zip(chosen, work, strict=True)
+        ]
     for reason, slow in uncompiled.items():
         checks.warn(f"{reason}, so it runs {_slowly(slow)}")
     return chosen

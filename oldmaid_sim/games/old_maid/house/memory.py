@@ -76,7 +76,8 @@ def kind_of(value: object) -> Any:
     """The type under which `packed` can hold a value, or None if it must be a constant."""
     if type(value) is int and abs(value) < 2**63:
         return types.int64
-    return {bool: types.boolean, float: types.float64}.get(type(value)) or sequence_type(value)
+    simple: dict[type, Any] = {bool: types.boolean, float: types.float64}
+    return simple.get(type(value)) or sequence_type(value)
 
 
 def packed(values: list[Any]) -> Array:
