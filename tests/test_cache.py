@@ -22,18 +22,12 @@ from oldmaid_sim.core.compiled.values import BUILDER, BYTE, WIDTH, Memory
 from oldmaid_sim.core.outcomes import Halt
 from oldmaid_sim.runs import engine_choice
 
-FACTOR = 2
+
+def doubled(value):
+    return 2 * value
 
 
-def scaled(value):
-    return FACTOR * value
-
-
-def squared(value):
-    return value * value
-
-
-inner = helper(scaled)
+inner = helper(doubled)
 
 
 def outer(value):
@@ -104,13 +98,38 @@ def test_the_folder_may_vanish_or_be_unusable(folder):
     assert second(3) == 7
 
 
-def test_a_change_to_a_helper_or_a_constant_is_compiled(folder, monkeypatch):
-    assert kernel(outer)(3) == 7
-    monkeypatch.setitem(globals(), "FACTOR", 5)
-    monkeypatch.setitem(globals(), "inner", helper(scaled))
-    assert kernel(outer)(3) == 16
-    monkeypatch.setitem(globals(), "inner", helper(squared))
-    assert kernel(outer)(3) == 10
+def test_kernels_of_one_name_have_a_file_each(folder):
+    def outer(value):
+        return -value
+
+    assert (kernel(outer)(3), kernel(globals()["outer"])(3)) == (-3, 7)
+
+
+COUNT_AND_CACHE = """
+import numpy as np
+import oldmaid_sim
+{meanwhile}
+from oldmaid_sim.core.compiled.counting import count_values
+print(count_values(np.zeros(3, np.uint8))[0])
+"""
+
+
+def test_a_change_anywhere_in_the_source_is_compiled(tmp_path):
+    package, folder = tmp_path / "oldmaid_sim", tmp_path / "cache"
+    shutil.copytree(Path(om.__file__).parent, package, ignore=shutil.ignore_patterns("*.nbc"))
+    counting = package / "core" / "compiled" / "counting.py"
+
+    def run(meanwhile=""):
+        env = os.environ | {"NUMBA_CACHE_DIR": str(folder)}
+        finished = python(COUNT_AND_CACHE.format(meanwhile=meanwhile), env=env, cwd=tmp_path)
+        return finished.stdout.strip(), len(files(folder))
+
+    assert run() == ("3", 1)
+    counting.write_bytes(counting.read_bytes().replace(b"+= 1", b"+= 10"))
+    assert run() == ("30", 2)
+    # A process that has imported older code must not save its kernels as the newer code's.
+    assert run("with open('oldmaid_sim/core/stream.py', 'ab') as file: file.write(b'#')")[1] == 2
+    assert run() == ("30", 3)
 
 
 def test_each_processor_has_its_own_file(folder, monkeypatch):
