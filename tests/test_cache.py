@@ -188,6 +188,10 @@ for call in calls:
     (warning,) = caught
     assert warning.filename == "<string>"
     print(warning.message)
+with warnings.catch_warnings(record=True) as caught:
+    ruled = game.replace(rules=om.GoAgain())
+    assert om.simulate(ruled, 20, rng=1).engine == "reference"
+    assert "numba can't compile" in str(caught[0].message)
 om.simulate(game, 50, engine="numba")
 """
 
@@ -211,7 +215,7 @@ def test_a_worker_whose_numba_cannot_compile_plays_without_it(rules, plain, tmp_
     fault = f"""
 import numba.core.codegen, numba.core.cgutils
 numba.config.CACHE_DIR = {str(tmp_path)!r}
-{FAULTS["in compiling"]}
+{FAULTS["on import"]}
 """
     with ProcessPoolExecutor(1, get_context("spawn"), exec, (fault, {})) as pool:
         with pytest.warns(UserWarning, match="numba can't compile") as caught:

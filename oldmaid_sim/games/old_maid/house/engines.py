@@ -90,7 +90,8 @@ class CompiledRules(_HouseEngine):
     def play(
         self, game: OldMaid, key: RunKey, numbers: range, halt: Halt, log: Any = None
     ) -> Outcomes:
-        from oldmaid_sim.games.old_maid.house import compiled
-
         self.check_code(game)
+        with blaming_numba():
+            from oldmaid_sim.games.old_maid.house import compiled
+
         return compiled.play(game, key, numbers, halt, log, game.max_draws, self.run)

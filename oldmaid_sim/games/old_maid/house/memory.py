@@ -105,7 +105,9 @@ class _Fields(AttributeTemplate):  # type: ignore[misc]
 
 
 def _address(builder: Any, start: Any, cells: Any) -> Any:
-    return builder.gep(builder.bitcast(start, _CELL.as_pointer()), [cells], inbounds=True)
+    return builder.gep(
+        builder.bitcast(start, _CELL.as_pointer()), [cells], inbounds=True, source_etype=_CELL
+    )
 
 
 def _get(context: Any, builder: Any, owner: _Object, start: Any, name: str) -> Any:
@@ -113,14 +115,14 @@ def _get(context: Any, builder: Any, owner: _Object, start: Any, name: str) -> A
     address = _address(builder, start, _CELL(cell))
     if kind == LIST:
         return address
-    first = builder.load(address)
+    first = builder.load(address, typ=_CELL)
     if kind == types.float64:
         return builder.bitcast(first, ir.DoubleType())
     if kind in (types.int64, types.boolean):
         return context.cast(builder, first, types.int64, kind)
     items, length = (
         _address(builder, address, first),
-        builder.load(_address(builder, address, _CELL(1))),
+        builder.load(_address(builder, address, _CELL(1)), typ=_CELL),
     )
     array = context.make_array(kind.array)(context, builder)
     data = builder.bitcast(items, array.data.type)
