@@ -20,16 +20,16 @@ from oldmaid_sim.games.old_maid.house import telling
 from oldmaid_sim.games.old_maid.house.engines import CompiledRules, PlainRules
 from oldmaid_sim.games.old_maid.log import blank_log, move_columns, record_columns
 from oldmaid_sim.games.old_maid.phrases import OldMaidPhrases
-from oldmaid_sim.games.old_maid.rules import CHOICES, OldMaid, group_sizes, position_of
+from oldmaid_sim.games.old_maid.rules import (
+    BUILT_IN_OPTIONS,
+    CHOICES,
+    OldMaid,
+    group_sizes,
+    position_of,
+)
 from oldmaid_sim.games.old_maid.vectorised import play as vectorised
 
 RAPS_DECK = Deck.standard(remove="QC", odd="QS")
-
-_OPENING = frozenset(
-    {"players", "deck", "match", "deal_from", "deal_by", "odd_cards", "hands", "discarded"}
-)
-_TURNS = frozenset({"first", "order", "if_out"})
-_OPTIONS = _OPENING | _TURNS | {"discard", "bluff", "read"}
 
 
 def _seconds_on_numpy(game: OldMaid) -> float:
@@ -42,7 +42,7 @@ def _seconds_on_numpy(game: OldMaid) -> float:
 
 
 class Compiled(NumbaEngine):
-    options = _OPTIONS
+    options = BUILT_IN_OPTIONS
     module = "oldmaid_sim.games.old_maid.compiled.engine"
 
     def gap(self, game: OldMaid) -> str | None:
@@ -55,13 +55,13 @@ class Compiled(NumbaEngine):
 
 
 class Vectorised(Engine):
-    name, options = "numpy", _OPTIONS
+    name, options = "numpy", BUILT_IN_OPTIONS
     play = staticmethod(vectorised.play)
     seconds = staticmethod(_seconds_on_numpy)
 
 
 class Reference(Engine):
-    name, options = "reference", _OPTIONS
+    name, options = "reference", BUILT_IN_OPTIONS
     play = staticmethod(reference.play)
 
     def seconds(self, game: OldMaid) -> float:

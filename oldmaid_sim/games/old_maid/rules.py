@@ -20,6 +20,12 @@ CHOICES = {
     "if_out": ("next", "previous"),
     "discard": ("at_once", "after_dealer_takes"),
 }
+# Options that several engines implement. Add a new one only to the engines that play it.
+BASIC_OPTIONS = frozenset(
+    {"players", "deck", "match", "deal_from", "deal_by", "odd_cards", "hands", "discarded"}
+    | {"first", "order", "if_out"}
+)
+BUILT_IN_OPTIONS = BASIC_OPTIONS | {"discard", "bluff", "read"}
 _DEFAULT_DECK = Deck.standard(remove="QH")
 _DEFAULT_MAX_DRAWS = 10_000
 

@@ -15,7 +15,7 @@ from oldmaid_sim.core.outcomes import Halt, Outcomes
 from oldmaid_sim.core.stream import RunKey
 from oldmaid_sim.games.old_maid.house import plain, trial
 from oldmaid_sim.games.old_maid.house.source import cache_key, code_of, fingerprint
-from oldmaid_sim.games.old_maid.rules import OldMaid, group_sizes, rules_of
+from oldmaid_sim.games.old_maid.rules import BASIC_OPTIONS, OldMaid, group_sizes, rules_of
 
 _COMPILED = "oldmaid_sim.games.old_maid.house.compiled"
 _TRIALS_KEPT = 256
@@ -23,10 +23,7 @@ _trials: OrderedDict[Hashable, trial.Trial] = OrderedDict()
 
 
 class _HouseEngine(Engine):
-    options = frozenset(
-        {"players", "deck", "match", "deal_from", "deal_by", "odd_cards", "hands", "discarded"}
-        | {"first", "order", "if_out", "rules", "max_draws"}
-    )
+    options = BASIC_OPTIONS | {"rules", "max_draws"}
     seconds_a_step: float  # to deal a card, or a third of a draw
     # Set by `prepared`:
     code = ""

@@ -24,19 +24,16 @@ from oldmaid_sim.games.old_maid.markov.rational import losses_in_fractions, solv
 from oldmaid_sim.games.old_maid.markov.rows import cards_left
 from oldmaid_sim.games.old_maid.markov.solve import solve
 from oldmaid_sim.games.old_maid.markov.starts import starts_of
-from oldmaid_sim.games.old_maid.rules import OldMaid, skills
+from oldmaid_sim.games.old_maid.rules import BUILT_IN_OPTIONS, OldMaid, skills
 from oldmaid_sim.games.old_maid.story import OldMaidStory
 from oldmaid_sim.limits import EXACT_STATES, FRACTION_STATES, LABELLED_STATES
 from oldmaid_sim.progress import progress_bar
-
-_OPENING = {"players", "deck", "match", "deal_from", "deal_by", "odd_cards", "hands", "discarded"}
-_PLAY = {"first", "order", "if_out", "discard", "bluff", "read"}
 
 
 class Solver(Method):
     """Its `max_states` is always the caller's own limit, or None."""
 
-    options = frozenset(_OPENING | _PLAY)
+    options = BUILT_IN_OPTIONS
 
     def gap(self, game: OldMaid) -> str | None:
         if game.discard != "at_once" and skills(game):
