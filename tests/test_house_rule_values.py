@@ -20,7 +20,7 @@ NUMBER = [
 SEQUENCE = [
     *ANY, "len(X)", "2 in X", "0.5 not in X", "[x for x in X]", "sum(X)", "any(X)", "all(X)",
     "X[0] if X else 0", "X[-1] if X else 0", "list(X[::-2])", "list(X + X)", "X == (0, 2)",
-    "X == [0, 2]", "np.sum(X)",
+    "X == [0, 2]", "X == 0", "np.sum(X)",
 ]  # fmt: skip
 TUPLE = [
     *SEQUENCE, "list(X + (7,))", "list((7,) + X)", "X < (0, 3)", "(0,) != X", "X == ()",
@@ -38,9 +38,9 @@ Seats = collections.namedtuple("Seats", "giver taker")
 def results(expressions, values, place):
     """For each value, what the expressions give in plain Python and what they give compiled."""
     name = "X" if place == "global" else "self.x"
-    # numba takes a tuple of 30 expressions at most, so they go in two halves.
-    halves = [", ".join(half).replace("X", name) for half in (expressions[:25], expressions[25:])]
-    source = "lambda self, table: ({}) + ({})".format(*halves)
+    items = [f"{each.replace('X', name)}," for each in expressions]
+    # numba takes a tuple of 30 expressions at most, so they go in two parts.
+    source = f"lambda self, table: ({' '.join(items[:25])}) + ({' '.join(items[25:])})"
     kernels = {}
     for value in values:
         members = {"loser": eval(source, {"np": np, "X": value}), "x": value}

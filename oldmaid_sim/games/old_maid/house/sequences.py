@@ -53,6 +53,10 @@ class SequenceType(types.IterableType):
         return self.array.iterator_type
 
 
+# What never equals a tuple or a list, unless it is another of the same kind.
+_NEVER_EQUAL = SequenceType, types.List, types.BaseTuple, types.Number, types.Boolean
+
+
 def sequence_type(value: Any) -> SequenceType | None:
     """The type for a plain tuple or list, if one array can hold its items exactly."""
     if type(value) not in (tuple, list) or not set(map(type, value)) <= {bool, int, float}:
@@ -294,8 +298,7 @@ def _add_comparison(compare: Callable[[Any, Any], Any]) -> None:
             return None
         if _is_like(other, ours):
             return item_by_item
-        unlike = isinstance(other, SequenceType | types.List | types.BaseTuple)
-        if unlike and compare in (operator.eq, operator.ne):
+        if isinstance(other, _NEVER_EQUAL) and compare in (operator.eq, operator.ne):
             return lambda left, right: compare(0, 1)
         return None
 
