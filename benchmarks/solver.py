@@ -10,7 +10,7 @@ from harness import describe_machine, fresh_process, heading, median_ratio, row,
 from scale import IMPORT, timed
 
 import oldmaid_sim as om
-from oldmaid_sim.games.old_maid.markov.cost import Cost, cost_of
+from oldmaid_sim.games.old_maid.exact.size_limits import Cost, cost_of
 from oldmaid_sim.games.old_maid.rules import card_names
 
 GENERATED = 24

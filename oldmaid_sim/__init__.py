@@ -12,19 +12,11 @@ import importlib
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-from oldmaid_sim import startup as _startup  # noqa: F401 (before the slow imports)
-from oldmaid_sim.analysis.evening import Evening
-from oldmaid_sim.analysis.formatting import format_table
-from oldmaid_sim.analysis.markov_chain import MarkovChain
-from oldmaid_sim.analysis.observed import observed
-from oldmaid_sim.analysis.replay import Replay
-from oldmaid_sim.analysis.result import Result
-from oldmaid_sim.analysis.sweep import Sweep
-from oldmaid_sim.analysis.tournament import Tournament
+from oldmaid_sim._util import startup as _startup  # noqa: F401 (before the slow imports)
 from oldmaid_sim.core.deck import Deck
 from oldmaid_sim.core.game import Game
 from oldmaid_sim.games.old_maid import family as _old_maid  # noqa: F401 (it registers itself)
-from oldmaid_sim.games.old_maid.house.ready_made import (
+from oldmaid_sim.games.old_maid.house_rules.ready_made import (
     Forgetful,
     GoAgain,
     MostPairsWins,
@@ -33,34 +25,40 @@ from oldmaid_sim.games.old_maid.house.ready_made import (
     TakeFromAnyone,
     TakeNewest,
 )
-from oldmaid_sim.games.old_maid.house.rule import HouseRule
-from oldmaid_sim.games.old_maid.house.table import Table
-from oldmaid_sim.games.old_maid.record_tables import (
+from oldmaid_sim.games.old_maid.house_rules.rule import HouseRule
+from oldmaid_sim.games.old_maid.house_rules.table import Table
+from oldmaid_sim.games.old_maid.rules import OldMaid
+from oldmaid_sim.games.passing import family as _passing  # noqa: F401
+from oldmaid_sim.games.passing.rules import MyShipSails, Ochse
+from oldmaid_sim.games.passing.strategies import Patient, Strategy, Turn
+from oldmaid_sim.games.presets import preset, presets
+from oldmaid_sim.output.formatting import format_table
+from oldmaid_sim.reports.report import report
+from oldmaid_sim.results.evening import Evening
+from oldmaid_sim.results.markov_chain import MarkovChain
+from oldmaid_sim.results.observed import observed
+from oldmaid_sim.results.record_tables import (
     finishing_places,
     idle_draws,
     loss_given_hand_size,
     loss_given_odd,
     purgatory,
 )
-from oldmaid_sim.games.old_maid.rules import OldMaid
-from oldmaid_sim.games.passing import family as _passing  # noqa: F401
-from oldmaid_sim.games.passing.rules import MyShipSails, Ochse
-from oldmaid_sim.games.passing.strategies import Patient, Strategy
-from oldmaid_sim.games.passing.turn import Turn
-from oldmaid_sim.games.presets import preset, presets
+from oldmaid_sim.results.replay import Replay
+from oldmaid_sim.results.result import Result
+from oldmaid_sim.results.sweep import Sweep
+from oldmaid_sim.results.tournament import Tournament
 from oldmaid_sim.runs.compare import compare
 from oldmaid_sim.runs.evening import evening
 from oldmaid_sim.runs.exact import exact, markov_chain
 from oldmaid_sim.runs.fairest import FairestRules, fairest_rules
-from oldmaid_sim.runs.load import load
-from oldmaid_sim.runs.moves import moves
-from oldmaid_sim.runs.records import records
+from oldmaid_sim.runs.records import moves, records
 from oldmaid_sim.runs.replay import replay
 from oldmaid_sim.runs.simulate import simulate
+from oldmaid_sim.runs.store import load
 from oldmaid_sim.runs.sweep import sweep
 from oldmaid_sim.runs.tournament import tournament
 from oldmaid_sim.version import __version__ as __version__
-from oldmaid_sim.write_up import report
 
 if TYPE_CHECKING:
     from oldmaid_sim import plot

@@ -13,8 +13,8 @@ from hypothesis import strategies as st
 from scipy import stats
 
 import oldmaid_sim as om
-from oldmaid_sim.core.outcomes import Halt
 from oldmaid_sim.core.stream import run_key
+from oldmaid_sim.core.tally import Halt
 from oldmaid_sim.games.old_maid.rules import card_names
 from oldmaid_sim.runs.engine_choice import engines_for
 

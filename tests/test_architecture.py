@@ -7,14 +7,11 @@ import pytest
 import oldmaid_sim
 
 PACKAGE = Path(oldmaid_sim.__file__).parent
-HELPERS = {"arrays", "checks", "limits", "files", "progress", "seals", "words"}
-MAY_IMPORT = {
-    "core": set(),
-    "analysis": {"core"},
-    "games": {"core", "analysis"},
-    "plot": {"core", "analysis", "games"},
-    "runs": {"core", "analysis", "games"},
-}
+# Each folder may import those before it, except as NEVER_IMPORTS says.
+LAYERS = [
+    "_util", "core", "stats", "output", "backends", "results", "games", "runs", "plot", "reports",
+]  # fmt: skip
+NEVER_IMPORTS = {"backends": {"stats", "output"}, "plot": {"games", "backends"}}
 GAME_TYPES = {"OldMaid", "MyShipSails", "Ochse", "PassingGame"}
 
 
@@ -55,7 +52,7 @@ def test_every_kind_of_import_is_seen(code):
     assert imports_of(code) == {"oldmaid_sim.runs.simulate"}
 
 
-@pytest.mark.parametrize("layer", MAY_IMPORT)
+@pytest.mark.parametrize("layer", LAYERS)
 def test_imports_point_one_way(layer):
     imported = {
         f"{module}.itself".split(".")[1]
@@ -64,7 +61,8 @@ def test_imports_point_one_way(layer):
         for module in imports_of(source)
     }
     assert layer in imported
-    assert imported - HELPERS - {layer} <= MAY_IMPORT[layer]
+    allowed = {"version", *LAYERS[: LAYERS.index(layer) + 1]} - NEVER_IMPORTS.get(layer, set())
+    assert imported <= allowed
 
 
 def test_no_import_runs_in_a_circle():
@@ -80,16 +78,16 @@ def test_families_know_nothing_of_each_other(one, other):
 
 
 def test_the_solver_shares_nothing_with_the_engines():
-    engines = ("reference", "vectorised", "compiled", "unseen", "house", "stream", "table")
+    engines = ("reference", "backends", "numpy_engine", "simd", "sampling", "house_rules", "stream")
     for name, source in SOURCES.items():
-        if ".markov" in name:
+        if ".old_maid.exact" in name:
             parts = {part for module in imports_of(source) for part in module.split(".")}
             assert parts.isdisjoint(engines), name
 
 
 def test_the_built_in_engines_use_numbas_private_parts_in_one_module():
     users = [name for name, source in SOURCES.items() if "numba.core" in source]
-    assert [name for name in users if ".house." not in name] == ["oldmaid_sim.core.compiled.jit"]
+    assert [name for name in users if ".house." not in name] == ["oldmaid_sim.backends.simd.jit"]
 
 
 def test_only_a_family_names_its_games_types():

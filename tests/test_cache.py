@@ -14,12 +14,11 @@ from llvmlite import ir
 from support import python
 
 import oldmaid_sim as om
-from oldmaid_sim.core.compiled.cache import NotCompiledError, without_compiling
-from oldmaid_sim.core.compiled.halting import is_halted, may_go_on
-from oldmaid_sim.core.compiled.jit import helper, kernel
-from oldmaid_sim.core.compiled.tracing import Variable
-from oldmaid_sim.core.compiled.values import BUILDER, BYTE, WIDTH, Memory
-from oldmaid_sim.core.outcomes import Halt
+from oldmaid_sim.backends.simd.cache import NotCompiledError, without_compiling
+from oldmaid_sim.backends.simd.jit import helper, kernel
+from oldmaid_sim.backends.simd.tracing import Variable, is_halted, may_go_on
+from oldmaid_sim.backends.simd.values import BUILDER, BYTE, WIDTH, Memory
+from oldmaid_sim.core.tally import Halt
 from oldmaid_sim.runs import engine_choice
 
 
@@ -238,7 +237,7 @@ def test_rows_are_made_afresh_if_a_later_kernel_fails(monkeypatch):
             column[...] = 1
         raise AttributeError("gone")
 
-    monkeypatch.setattr("oldmaid_sim.games.old_maid.compiled.engine.play_out", half_done)
+    monkeypatch.setattr("oldmaid_sim.games.old_maid.simd.engine.play_out", half_done)
     with pytest.warns(UserWarning, match="AttributeError: gone"):
         rows = om.records(om.OldMaid(), 50, rng=1)
     assert rows.equals(om.records(om.OldMaid(), 50, rng=1, engine="numpy"))

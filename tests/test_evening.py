@@ -7,8 +7,9 @@ from scipy import stats
 from support import SIGMAS, UNLIKELY, covers_about_95_percent, fit_p_value, means_agree
 
 import oldmaid_sim as om
-from oldmaid_sim.analysis.rounds import loss_distribution
-from oldmaid_sim.core.figures import Tally
+from oldmaid_sim.core.tally import Tally
+from oldmaid_sim.results.result import frequencies_of
+from oldmaid_sim.stats.rounds import loss_distribution
 
 THREE = om.OldMaid(players=3)
 SMALL = om.OldMaid(players=3, deck=om.Deck.pairs(4))
@@ -84,7 +85,7 @@ def resampled(night, games, rng):
             1,
             Tally(
                 games,
-                rng.multinomial(games, result._figures.seat / (result.games or 1)),
+                rng.multinomial(games, frequencies_of(result).seat / (result.games or 1)),
                 np.array([games]),
                 {},
             ),
@@ -155,7 +156,9 @@ def test_tiny_chances_stay_accurate():
 
 def test_an_intervals_width_is_the_spread_of_the_estimates():
     truth, rng = om.evening(BLUFFER, 7, "left"), np.random.default_rng(2)
-    variances = [result._figures.seat * (1 - result._figures.seat) for result in truth.results]
+    variances = [
+        frequencies_of(result).seat * (1 - frequencies_of(result).seat) for result in truth.results
+    ]
     variance = sum(deals**2 * np.roll(variances[d], d) for d, deals in enumerate([3, 2, 2])) / 1e8
     table = resampled(truth, 10**8, rng).losses()
     assert (table.high - table.low).tolist() == pytest.approx(3.92 * np.sqrt(variance), rel=1e-3)

@@ -10,8 +10,8 @@ from hypothesis import assume, given, settings
 from support import KNOWN, UNLIKELY, decks, fit_p_value, game_named, old_maid_games
 
 import oldmaid_sim as om
-from oldmaid_sim.games.old_maid.markov import admission
-from oldmaid_sim.games.old_maid.markov.cost import cost_of
+from oldmaid_sim.games.old_maid.exact import size_limits as admission
+from oldmaid_sim.games.old_maid.exact.size_limits import cost_of
 from oldmaid_sim.runs.exact import fits
 
 # A game that is wrongly taken for a slow one fails here, and doesn't run for minutes.

@@ -12,9 +12,9 @@ from support import DATA, shares_agree
 import oldmaid_sim as om
 from oldmaid_sim.core import family
 from oldmaid_sim.core.family import Engine, Family
-from oldmaid_sim.core.game import Count
-from oldmaid_sim.core.outcomes import blank_outcomes
+from oldmaid_sim.core.game import Count, Traits
 from oldmaid_sim.core.stream import Stream
+from oldmaid_sim.core.tally import blank_outcomes
 from oldmaid_sim.games.old_maid.family import OldMaidFamily
 
 
@@ -24,8 +24,12 @@ class FirstSix(om.Game):
 
     sides: int = 6
 
-    _kind, _name, _step = "first-six", "First Six", "roll"
-    _counts = (Count("saw_one", "flag", "games with a one"),)
+    _kind = "first-six"
+
+    @property
+    def _traits(self):
+        counts = (Count("saw_one", "flag", "games with a one"),)
+        return Traits("First Six", tuple(range(self.players)), step="roll", counts=counts)
 
 
 class Rolling(Engine):

@@ -16,8 +16,9 @@ from support import outcomes, python
 
 import oldmaid_sim as om
 from oldmaid_sim import OldMaid
-from oldmaid_sim.games.old_maid.house import compiled
-from oldmaid_sim.games.old_maid.house.source import cache_key, code_of, fingerprint
+from oldmaid_sim.core.game import rules_key, traits_of
+from oldmaid_sim.games.old_maid.house_rules import compiled
+from oldmaid_sim.games.old_maid.house_rules.source import cache_key, code_of, fingerprint
 from oldmaid_sim.runs import engine_choice
 
 
@@ -380,8 +381,8 @@ def test_a_rule_may_be_decorated_as_a_dataclass():
         version: int = 2
 
     game = OldMaid(rules=Decorated([np.int8(2)]))
-    assert (game.rules.seats, game._own_code[0].version) == ((2,), "2")
-    assert "version" not in game._rules_key
+    assert (game.rules.seats, traits_of(game).own_code[0].version) == ((2,), "2")
+    assert "version" not in rules_key(game)
 
 
 LOSER = 0

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import oldmaid_sim as om
-from oldmaid_sim.games.old_maid.house import compiled, memory
-from oldmaid_sim.games.old_maid.house.copying import USERS_OPTIONS, Copier
+from oldmaid_sim.games.old_maid.house_rules import compiled, memory
+from oldmaid_sim.games.old_maid.house_rules.copying import USERS_OPTIONS, Copier
 
 # In each expression, X stands for the field or the global.
 ANY = ["bool(X)", "not X", "1 if X else 2", "X == X", "X != X", "X is None"]

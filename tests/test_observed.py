@@ -11,7 +11,7 @@ from scipy import stats
 from support import UNLIKELY
 
 import oldmaid_sim as om
-from oldmaid_sim.analysis.fit import fit_test
+from oldmaid_sim.stats.fit import fit_test
 
 GAME = om.OldMaid(players=3)
 MODEL = om.exact(GAME)
@@ -211,7 +211,7 @@ def test_the_level_holds(chances, games, their_games, trials, method):
 def test_resampling_agrees_with_listing_every_sample(model, monkeypatch):
     seen, sampled = np.array([2, 7, 3, 6, 2]), model.dtype != float
     listed = fit_test(seen, model, sampled=sampled)
-    monkeypatch.setattr("oldmaid_sim.analysis.fit._MOST_LISTED", 0)
+    monkeypatch.setattr("oldmaid_sim.stats.fit._MOST_LISTED", 0)
     drawn = fit_test(seen, model, sampled=sampled)
     assert (listed.method, drawn.method) == ("exact", "resampled")
     assert abs(drawn.p_value - listed.p_value) < 5 * math.sqrt(listed.p_value / 20_000)

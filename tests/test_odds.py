@@ -5,7 +5,7 @@ import pytest
 from support import shares_agree
 
 import oldmaid_sim as om
-from oldmaid_sim.games.old_maid.markov import moments
+from oldmaid_sim.games.old_maid.exact import solver as moments
 
 
 def position_at(replay, length):

@@ -6,7 +6,7 @@ from hypothesis import given
 from support import UNLIKELY, Watcher, outcomes, passing_games
 
 import oldmaid_sim as om
-from oldmaid_sim.core.cards import RANKS
+from oldmaid_sim.core.deck import RANKS
 
 
 def longest_suit(hand):

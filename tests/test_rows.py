@@ -9,9 +9,8 @@ from hypothesis import given, settings
 from support import Watcher, old_maid_games, other_deals, passing_games, positions
 
 import oldmaid_sim as om
-from oldmaid_sim.core.cards import SUITS
-from oldmaid_sim.core.deck import groups_of
-from oldmaid_sim.runs import rows
+from oldmaid_sim.core.deck import SUITS, groups_of
+from oldmaid_sim.runs import records as rows
 from oldmaid_sim.runs.engine_choice import engines_for
 
 
@@ -85,7 +84,7 @@ def test_all_engines_give_the_same_rows(game):
 def test_cutting_a_run_into_parts_changes_no_row(game, monkeypatch):
     whole = [make(game, 700, rng=1) for make in (om.records, om.moves)]
     monkeypatch.setattr(rows, "_MOST_GAMES", 300)
-    monkeypatch.setattr("oldmaid_sim.runs.moves._ROWS_A_PART", 4000)
+    monkeypatch.setattr("oldmaid_sim.runs.records._ROWS_A_PART", 4000)
     for table, make in zip(whole, (om.records, om.moves), strict=True):
         pd.testing.assert_frame_equal(make(game, 700, rng=1), table)
 

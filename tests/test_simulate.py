@@ -11,8 +11,8 @@ import pytest
 from support import python
 
 import oldmaid_sim as om
-from oldmaid_sim.analysis.intervals import games_for_precision, wilson
 from oldmaid_sim.runs import scheduler
+from oldmaid_sim.stats.intervals import games_for_precision, wilson
 
 GAME = om.OldMaid(3)
 

@@ -6,8 +6,8 @@ from scipy import stats
 from support import SIGMAS, UNLIKELY, covers_about_95_percent, means_agree, shares_agree
 
 import oldmaid_sim as om
-from oldmaid_sim.analysis.comparison import holm
-from oldmaid_sim.core.figures import Tally
+from oldmaid_sim.core.tally import Tally
+from oldmaid_sim.results.comparison import holm
 
 GAME = om.OldMaid(3)
 

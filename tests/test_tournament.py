@@ -4,8 +4,8 @@ from scipy import stats
 from support import UNLIKELY, Watcher
 
 import oldmaid_sim as om
-from oldmaid_sim.analysis.comparison import holm
-from oldmaid_sim.core.figures import Tally
+from oldmaid_sim.core.tally import Tally
+from oldmaid_sim.results.comparison import holm
 
 OCHSE = om.Ochse(max_passes=120)
 

@@ -6,8 +6,8 @@ import sys
 import warnings
 from collections.abc import Sequence
 
-from oldmaid_sim import startup
-from oldmaid_sim.cli.messages import naming_flags, one_line, tell
+from oldmaid_sim._util import startup
+from oldmaid_sim.cli.output import naming_flags, one_line, tell
 from oldmaid_sim.cli.parser import build_parser, with_numbers_joined
 
 _BAD_INPUT = 2

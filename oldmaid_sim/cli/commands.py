@@ -2,24 +2,24 @@
 
 import math
 from argparse import Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import pandas as pd
 
 import oldmaid_sim as om
-from oldmaid_sim import checks
-from oldmaid_sim.cli.messages import naming_flags, tell
+from oldmaid_sim._util import checks
 from oldmaid_sim.cli.output import (
     check_outputs,
     named_file,
+    naming_flags,
     save_chart,
     show_answer,
     show_result,
     show_table,
+    tell,
     write_all,
 )
-from oldmaid_sim.cli.sweep_chart import check_cells, check_chart, sweep_chart
 from oldmaid_sim.cli.values import (
     assignments,
     game_and_grid,
@@ -27,8 +27,11 @@ from oldmaid_sim.cli.values import (
     strategies_from,
     variant_of,
 )
+from oldmaid_sim.core.game import traits_of
+from oldmaid_sim.results.cells import Cell, LabelledCells
+from oldmaid_sim.results.sweep import grid_of
 from oldmaid_sim.runs.exact import fits, solve_fitting
-from oldmaid_sim.runs.grid import cells_of
+from oldmaid_sim.runs.sweep import cells_of
 
 
 def presets(options: Namespace) -> None:
@@ -169,3 +172,61 @@ def _pace(options: Namespace) -> dict[str, float]:
 def _sampling(options: Namespace) -> dict[str, Any]:
     shared = {name: getattr(options, name) for name in ("games", "precision", "engine", "workers")}
     return {**shared, "rng": options.seed}
+
+
+COLUMNS = ("mean_length", "median_length", "p90_length", "gap", "unfinished", "ends_within")
+
+
+def check_chart(options: Namespace, varied: Sequence[str]) -> None:
+    """Refuse a chart that can't be drawn before the run, and not after it."""
+    if options.plot_column and not options.plot:
+        raise ValueError("--plot-column needs --plot FILE")
+    if options.plot_column == "ends_within" and options.minutes is None:
+        raise ValueError("--plot-column ends_within needs --minutes and --seconds-per-draw")
+    if options.plot and len(varied) > 2 and (options.plot_column or not options.compare):
+        raise ValueError(
+            f"--plot can show two varied options, and not {len(varied)}; "
+            "vary fewer, or draw the effects of one with --compare"
+        )
+
+
+def check_cells(
+    cells: Sequence[Cell], options: Namespace, varied: Sequence[str], compared: str
+) -> None:
+    """Likewise, refuse cells that can't be compared, or drawn side by side."""
+    grid, outcomes = LabelledCells(cells, 0), [traits_of(cell.game).outcome for cell in cells]
+    mixed = "--vary gives some games that have a loser and some that have a winner"
+    if compared:
+        pairs = grid.pairs(compared, grid.rows_with(compared, grid.labels[compared][0]))
+        if not pairs:
+            raise ValueError(f"--compare {compared} needs two cells that differ only in {compared}")
+        if any(outcomes[base] != outcomes[variant] for base, variant in pairs):
+            raise ValueError(
+                f"{mixed}, which --compare {compared} cannot compare; leave it out, or use --seats"
+            )
+    elif not options.plot_column and _fits_panels(grid, varied) and len(set(outcomes)) > 1:
+        raise ValueError(
+            f"{mixed}, whose seats --plot cannot draw together; add --plot-column, "
+            "or sweep each kind alone"
+        )
+
+
+def sweep_chart(
+    runs: om.Sweep, options: Namespace, varied: Sequence[str], compared: str, pace: dict[str, Any]
+) -> Any:
+    across = _across(varied)
+    if options.plot_column:
+        return om.plot.trend(runs, options.plot_column, x=across, **pace)
+    if compared:
+        return om.plot.forest(runs.compare(compared))
+    if not _fits_panels(grid_of(runs), varied):
+        return om.plot.trend(runs, "gap", x=across)
+    return om.plot.seat_panels(runs, by=across)[0]
+
+
+def _across(varied: Sequence[str]) -> str:
+    return "players" if "players" in varied else varied[0]
+
+
+def _fits_panels(grid: LabelledCells, varied: Sequence[str]) -> bool:
+    return len(set(grid.labels[_across(varied)])) <= om.plot.seats.MOST_PANELS

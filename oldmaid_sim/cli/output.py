@@ -1,10 +1,11 @@
-"""Printing and writing what the commands produce."""
+"""Printing and writing what the commands produce, and their errors and warnings."""
 
 import json
 import math
 import sys
 from argparse import Namespace
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from fractions import Fraction
 from pathlib import Path
 from typing import Any
@@ -13,11 +14,33 @@ import numpy as np
 import pandas as pd
 
 import oldmaid_sim as om
-from oldmaid_sim import checks, files
-from oldmaid_sim.analysis.csv import to_csv
-from oldmaid_sim.analysis.tables import overall_shares, seat_tables
-from oldmaid_sim.cli.messages import tell
-from oldmaid_sim.core.encoding import game_to_data
+from oldmaid_sim._util import checks, files
+from oldmaid_sim.cli.values import flag_name
+from oldmaid_sim.core.game import game_to_data, traits_of
+from oldmaid_sim.output.markup import to_csv
+from oldmaid_sim.results.result import frequencies_of
+from oldmaid_sim.results.tables import overall_shares, seat_tables
+
+
+def tell(line: str) -> None:
+    with suppress(OSError):  # a reader that has gone is no reason to stop
+        print(line, file=sys.stderr, flush=True)
+
+
+def one_line(problem: BaseException | str) -> str:
+    return " ".join("; ".join([str(problem), *getattr(problem, "__notes__", ())]).split())
+
+
+@contextmanager
+def naming_flags(options: Iterable[str]) -> Iterator[None]:
+    """Have the library's messages name these options by their flags."""
+    terms = {option: flag_name(option) for option in options}
+    token = checks.COMMAND_TERMS.set(terms | {"rng": "--seed", "simulate()": "the run command"})
+    try:
+        yield
+    finally:
+        checks.COMMAND_TERMS.reset(token)
+
 
 _IMAGE_FORMATS = ("png", "svg", "pdf")
 _STANDARD_OUTPUT = "-"
@@ -66,7 +89,7 @@ def show_result(result: om.Result, options: Namespace) -> None:
         _write("--save", options.save, result._file_content())
 
     def draw() -> None:
-        save_chart(getattr(om.plot, f"{result.game._outcome}_by_seat")(result), options)
+        save_chart(getattr(om.plot, f"{traits_of(result.game).outcome}_by_seat")(result), options)
 
     _show(summary, (options.save, save), (options.plot, draw))
 
@@ -136,10 +159,10 @@ def _write(flag: str, typed: str, content: bytes) -> None:
 
 
 def _tables(result: om.Result) -> dict[str, Any]:
-    shares = overall_shares(result.game, result._figures)
+    shares = overall_shares(result.game, frequencies_of(result))
     series = {"length": result.length(), "fairness": result.fairness()}
     series |= {f"{name}_share": share for name, share in shares.items()}
-    by_seat = seat_tables(result.game, result._figures)
+    by_seat = seat_tables(result.game, frequencies_of(result))
     frames = {f"{name}_by_seat": table for name, table in by_seat.items()}
     frames["length_distribution"] = result.length_distribution()
     return {

@@ -8,10 +8,10 @@ from itertools import pairwise
 from typing import Any, NoReturn
 
 import oldmaid_sim
-from oldmaid_sim import checks
+from oldmaid_sim._util import checks
 from oldmaid_sim.cli import commands, values
-from oldmaid_sim.cli.messages import tell
-from oldmaid_sim.cli.sweep_chart import COLUMNS
+from oldmaid_sim.cli.commands import COLUMNS
+from oldmaid_sim.cli.output import tell
 from oldmaid_sim.runs.tournament import LINE_UP_GAMES
 
 

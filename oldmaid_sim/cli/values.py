@@ -7,13 +7,12 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from oldmaid_sim import checks
-from oldmaid_sim.core import typed_numbers
+from oldmaid_sim._util import checks, typed_numbers
+from oldmaid_sim._util.limits import MAX_CELLS, MAX_SEED_BITS
 from oldmaid_sim.core.family import family_of
 from oldmaid_sim.core.flags import Flag, Grid, Reader, plain_reader, split_outside_brackets
-from oldmaid_sim.core.game import Game, check_option_names
+from oldmaid_sim.core.game import Game, check_option_names, traits_of
 from oldmaid_sim.games.presets import PRESETS, preset
-from oldmaid_sim.limits import MAX_CELLS, MAX_SEED_BITS
 
 _RANGE = re.compile(r"(.*[:/])?(-?\d\w*) ?(\.\.|[-–]) ?(-?\d\w*)([:/+].*)?")
 
@@ -61,7 +60,7 @@ def rule_flags() -> dict[str, tuple[Flag, list[str]]]:
     for game in {type(entry.game): entry.game for entry in PRESETS.values()}.values():
         for name, flag in flags_of(game).items():
             if hasattr(game, flag.part_of or name):
-                found.setdefault(name, (flag, []))[1].append(game._name)
+                found.setdefault(name, (flag, []))[1].append(traits_of(game).name)
     return found
 
 
@@ -94,8 +93,10 @@ def game_and_grid(options: argparse.Namespace, swept: dict[str, str]) -> tuple[G
             continue
         if name in swept:
             raise ValueError(f"{name} is both fixed and in --vary; give one or the other")
-        if game._name not in games:
-            raise ValueError(f"{flag_name(name)} is for {' and '.join(games)}, not {game._name}")
+        if traits_of(game).name not in games:
+            raise ValueError(
+                f"{flag_name(name)} is for {' and '.join(games)}, not {traits_of(game).name}"
+            )
         text = flag.joiner.join(texts) if flag.joiner else texts[-1]
         grid[name] = [_read(flags_of(game)[name], flag_name(name), text)]
     return game, family_of(game).settle_flags(game, grid)
@@ -109,7 +110,7 @@ def variant_of(baseline: Game, changes: dict[str, str]) -> Game:
         for option, text in changes.items()
         if option != "preset"
     }
-    table_size = {} if start._fixed_table else {"players": [baseline.players]}
+    table_size = {} if traits_of(start).fixed_table else {"players": [baseline.players]}
     return _changed(start, table_size | family_of(start).settle_flags(start, grid))
 
 

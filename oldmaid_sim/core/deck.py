@@ -1,5 +1,7 @@
-"""Old Maid decks, and the groups of matching cards in them."""
+"""Playing cards, decks, and the groups of matching cards in a deck."""
 
+import re
+import unicodedata
 from collections import Counter
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, field
@@ -8,11 +10,73 @@ from typing import Any
 
 import pandas as pd
 
-from oldmaid_sim import checks
-from oldmaid_sim.core import cards as names
+from oldmaid_sim._util import checks
+from oldmaid_sim._util.checks import shown
+from oldmaid_sim._util.limits import MAX_CARDS
+from oldmaid_sim._util.words import counted
 from oldmaid_sim.core.game import state_to_pickle
-from oldmaid_sim.limits import MAX_CARDS
-from oldmaid_sim.words import counted
+
+RANKS = ("2", "3", "4", "5", "6", "7", "8", "9", "10", "J", "Q", "K", "A")
+PIQUET_RANKS = RANKS[5:]
+SUITS = ("♣", "♦", "♥", "♠")
+JOKER = "Joker"
+
+_RANK_WORDS = (
+    "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten",
+    "jack", "queen", "king", "ace",
+)  # fmt: skip
+_SUIT_WORDS = ("club", "diamond", "heart", "spade")
+_RANK_SPELLINGS = {
+    **{rank.lower(): rank for rank in RANKS},
+    **dict(zip(_RANK_WORDS, RANKS, strict=True)),
+    **{"t": "10", "deuce": "2", "knave": "J"},
+}
+_SUIT_SPELLINGS = {
+    spelling: suit
+    for suit, outline, word in zip(SUITS, "♧♢♡♤", _SUIT_WORDS, strict=True)
+    for spelling in (suit, outline, word[0], word, word + "s")
+}
+_CARD = re.compile(
+    rf"(?:the )?({'|'.join(_RANK_SPELLINGS)})(?: of | )?({'|'.join(_SUIT_SPELLINGS)})"
+)
+
+
+def parse_card(name: str, text: object) -> str:
+    """The library's name for a typed card: "qh" and "queen of hearts" give "Q♥"."""
+    problem = f"{name} must name a card, as 'QH', '10♥' or 'ten of hearts' do, not {shown(text)}"
+    if not isinstance(text, str):
+        raise TypeError(problem)
+    # Phones put an emoji selector after a suit sign.
+    plain = re.sub("[\ufe0e\ufe0f]", "", unicodedata.normalize("NFKC", text))
+    plain = " ".join(plain.lower().split())
+    if plain in ("joker", "the joker"):
+        return JOKER
+    found = _CARD.fullmatch(plain)
+    if found is None:
+        raise ValueError(problem)
+    return _RANK_SPELLINGS[found[1]] + _SUIT_SPELLINGS[found[2]]
+
+
+def rank_of(card: str) -> str:
+    return card if card == JOKER else card[:-1]
+
+
+def is_red(card: str) -> bool:
+    return card[-1] in "♦♥"
+
+
+def pack_order(card: str) -> tuple[int, int]:
+    """A sort key: by rank with aces high, then by suit, and jokers last."""
+    if card == JOKER:
+        return len(RANKS), 0
+    return RANKS.index(rank_of(card)), SUITS.index(card[-1])
+
+
+def raps_for(card: str) -> int:
+    """The raps on the knuckles that a card earns the loser of scabby queen."""
+    rank = rank_of(card)
+    return int(rank) if rank.isdigit() else {"A": 1, "J": 10, "Q": 21, "K": 10}[rank]
+
 
 CONSTRUCTORS = ("standard", "piquet", "pairs", "sets", "from_cards")
 _PACK_DEFAULTS = {"remove": (), "jokers": 0, "odd": None, "hidden": False, "packs": 1}
@@ -75,7 +139,7 @@ class Deck:
         packs : int
             The number of packs.
         """
-        return cls._from_packs("standard", names.RANKS, remove, jokers, odd, hidden, packs)
+        return cls._from_packs("standard", RANKS, remove, jokers, odd, hidden, packs)
 
     @classmethod
     def piquet(
@@ -93,7 +157,7 @@ class Deck:
         remove, jokers, odd, hidden, packs
             As for `standard`.
         """
-        return cls._from_packs("piquet", names.PIQUET_RANKS, remove, jokers, odd, hidden, packs)
+        return cls._from_packs("piquet", PIQUET_RANKS, remove, jokers, odd, hidden, packs)
 
     @classmethod
     def pairs(cls, n: int) -> "Deck":
@@ -159,8 +223,8 @@ class Deck:
         jokers = checks.whole_number("jokers", jokers, 0, MAX_CARDS, _CARD_LIMIT)
         hidden = checks.flag("hidden", hidden)
         removed = _cards_to_remove(remove)
-        cards = [rank + suit for rank in ranks for suit in names.SUITS for _ in range(packs)]
-        cards += [names.JOKER] * jokers
+        cards = [rank + suit for rank in ranks for suit in SUITS for _ in range(packs)]
+        cards += [JOKER] * jokers
         for card, wanted in Counter(removed).items():
             if wanted > cards.count(card):
                 raise ValueError(
@@ -174,7 +238,7 @@ class Deck:
                 f"packs={packs} and jokers={jokers} give {len(cards):,} cards, but {_CARD_LIMIT}"
             )
         if odd is not None:
-            odd = names.parse_card("odd", odd)
+            odd = parse_card("odd", odd)
             if hidden:
                 raise ValueError(f"hidden=True excludes odd={odd!r}: give one or the other")
             if odd not in cards:
@@ -198,9 +262,9 @@ class Deck:
         >>> round(float(raps["hard"].sum()) * 51)
         25
         """
-        if not self.suited or names.JOKER in self.cards:
+        if not self.suited or JOKER in self.cards:
             raise ValueError(f"raps need playing cards without jokers, and {self} is not that")
-        drawn = Counter((names.raps_for(card), names.is_red(card)) for card in self.cards)
+        drawn = Counter((raps_for(card), is_red(card)) for card in self.cards)
         values = sorted({raps for raps, _ in drawn})
         counts = pd.DataFrame(
             [(drawn[raps, True], drawn[raps, False]) for raps in values],
@@ -262,7 +326,7 @@ class Deck:
             if position == odd_position:
                 key = None
             elif self.suited:
-                key = names.rank_of(card), match == "colour" and names.is_red(card)
+                key = rank_of(card), match == "colour" and is_red(card)
             groups.setdefault(key, []).append(card)
         return tuple(map(tuple, groups.values()))
 
@@ -300,7 +364,7 @@ def _cards_to_remove(remove: str | Iterable[str]) -> tuple[str, ...]:
     if isinstance(remove, str):
         remove = remove.split(",")
     typed = checks.items_of("remove", remove, MAX_CARDS, wanted="a card or a list of cards")
-    return tuple(sorted((names.parse_card("remove", card) for card in typed), key=names.pack_order))
+    return tuple(sorted((parse_card("remove", card) for card in typed), key=pack_order))
 
 
 def _as_text(labels: list[Any]) -> tuple[str, ...]:

@@ -5,17 +5,23 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from oldmaid_sim import checks
-from oldmaid_sim.arrays import Array
+from oldmaid_sim._util import checks
+from oldmaid_sim._util.arrays import Array
+from oldmaid_sim._util.words import listed
 from oldmaid_sim.core.flags import Flag, Grid
-from oldmaid_sim.core.game import Game, option_names
-from oldmaid_sim.core.outcomes import NO_SEAT, Halt, Outcomes
-from oldmaid_sim.core.phrases import Phrases
-from oldmaid_sim.core.story import Story
+from oldmaid_sim.core.game import (
+    Game,
+    option_names,
+    options_in_force,
+    register,
+    registered_class,
+    registered_family,
+    traits_of,
+)
 from oldmaid_sim.core.stream import RunKey
-from oldmaid_sim.words import listed
-
-KINDS: dict[str, type[Game]] = {}  # by the name that files use
+from oldmaid_sim.core.tally import NO_SEAT, Halt, Outcomes
+from oldmaid_sim.core.transcript import Transcript
+from oldmaid_sim.core.wording import Phrases
 
 Columns = dict[str, Array]  # of a table; a masked array has missing values
 Play = Callable[[Any], Outcomes]  # plays some games, and fills in the family's log unless None
@@ -32,7 +38,7 @@ class Method:
 
     def gap(self, game: Any) -> str | None:
         """What it lacks for a game, in words; None if it lacks nothing."""
-        for option, value in game._in_force.items():
+        for option, value in options_in_force(game).items():
             if option not in self.options:
                 return f"{option}={checks.shown(value)}"
         return None
@@ -72,8 +78,7 @@ class Family:
 
     def __init_subclass__(cls, games: Sequence[type[Game]] = ()) -> None:
         for kind in games:
-            kind._family, kind._base = cls(), kind
-            KINDS[kind._kind] = kind
+            register(kind, cls())
 
     def engines_of(self, game: Any) -> Sequence[Engine]:
         """Those that might play a game."""
@@ -85,17 +90,23 @@ class Family:
 
     def sentences(self, game: Any) -> Iterable[str]:
         """The rules in plain words, which cover every option."""
-        options = [name for name in option_names(game._base) if name != "players"]
+        options = [name for name in option_names(registered_class(game)) if name != "players"]
         values = listed(f"{name}={getattr(game, name)!r}" for name in options)
-        return [f"{game.players} players play {game._name}{values and f', with {values}'}."]
+        return [
+            f"{game.players} players play {traits_of(game).name}{values and f', with {values}'}."
+        ]
+
+    def contenders(self, game: Any, counts: Mapping[str, Array]) -> tuple[int, ...]:
+        """The game's contenders, with the help of a result's counts where options can't tell."""
+        return traits_of(game).contenders
 
     def solver(self, game: Any) -> Any:
         """What solves the game exactly, or None."""
         return None
 
-    def story(self, game: Any, key: RunKey, index: int) -> Story:
+    def story(self, game: Any, key: RunKey, index: int) -> Transcript:
         """One game, move by move."""
-        raise TypeError(f"{game._name} has no replays")
+        raise TypeError(f"{traits_of(game).name} has no replays")
 
     def records(self, game: Any, games: int, play: Play) -> Columns:
         """A row for each of some games."""
@@ -107,7 +118,7 @@ class Family:
 
     def moves(self, game: Any, lengths: Array, play: Play) -> Columns:
         """The rows of `moves` for some games of these lengths, without their numbers."""
-        raise TypeError(f"{game._name} has no table of moves")
+        raise TypeError(f"{traits_of(game).name} has no table of moves")
 
     def moves_a_step(self, game: Any) -> int:
         return 1
@@ -122,7 +133,9 @@ class Family:
 
     def evening_round(self, game: Any, dealer: int) -> Game:
         """The game that is played once the player who began in this seat is the dealer."""
-        raise ValueError(f"an evening is for Old Maid, with a loser every round, not {game._name}")
+        raise ValueError(
+            f"an evening is for Old Maid, with a loser every round, not {traits_of(game).name}"
+        )
 
     def fairness_options(self, game: Any) -> dict[str, Sequence[Any]]:
         """The options among which `fairest_rules` looks, with their values."""
@@ -130,7 +143,7 @@ class Family:
 
 
 def family_of(game: Game) -> Family:
-    family: Family = game._family
+    family: Family = registered_family(game)
     return family
 
 
@@ -139,13 +152,13 @@ def outcome_columns(game: Game, outcomes: Outcomes) -> Columns:
     finished = outcomes["seat"] != NO_SEAT
     columns = {
         # -1 and not a missing value, which pandas would drop from denominators.
-        "loser" if game._outcome == "loss" else "winner": outcomes["seat"]
+        "loser" if traits_of(game).outcome == "loss" else "winner": outcomes["seat"]
         .view(np.int8)
         .astype(np.int64),
         "length": outcomes["length"].astype(np.int64),
         "finished": finished,
     }
-    for name, kind, *_ in game._counts:
+    for name, kind, *_ in traits_of(game).counts:
         if kind == "score":
             columns |= by_seat(name, outcomes[name].astype(np.int32))
         else:

@@ -3,8 +3,7 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-from oldmaid_sim import checks
-from oldmaid_sim.core import typed_numbers
+from oldmaid_sim._util import checks, typed_numbers
 
 Reader = Callable[[str, str], Any]  # from a name for errors and the typed text to a value
 Grid = dict[str, list[Any]]  # each option's values; one value, outside a sweep

@@ -1,12 +1,12 @@
-"""What all games have in common: frozen options, and the facts that other code asks them for."""
+"""The base class of all games, what the package may ask of a game, and its form in files."""
 
 import dataclasses
 import json
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any, ClassVar, Literal, NamedTuple, Self
 
-from oldmaid_sim import checks
+from oldmaid_sim._util import checks
 
 
 class Count(NamedTuple):
@@ -29,6 +29,20 @@ class OwnCode(NamedTuple):
     code: object  # None in a game that was loaded from a file
 
 
+class Traits(NamedTuple):
+    """What the rest of the package needs to know about a game. `traits_of` gives it."""
+
+    name: str  # such as "Old Maid"
+    contenders: tuple[int, ...]  # the seats that a fair game would single out equally often
+    outcome: Literal["loss", "win"] = "win"  # what happens to the seat that is singled out
+    step: str = "turn"  # one of what the game's length counts
+    cap: int | None = None  # the length at which a game is stopped as unfinished
+    cap_option: str = ""  # the option that sets the cap
+    counts: tuple[Count, ...] = ()
+    own_code: Sequence[OwnCode] = ()
+    fixed_table: bool = False  # whether `players` has one value only
+
+
 @dataclasses.dataclass(frozen=True, repr=False)
 class Game:
     """The base of `OldMaid`, `MyShipSails` and `Ochse`: frozen, validated rules.
@@ -41,11 +55,8 @@ class Game:
 
     players: int = 4
 
+    # A subclass sets `_kind`, and overrides `_traits` and perhaps the three methods after it.
     _kind: ClassVar[str]  # stands for the class in files and in the random stream's key
-    _name: ClassVar[str]
-    _step: ClassVar[str] = "turn"  # one of what a game's length counts
-    _cap_option: ClassVar[str] = ""  # the option that gives `_cap`
-    _fixed_table: ClassVar[bool] = False  # whether `players` has one value only
     # Files of format 1 list these options even at their defaults. Never add to them.
     _format_1_options: ClassVar[tuple[str, ...]] = ()
     # Set by the game's Family: itself, and the class that it knows, which this may extend.
@@ -93,32 +104,9 @@ class Game:
         listed = ", ".join(f"{name}={value!r}" for name, value in options.items())
         return f"{type(self).__name__}({listed})"
 
-    @property
-    def _outcome(self) -> str:
-        """What happens to the one seat that a game singles out: "loss" or "win"."""
-        return "win"
-
-    @property
-    def _cap(self) -> int | None:
-        """The length at which a game is stopped as unfinished, if there is one."""
-        return getattr(self, self._cap_option, None)
-
-    @property
-    def _counts(self) -> tuple[Count, ...]:
-        return ()
-
-    @property
-    def _contenders(self) -> tuple[int, ...]:
-        """The seats that a fair game would single out equally often."""
-        return tuple(range(self.players))
-
-    def _contenders_seen(self, counts: Mapping[str, Any]) -> tuple[int, ...]:
-        """Those seats, with the help of a result's counts where the options can't tell."""
-        return self._contenders
-
-    @property
-    def _own_code(self) -> list[OwnCode]:
-        return []
+    @cached_property
+    def _traits(self) -> Traits:
+        raise NotImplementedError
 
     @classmethod
     def _to_data(cls, option: str, value: Any) -> Any:
@@ -138,18 +126,54 @@ class Game:
 
     @cached_property
     def _in_force(self) -> dict[str, Any]:
-        """The options that are off their defaults, even if a subclass has made them its own."""
         return _off_default(self, _defaults(type(self)) | _defaults(self._base))
 
     @cached_property
     def _rules_key(self) -> str:
-        """Text that is equal for two games exactly when they share their random numbers."""
         rules = {"game": self._kind, **self._rules()}
         return json.dumps(rules, sort_keys=True, separators=(",", ":"))
 
     def _set(self, option: str, value: object) -> None:
         """Store an option in its normal form, while the game is being made."""
         object.__setattr__(self, option, value)
+
+
+KINDS: dict[str, type[Game]] = {}  # by the name that files use
+
+
+def register(kind: type[Game], family: object) -> None:
+    """Make a class of games known, so that they can be played, saved and loaded."""
+    kind._family, kind._base = family, kind
+    KINDS[kind._kind] = kind
+
+
+def registered_family(game: Game) -> Any:
+    """A game's `Family`, which this module can't name. `family_of` gives it with its type."""
+    return game._family
+
+
+def registered_class(game: Game) -> type[Game]:
+    """The class that a game's family knows. The game's own class may extend it."""
+    return game._base
+
+
+def kind_name(game: Game) -> str:
+    """What stands for a game's class in files."""
+    return game._kind
+
+
+def traits_of(game: Game) -> Traits:
+    return game._traits
+
+
+def options_in_force(game: Game) -> dict[str, Any]:
+    """The options that are off their defaults, even if a subclass has made them its own."""
+    return game._in_force
+
+
+def rules_key(game: Game) -> str:
+    """Text that is equal for two games exactly when they share their random numbers."""
+    return game._rules_key
 
 
 def state_to_pickle(value: object) -> dict[str, Any]:
@@ -212,7 +236,7 @@ def check_game(value: object, name: str = "game") -> Game:
 def check_own_code(games: Iterable[Game]) -> None:
     """Refuse unlike code under one name: it would share labels and random numbers."""
     first_with: dict[tuple[str, str], object] = {}
-    for own in (own for game in games for own in game._own_code if own.code is not None):
+    for own in (own for game in games for own in game._traits.own_code if own.code is not None):
         if not _alike(first_with.setdefault((own.noun, own.name), own.code), own.code):
             raise ValueError(
                 f"two different versions of a {own.noun} are both named {own.name!r}; "
@@ -227,3 +251,29 @@ def _alike(one: object, other: object) -> bool:
         return one is other or (type(one) is type(other) and bool(vars(one) == vars(other)))
     except ValueError:  # arrays among their attributes
         return False
+
+
+def game_to_data(game: Game) -> dict[str, Any]:
+    """A later option is left out at its default, so adding one changes no game's data."""
+    written = {*game._format_1_options, *game._in_force}
+    options = {
+        name: game._to_data(name, getattr(game, name))
+        for name in option_names(game)
+        if name in written
+    }
+    return {"kind": game._kind, **options}
+
+
+def game_from_data(data: dict[str, Any]) -> Game:
+    options = dict(data)
+    name = options.pop("kind")
+    if name not in KINDS:
+        raise ValueError(f"it holds a kind of game that is not known here, {name!r}")
+    kind = KINDS[name]
+    return kind(**{option: kind._from_data(option, value) for option, value in options.items()})
+
+
+def format_needed(game: Game) -> int:
+    """The oldest version of the file formats that can hold a game."""
+    known = game._format_1_options and set(game._in_force) <= set(game._format_1_options)
+    return 1 if known and all(own.version is None for own in game._traits.own_code) else 2

@@ -23,7 +23,7 @@ import hashlib
 from collections.abc import Sequence
 from typing import NamedTuple, TypeVar
 
-from oldmaid_sim.core.game import Game
+from oldmaid_sim.core.game import Game, rules_key
 
 STREAM_VERSION = 1
 
@@ -60,7 +60,7 @@ class RunKey(NamedTuple):
 
 
 def run_key(game: Game, seed: int) -> RunKey:
-    text = f"oldmaid_sim stream {STREAM_VERSION}\n{seed}\n{game._rules_key}"
+    text = f"oldmaid_sim stream {STREAM_VERSION}\n{seed}\n{rules_key(game)}"
     digest = hashlib.sha256(text.encode()).digest()
     return RunKey(int.from_bytes(digest[:8], "little"), int.from_bytes(digest[8:16], "little"))
 

@@ -7,10 +7,10 @@ from typing import Any
 
 import pandas as pd
 
-from oldmaid_sim import checks
+from oldmaid_sim._util import checks
 from oldmaid_sim.core.deck import Deck
 from oldmaid_sim.core.game import Game
-from oldmaid_sim.core.naming import add_title
+from oldmaid_sim.core.wording import add_title
 from oldmaid_sim.games.old_maid.rules import OldMaid
 from oldmaid_sim.games.passing.rules import MyShipSails, Ochse
 

@@ -11,15 +11,15 @@ from matplotlib.axes import Axes
 from matplotlib.patches import FancyArrowPatch, Patch, Rectangle
 from matplotlib.path import Path
 
-from oldmaid_sim import checks
-from oldmaid_sim.analysis.markov_chain import MarkovChain
-from oldmaid_sim.arrays import Array
-from oldmaid_sim.core.phrases import title_in_words
+from oldmaid_sim._util import checks
+from oldmaid_sim._util.arrays import Array
+from oldmaid_sim._util.words import counted
+from oldmaid_sim.core.wording import title_in_words
 from oldmaid_sim.plot._layout.chart import Chart, ChartAxes
 from oldmaid_sim.plot._layout.text import FittedText, Ruler, show_if_they_fit
 from oldmaid_sim.plot.style import mixed
 from oldmaid_sim.plot.wording import LegendOption, TextOption, Wording, Words
-from oldmaid_sim.words import counted
+from oldmaid_sim.results.markov_chain import MarkovChain
 
 _MOST_STATES = 30
 

@@ -8,9 +8,8 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from oldmaid_sim import checks
-from oldmaid_sim.analysis.comparison import EFFECT_COLUMNS, FINISHED_ONLY, RATIO
-from oldmaid_sim.arrays import Array
+from oldmaid_sim._util import checks
+from oldmaid_sim._util.arrays import Array
 from oldmaid_sim.plot._layout.chart import Chart, ChartAxes
 from oldmaid_sim.plot._layout.figure import Entry
 from oldmaid_sim.plot._layout.text import FittedText, Ruler, show_if_they_fit
@@ -27,6 +26,7 @@ from oldmaid_sim.plot.wording import (
     seat_label,
     unfinished_note,
 )
+from oldmaid_sim.results.comparison import EFFECT_COLUMNS, FINISHED_ONLY, RATIO
 
 _POINTS = "in percentage points"
 # Each measure has an axis label, and a factor by which its values are multiplied.

@@ -13,7 +13,7 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator
 
-from oldmaid_sim.arrays import Array
+from oldmaid_sim._util.arrays import Array
 from oldmaid_sim.plot._layout.axis import ChartAxis, NumberLabels, axis_length, set_tick_font
 from oldmaid_sim.plot._layout.chart import Chart
 from oldmaid_sim.plot._layout.figure import Entry

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from oldmaid_sim import checks
-from oldmaid_sim.analysis.evening import DEALERS, Evening
-from oldmaid_sim.core.phrases import title_in_words
+from oldmaid_sim._util import checks
+from oldmaid_sim._util.words import counted
+from oldmaid_sim.core.wording import title_in_words
 from oldmaid_sim.plot._layout.chart import Chart, ChartAxes
 from oldmaid_sim.plot.drawing import BOUNDS, Bars, BarSeries, Points, draw_lines
 from oldmaid_sim.plot.wording import (
@@ -21,7 +21,7 @@ from oldmaid_sim.plot.wording import (
     check_names,
     interval_label,
 )
-from oldmaid_sim.words import counted
+from oldmaid_sim.results.evening import DEALERS, Evening
 
 
 def evening(

@@ -8,8 +8,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import BoundaryNorm, CenteredNorm, Normalize
 
-from oldmaid_sim.analysis.sweep import Sweep, grid_of, narrowed
-from oldmaid_sim.core.phrases import title_in_words
+from oldmaid_sim.core.wording import title_in_words
 from oldmaid_sim.plot._layout.chart import Chart, ChartAxes
 from oldmaid_sim.plot.drawing import add_colour_bar, draw_cells, seat_ticks
 from oldmaid_sim.plot.style import BLUE_TO_RED, LOW_TO_HIGH
@@ -33,6 +32,8 @@ from oldmaid_sim.plot.wording import (
     check_names,
     minus,
 )
+from oldmaid_sim.results.result import fair_seats
+from oldmaid_sim.results.sweep import Sweep, grid_of, narrowed
 
 _LEAST_GAP = 0.05  # A scale of gaps reaches at least this, so that a fair game stays pale.
 
@@ -79,7 +80,7 @@ def seat_heatmap(
     relative = np.full((len(sizes), sizes[-1]), math.nan)
     for row, result in enumerate(cell.result for cell in cells):
         if result is not None:
-            playing = list(result._seats)
+            playing = list(fair_seats(result))
             shares = getattr(result, f"{outcome}_by_seat")()["estimate"].to_numpy(float)[playing]
             if shares.any():  # Dividing by the mean compares finished games only.
                 relative[row, playing] = shares / shares.mean() - 1

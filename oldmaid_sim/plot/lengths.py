@@ -6,15 +6,16 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from oldmaid_sim import checks
-from oldmaid_sim.analysis.result import Result, source_of
-from oldmaid_sim.arrays import Array
-from oldmaid_sim.core.figures import Observed
-from oldmaid_sim.core.phrases import title_in_words
+from oldmaid_sim._util import checks
+from oldmaid_sim._util.arrays import Array
+from oldmaid_sim._util.words import counted, plural
+from oldmaid_sim.core.game import traits_of
+from oldmaid_sim.core.tally import Observed
+from oldmaid_sim.core.wording import title_in_words
 from oldmaid_sim.plot._layout.chart import Chart, ChartAxes
 from oldmaid_sim.plot.seats import Results, labelled
 from oldmaid_sim.plot.wording import LegendOption, TextOption, Wording, Words, percent_unfinished
-from oldmaid_sim.words import counted, plural
+from oldmaid_sim.results.result import Result, frequencies_of, source_of
 
 _SHARE_SHOWN = 0.999  # The axis is long enough for this share of the finished games.
 _MOST_STEPS = 1024
@@ -60,7 +61,7 @@ def length(
     wording = Wording(title, legend, caption, words)
     playing = checks.one_of("kind", kind, ("distribution", "playing")) == "playing"
     named = labelled(results, "results")
-    steps = dict.fromkeys(result.game._step for result in named.values())
+    steps = dict.fromkeys(traits_of(result.game).step for result in named.values())
     scale, x_label = 1.0, " or ".join(map(plural, steps)).capitalize()
     step = " or ".join(steps)
     if seconds_per_draw is not None:
@@ -74,7 +75,7 @@ def length(
     entries, top, widest = [], 0.001, 1
     for index, ((label, result), ends) in enumerate(zip(named.items(), chances, strict=True)):
         # Nothing is known about lengths past the game's limit.
-        known = min(last, result.game._cap or last) if playing else last
+        known = min(last, traits_of(result.game).cap or last) if playing else last
         shares, edges = _steps(ends, known, playing)
         line: dict[str, Any] = chart.theme.line(index)
         line |= {"linewidth": 0} if filled else {"baseline": None, "linewidth": 1.6}
@@ -111,9 +112,9 @@ def _steps(chances: Array, last: int, playing: bool) -> tuple[Array, Array]:
 
 
 def _source(result: Result) -> str:
-    figures, source = result._figures, source_of(result)
-    if isinstance(figures, Observed) and figures.timed < figures.games:
-        return f"{figures.timed:,} with a length, of {source}"
+    frequencies, source = frequencies_of(result), source_of(result)
+    if isinstance(frequencies, Observed) and frequencies.timed < frequencies.games:
+        return f"{frequencies.timed:,} with a length, of {source}"
     return source
 
 
@@ -126,5 +127,5 @@ def _label(label: str, result: Result) -> str:
 def _last_shown(result: Result, chances: Array) -> int:
     so_far = chances.cumsum()
     if not chances.any():
-        return result.game._cap or 1
+        return traits_of(result.game).cap or 1
     return max(int(np.searchsorted(so_far, _SHARE_SHOWN * so_far[-1])) + 1, 4)

@@ -8,16 +8,8 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.ticker import FixedLocator
 
-from oldmaid_sim import checks
-from oldmaid_sim.analysis.intervals import wilson
-from oldmaid_sim.analysis.result import Result
-from oldmaid_sim.games.old_maid.record_tables import (
-    check_records,
-    finishing_places,
-    seat_column,
-    singled_out,
-    table_size,
-)
+from oldmaid_sim._util import checks
+from oldmaid_sim._util.words import counted
 from oldmaid_sim.plot._layout.chart import Chart, ChartAxes
 from oldmaid_sim.plot._layout.figure import Entry
 from oldmaid_sim.plot.drawing import BOUNDS, Bars, BarSeries, Points, draw_lines, seat_ticks
@@ -38,7 +30,15 @@ from oldmaid_sim.plot.wording import (
     percent,
     seat_label,
 )
-from oldmaid_sim.words import counted
+from oldmaid_sim.results.record_tables import (
+    check_records,
+    finishing_places,
+    seat_column,
+    singled_out,
+    table_size,
+)
+from oldmaid_sim.results.result import Result
+from oldmaid_sim.stats.intervals import wilson
 
 # Each condition has a phrase for the title, and a label for the x axis.
 _CONDITIONS = {

@@ -9,10 +9,11 @@ from matplotlib.colors import Normalize
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from oldmaid_sim import checks
-from oldmaid_sim.analysis.replay import Replay
-from oldmaid_sim.arrays import Array
-from oldmaid_sim.core.phrases import title_in_words
+from oldmaid_sim._util import checks
+from oldmaid_sim._util.arrays import Array
+from oldmaid_sim._util.words import plural
+from oldmaid_sim.core.game import traits_of
+from oldmaid_sim.core.wording import title_in_words
 from oldmaid_sim.plot._layout.chart import Chart, ChartAxes
 from oldmaid_sim.plot._layout.figure import Entry
 from oldmaid_sim.plot.drawing import add_colour_bar, draw_cells, seat_ticks
@@ -28,7 +29,7 @@ from oldmaid_sim.plot.wording import (
     number,
     seat_label,
 )
-from oldmaid_sim.words import plural
+from oldmaid_sim.results.replay import Replay
 
 _MOST_MOMENTS = 1024
 _MARK_COLOUR = "#D55E00"  # It shows against every shade.
@@ -181,11 +182,11 @@ def _finish(
     chart: Chart, replay: Replay, seats: SeatNames, y_label: str, note: str = ""
 ) -> ChartAxes:
     game, seat = replay.game, replay._story.seat
-    verb = "loses" if game._outcome == "loss" else "wins"
+    verb = "loses" if traits_of(game).outcome == "loss" else "wins"
     ending = "unfinished" if seat is None else f"{seat_label(seats, seat)} {verb}"
     return chart.finish(
         f"One game of {title_in_words(game)}: {ending}",
-        plural(game._step).capitalize(),
+        plural(traits_of(game).step).capitalize(),
         y_label,
         f"game {replay.index:,}, seed {replay.seed}{note}",
     )

@@ -10,10 +10,9 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from oldmaid_sim.analysis.result import Result, check_result, sources_of
-from oldmaid_sim.analysis.sweep import Sweep, grid_of, narrowed
-from oldmaid_sim.arrays import Array
-from oldmaid_sim.core.phrases import phrases_of, title_in_words
+from oldmaid_sim._util.arrays import Array
+from oldmaid_sim.core.game import rules_key
+from oldmaid_sim.core.wording import phrases_of, title_in_words
 from oldmaid_sim.plot._layout.chart import Chart, ChartAxes
 from oldmaid_sim.plot._layout.figure import Entry, PanelLayout, figure_size
 from oldmaid_sim.plot.drawing import BOUNDS, Bars, BarSeries, seat_ticks
@@ -29,6 +28,8 @@ from oldmaid_sim.plot.wording import (
     check_names,
     interval_label,
 )
+from oldmaid_sim.results.result import Result, check_result, fair_seats, sources_of
+from oldmaid_sim.results.sweep import Sweep, grid_of, narrowed
 
 Results = Result | Mapping[Any, Result]
 
@@ -131,7 +132,7 @@ def exact_shares(exact: object, outcome: str, keys: Sequence[str | None]) -> Arr
     solved = check_result(exact, "exact")
     if solved.games is not None:
         raise ValueError("exact must come from exact(), but this result counts games")
-    if None not in keys and solved.game._rules_key not in keys:
+    if None not in keys and rules_key(solved.game) not in keys:
         raise ValueError(f"exact is of another game than the one drawn: {solved.game!r}")
     shares: Array = getattr(solved, f"{outcome}_by_seat")()["estimate"].to_numpy(float)
     return shares
@@ -173,7 +174,7 @@ class SeatShares:
         bars = Bars(chart, [self._series(chart, label, colours) for label in self.results])
         fair: dict[float, list[tuple[str, str]]] = {}
         for label, result in self.results.items():
-            unfinished, seats = self._unfinished[label][0], len(result._seats)
+            unfinished, seats = self._unfinished[label][0], len(fair_seats(result))
             words = f"fair: 1/{seats}{' of finished games' if unfinished else ''}"
             fair.setdefault((1 - unfinished) / seats, []).append((label, words))
         for share, ((label, words), *_) in fair.items():
@@ -207,7 +208,7 @@ class SeatShares:
     def _notes(self, names: SeatNames) -> list[str]:
         if self.option_in_ticks(names):
             return phrases_of(self.games[0]).by_seat(self.games[0])
-        playing = {seat for result in self.results.values() for seat in result._seats}
+        playing = {seat for result in self.results.values() for seat in fair_seats(result)}
         return ["" if seat in playing else "out" for seat in range(self.players)]
 
 
@@ -224,10 +225,10 @@ def _chart(
     shares = SeatShares(outcome, results, confidence)
     seats = check_names(_own_names(results) if names is None else names, shares.players)
     marks: dict[str, Array] = {}
-    keys = {label: each.game._rules_key for label, each in results.items()}
+    keys = {label: rules_key(each.game) for label, each in results.items()}
     for solved in () if exact is None else labelled(exact, "exact").values():
         chances = exact_shares(solved, outcome, list(keys.values()))
-        marks |= {label: chances for label in keys if keys[label] == solved.game._rules_key}
+        marks |= {label: chances for label in keys if keys[label] == rules_key(solved.game)}
 
     chart = Chart(ax, wording, width=max(7.5, 3.5 + 0.45 * min(shares.players * len(results), 20)))
     colours = dict(zip(results, chart.theme.colours(len(results)), strict=True))

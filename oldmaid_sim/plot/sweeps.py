@@ -12,11 +12,11 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from oldmaid_sim import checks
-from oldmaid_sim.analysis.grid import Grid
-from oldmaid_sim.analysis.sweep import Sweep, grid_of, narrowed
-from oldmaid_sim.arrays import Array
-from oldmaid_sim.core.phrases import steps_of, title_in_words
+from oldmaid_sim._util import checks
+from oldmaid_sim._util.arrays import Array
+from oldmaid_sim._util.words import counted
+from oldmaid_sim.core.game import traits_of
+from oldmaid_sim.core.wording import steps_of, title_in_words
 from oldmaid_sim.plot._layout.chart import Chart, ChartAxes
 from oldmaid_sim.plot.drawing import Points, draw_lines
 from oldmaid_sim.plot.wording import (
@@ -31,7 +31,8 @@ from oldmaid_sim.plot.wording import (
     percent,
     unfinished_note,
 )
-from oldmaid_sim.words import counted
+from oldmaid_sim.results.cells import LabelledCells
+from oldmaid_sim.results.sweep import Sweep, grid_of, narrowed
 
 VERDICTS = ["fair", "undecided", "unfair"]
 
@@ -126,7 +127,7 @@ class OptionValues:
     an option of None, all the cells share one empty value.
     """
 
-    def __init__(self, grid: Grid, option: str | None) -> None:
+    def __init__(self, grid: LabelledCells, option: str | None) -> None:
         if option is not None:
             grid.check_column(option)
         labels = grid.labels[option] if option else [""] * len(grid.cells)
@@ -153,14 +154,14 @@ class OptionValues:
         return list(map(number, values)) if self.are_numbers else list(self.words)
 
 
-def common_outcome(grid: Grid) -> str:
-    outcomes = {cell.game._outcome for cell in grid.cells}
+def common_outcome(grid: LabelledCells) -> str:
+    outcomes = {traits_of(cell.game).outcome for cell in grid.cells}
     if len(outcomes) > 1:
         raise too_many_options(grid, "games that all have a loser or all a winner")
     return outcomes.pop()
 
 
-def unfinished_cells(grid: Grid) -> str:
+def unfinished_cells(grid: LabelledCells) -> str:
     """Return the end of a caption that names the cells with the most unfinished games."""
     varied = [grid.in_words(name) for name, labels in grid.labels.items() if len(set(labels)) > 1]
     return unfinished_note(
@@ -172,13 +173,13 @@ def unfinished_cells(grid: Grid) -> str:
     )
 
 
-def tells_cells_apart(grid: Grid, *options: str) -> bool:
+def tells_cells_apart(grid: LabelledCells, *options: str) -> bool:
     return len(set(zip(*(grid.labels[option] for option in options), strict=True))) == len(
         grid.cells
     )
 
 
-def other_option(grid: Grid, option: str, need: str) -> str | None:
+def other_option(grid: LabelledCells, option: str, need: str) -> str | None:
     """Return the one other option in which the cells differ, or None if there is none."""
     if tells_cells_apart(grid, option):
         return None
@@ -188,7 +189,7 @@ def other_option(grid: Grid, option: str, need: str) -> str | None:
     raise too_many_options(grid, need)
 
 
-def too_many_options(grid: Grid, need: str) -> ValueError:
+def too_many_options(grid: LabelledCells, need: str) -> ValueError:
     return ValueError(
         f"this chart needs {need}, but the sweep varies {', '.join(grid.labels)}; "
         "fix the others with where={option: value}"
@@ -251,7 +252,9 @@ def summary_column(
     return column_of(unit, number, _three_digits, from_zero)
 
 
-def _bounds(grid: Grid, summary: pd.DataFrame, name: str, confidence: float) -> Array | None:
+def _bounds(
+    grid: LabelledCells, summary: pd.DataFrame, name: str, confidence: float
+) -> Array | None:
     if name == "unfinished":
         return np.array(
             [

@@ -3,12 +3,12 @@
 import numpy as np
 from matplotlib.axes import Axes
 
-from oldmaid_sim import checks
-from oldmaid_sim.analysis.tournament import Tournament
-from oldmaid_sim.core.phrases import phrases_of, title_in_words
+from oldmaid_sim._util import checks
+from oldmaid_sim.core.wording import phrases_of, title_in_words
 from oldmaid_sim.plot._layout.chart import Chart, ChartAxes
 from oldmaid_sim.plot.drawing import BOUNDS, Bars, BarSeries
 from oldmaid_sim.plot.wording import LegendOption, TextOption, Wording, Words, interval_label, minus
+from oldmaid_sim.results.tournament import Tournament
 
 
 def tournament(

@@ -7,7 +7,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from oldmaid_sim import checks
+from oldmaid_sim._util import checks
 
 TextOption = bool | str  # True for the built-in text, False for none, or the user's own
 LegendOption = bool | Mapping[Any, str]

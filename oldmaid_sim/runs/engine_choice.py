@@ -5,11 +5,11 @@ from collections.abc import Callable, Sequence
 from functools import cache
 from typing import TypeVar
 
-from oldmaid_sim import checks
+from oldmaid_sim._util import checks
+from oldmaid_sim._util.words import counted
 from oldmaid_sim.core.family import CannotCompile, Engine, family_of
-from oldmaid_sim.core.game import Game
+from oldmaid_sim.core.game import Game, traits_of
 from oldmaid_sim.core.stream import run_key
-from oldmaid_sim.words import counted
 
 ENGINES = ("auto", "numpy", "numba", "reference")
 
@@ -48,7 +48,7 @@ def engines_for(game: Game) -> dict[str, Engine]:
 
 
 def check_playable(game: Game, engine: str) -> None:
-    for own in game._own_code:
+    for own in traits_of(game).own_code:
         if own.code is None:
             raise ValueError(
                 f"{own.noun} {own.name!r} was loaded without its code; "
@@ -56,9 +56,9 @@ def check_playable(game: Game, engine: str) -> None:
             )
     able, known = engines_for(game), family_of(game).engines_of(game)
     if not able:
-        raise ValueError(f"no engine can play {game._name} with {known[-1].gap(game)}")
+        raise ValueError(f"no engine can play {traits_of(game).name} with {known[-1].gap(game)}")
     if engine not in ("auto", *able):
-        gap = next((each.gap(game) for each in known if each.name == engine), game._name)
+        gap = next((each.gap(game) for each in known if each.name == engine), traits_of(game).name)
         instead = next(name for name in (*able, "numba") if name != "numba" or len(able) == 1)
         raise ValueError(
             f"{checks.setting('engine', engine)} does not cover {gap}; "
@@ -152,7 +152,7 @@ def with_fallback(
             if not auto:
                 raise ValueError(f"{error}; engine='auto' would play without numba") from error
             failure = str(error)
-        if not game._own_code:  # one rule's failure says nothing about another's
+        if not traits_of(game).own_code:  # one rule's failure says nothing about another's
             failure = _failures.setdefault(type(engine), failure)
     plain = _fastest_plain(engines_for(game))
     return work(plain), f"{failure}, so the same games are played on the slower {plain.name} engine"

@@ -2,17 +2,17 @@
 
 from typing import Any
 
-from oldmaid_sim import checks
-from oldmaid_sim.analysis.evening import DEALERS, Evening
-from oldmaid_sim.analysis.result import Result
-from oldmaid_sim.analysis.rounds import dealers_reached
+from oldmaid_sim._util import checks
+from oldmaid_sim._util.limits import MAX_ROUNDS
 from oldmaid_sim.core.family import family_of
-from oldmaid_sim.core.game import Game, check_game
-from oldmaid_sim.limits import MAX_ROUNDS
+from oldmaid_sim.core.game import Game, check_game, rules_key, traits_of
+from oldmaid_sim.results.evening import DEALERS, Evening
+from oldmaid_sim.results.result import Result, is_observed, unfinished_count
 from oldmaid_sim.runs.scheduler import Settings
 from oldmaid_sim.runs.seeds import Rng, seed_from
 from oldmaid_sim.runs.simulate import games_wanted
 from oldmaid_sim.runs.sweep import sweep
+from oldmaid_sim.stats.rounds import dealers_reached
 
 
 def evening(
@@ -66,10 +66,10 @@ def evening(
         family_of(first).evening_round(first, player)
         for player in dealers_reached(first.players, rounds, dealer)
     ]
-    found = {first._rules_key: _finished(game)} if isinstance(game, Result) else {}
-    lacking = {each._rules_key: each for each in by_dealer if each._rules_key not in found}
+    found = {rules_key(first): _finished(game)} if isinstance(game, Result) else {}
+    lacking = {rules_key(each): each for each in by_dealer if rules_key(each) not in found}
     if lacking and isinstance(game, Result):
-        if game._observed:
+        if is_observed(game):
             raise ValueError(
                 "these games were observed with one player dealing, and the players' skills "
                 "differ, so they say nothing of the other dealers; use "
@@ -82,15 +82,15 @@ def evening(
     if lacking:
         runs = sweep(lacking.values(), games=wanted, rng=seed, exact=exact, **vars(settings))
         found |= zip(lacking, map(_finished, runs), strict=True)
-    return Evening(first, rounds, dealer, tuple(found[each._rules_key] for each in by_dealer))
+    return Evening(first, rounds, dealer, tuple(found[rules_key(each)] for each in by_dealer))
 
 
 def _finished(result: Result) -> Result:
-    if result._unfinished:
-        option = result.game._cap_option
+    if unfinished_count(result):
+        option = traits_of(result.game).cap_option
         raise ValueError(
-            f"an evening needs a loser every round, but {result._unfinished:,} of "
-            f"{result.games:,} games were unfinished at {option}={result.game._cap:,}; "
+            f"an evening needs a loser every round, but {unfinished_count(result):,} of "
+            f"{result.games:,} games were unfinished at {option}={traits_of(result.game).cap:,}; "
             f"raise {checks.term(option)}"
         )
     return result

@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from oldmaid_sim import checks
-from oldmaid_sim.analysis.markov_chain import MarkovChain
-from oldmaid_sim.analysis.result import Result
+from oldmaid_sim._util import checks
+from oldmaid_sim._util.limits import EXACT_STATES, LABELLED_STATES
+from oldmaid_sim._util.progress import check_progress
 from oldmaid_sim.core.family import family_of
-from oldmaid_sim.core.game import Game, check_game
-from oldmaid_sim.limits import EXACT_STATES, LABELLED_STATES
-from oldmaid_sim.progress import check_progress
+from oldmaid_sim.core.game import Game, check_game, traits_of
+from oldmaid_sim.results.markov_chain import MarkovChain
+from oldmaid_sim.results.result import Result
 
 
 def exact(
@@ -106,7 +106,9 @@ def _solver_for(game: Game) -> Any:
     solver = family_of(check_game(game)).solver(game)
     advice = f"use {checks.term('simulate()')}"
     if solver is None:
-        raise ValueError(f"only Old Maid can be solved exactly, not {game._name}; {advice}")
+        raise ValueError(
+            f"only Old Maid can be solved exactly, not {traits_of(game).name}; {advice}"
+        )
     if gap := solver.gap(game):
         raise ValueError(f"{gap} cannot be solved exactly; {advice}")
     return solver

@@ -5,12 +5,12 @@ from typing import Any
 
 import pandas as pd
 
-from oldmaid_sim import checks
-from oldmaid_sim.analysis.markup import html_block
-from oldmaid_sim.analysis.result import Result
-from oldmaid_sim.analysis.summary import unfinished_note
+from oldmaid_sim._util import checks
 from oldmaid_sim.core.family import family_of
 from oldmaid_sim.core.game import Game, check_game
+from oldmaid_sim.output.markup import html_block
+from oldmaid_sim.results.result import Result
+from oldmaid_sim.results.summary import unfinished_note
 from oldmaid_sim.runs.seeds import Rng, derived_seed
 from oldmaid_sim.runs.simulate import simulate
 from oldmaid_sim.runs.sweep import sweep

@@ -1,14 +1,44 @@
-"""Play one game of a run again."""
+"""Playing one game of a run again, and each seat's chance of losing through it."""
 
-from oldmaid_sim import checks
-from oldmaid_sim.analysis.replay import Replay
+import numpy as np
+import pandas as pd
+
+from oldmaid_sim._util import checks
+from oldmaid_sim._util.limits import MAX_GAMES
+from oldmaid_sim._util.progress import progress_bar
+from oldmaid_sim._util.words import counted
 from oldmaid_sim.core.family import family_of
-from oldmaid_sim.core.game import Game, check_game
+from oldmaid_sim.core.game import Game, check_game, traits_of
 from oldmaid_sim.core.stream import run_key
-from oldmaid_sim.limits import MAX_GAMES
+from oldmaid_sim.results.replay import Replay
 from oldmaid_sim.runs.engine_choice import check_playable
-from oldmaid_sim.runs.odds import odds
-from oldmaid_sim.runs.seeds import Rng, repeatable_seed
+from oldmaid_sim.runs.seeds import Rng, derived_seed, repeatable_seed, seed_from
+from oldmaid_sim.runs.simulate import check_games, simulate
+
+
+def odds(replay: Replay, games: float, rng: Rng) -> pd.DataFrame:
+    """What `Replay.odds` returns."""
+    game, story, games = replay.game, replay._story, check_games(games)
+    seed = derived_seed(replay.seed) if rng is None else seed_from(rng)
+    solver = family_of(game).solver(game)
+    if solver is None:
+        raise ValueError(f"odds() is only for Old Maid, not {traits_of(game).name}")
+    early, late = solver.odds(game, story)
+    rows = []
+    with progress_bar("auto" if early else False, len(early), "positions") as advance:
+        for position in early:
+            result = simulate(position, games, rng=seed, progress=False)
+            rows.append(result.loss_by_seat()["estimate"].to_numpy())
+            advance(1)
+
+    lengths = range(story.length + 1)[-len(early) - len(late) :]
+    table = pd.DataFrame(np.vstack([*rows, late]), lengths)
+    table = table.rename_axis(index="length", columns="seat")
+    source = f"exact from length {lengths[len(early)]}"
+    if early:
+        source += f", and before that simulated with {counted(games, 'game')} a row and seed {seed}"
+    table.attrs = {"exact": [False] * len(early) + [True] * len(late), "source": source}
+    return table
 
 
 def replay(game: Game, index: int, *, rng: Rng) -> Replay:

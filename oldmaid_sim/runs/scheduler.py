@@ -1,21 +1,21 @@
 """Cuts jobs into tasks, keeps the workers busy and adds up what comes back."""
 
 import math
+import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
-from oldmaid_sim.analysis.result import Result
+from oldmaid_sim._util.progress import check_progress, progress_bar
 from oldmaid_sim.core.family import Engine
-from oldmaid_sim.core.figures import Tally
 from oldmaid_sim.core.game import Game
-from oldmaid_sim.core.stream import STREAM_VERSION, run_key
-from oldmaid_sim.progress import check_progress, progress_bar
-from oldmaid_sim.runs.engine_choice import check_engine, choose_engines, warn_once
-from oldmaid_sim.runs.task import play_and_count
-from oldmaid_sim.runs.workers import Workers, check_workers, open_workers
+from oldmaid_sim.core.stream import STREAM_VERSION, RunKey, run_key
+from oldmaid_sim.core.tally import Halt, Tally, tally
+from oldmaid_sim.results.result import Result
+from oldmaid_sim.runs.engine_choice import check_engine, choose_engines, warn_once, with_fallback
+from oldmaid_sim.runs.workers import PickledGame, Workers, check_workers, open_workers
 
 # The most games in a task bounds memory. Under the fewest, a task is no quicker.
 _MOST_GAMES = 2**20
@@ -158,3 +158,25 @@ def wait_for(future: Any, on_wait: Callable[[], None] = lambda: None) -> Any:
             if was_done:  # the task itself raised it
                 raise
         on_wait()
+
+
+class Done(NamedTuple):
+    tally: Tally
+    engine: str
+    seconds: float
+    warning: str | None
+
+
+def play_and_count(
+    game: Game | PickledGame, key: RunKey, numbers: range, engine: Engine, auto: bool, halt: Halt
+) -> Done:
+    began = time.perf_counter()
+    opened = game.opened() if isinstance(game, PickledGame) else game
+
+    def count(engine: Engine) -> tuple[Tally, str]:
+        outcomes = engine.play(opened, key, numbers, halt)
+        return tally(opened, outcomes, engine.count_values), engine.name
+
+    with halt.watched():
+        (counts, name), warning = with_fallback(count, engine, opened, auto)
+    return Done(counts, name, time.perf_counter() - began, warning)

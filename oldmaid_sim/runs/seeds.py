@@ -7,8 +7,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from oldmaid_sim import checks
-from oldmaid_sim.limits import MAX_SEED_BITS
+from oldmaid_sim._util import checks
+from oldmaid_sim._util.limits import MAX_SEED_BITS
 
 Rng: TypeAlias = (
     "int | np.integer[Any] | str | Sequence[int] | np.random.SeedSequence"

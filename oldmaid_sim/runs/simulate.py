@@ -2,15 +2,15 @@
 
 from typing import Any
 
-from oldmaid_sim import checks
-from oldmaid_sim.analysis.intervals import games_for_precision
-from oldmaid_sim.analysis.result import Result
-from oldmaid_sim.checks import setting, term
+from oldmaid_sim._util import checks
+from oldmaid_sim._util.checks import setting, term
+from oldmaid_sim._util.limits import MAX_GAMES
 from oldmaid_sim.core.game import Game, check_game
-from oldmaid_sim.limits import MAX_GAMES
+from oldmaid_sim.results.result import Result
 from oldmaid_sim.runs.engine_choice import check_playable
 from oldmaid_sim.runs.scheduler import Job, Settings, run_jobs
 from oldmaid_sim.runs.seeds import Rng, seed_from
+from oldmaid_sim.stats.intervals import games_for_precision
 
 DEFAULT_GAMES = 1_000_000
 

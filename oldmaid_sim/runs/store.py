@@ -1,4 +1,4 @@
-"""A sweep's store: one SQLite file that holds one seed's cells and their counts.
+"""A sweep's store, which is one SQLite file, and `load`, which opens a store or a saved result.
 
 A cell's counts are always those of games 0 to n, and are only ever replaced by those of more
 games. So processes that share a store, or die while using it, can't count a game twice.
@@ -7,20 +7,93 @@ games. So processes that share a store, or die while using it, can't count a gam
 import dataclasses
 import hashlib
 import json
+import os
+import time
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from oldmaid_sim import files, seals
-from oldmaid_sim.analysis.cells import Cell, without_repeats
-from oldmaid_sim.analysis.result import Result, result_from_data, result_to_data
-from oldmaid_sim.analysis.result_file import NewerFormat
-from oldmaid_sim.checks import setting, term
-from oldmaid_sim.core.encoding import format_needed, game_from_data, game_to_data
-from oldmaid_sim.core.game import Game
+from oldmaid_sim._util import checks, files
+from oldmaid_sim._util.checks import setting, term
+from oldmaid_sim._util.files import verify_checksum, with_checksum
+from oldmaid_sim.core.game import (
+    Game,
+    format_needed,
+    game_from_data,
+    game_to_data,
+    rules_key,
+    traits_of,
+)
 from oldmaid_sim.core.stream import STREAM_VERSION
-from oldmaid_sim.runs.transaction import LOCK_SECONDS, Refusal, transaction
+from oldmaid_sim.output.result_file import NewerFormat
+from oldmaid_sim.results.cells import Cell, without_repeats
+from oldmaid_sim.results.result import Result, result_from_data, result_to_data
+from oldmaid_sim.results.sweep import Sweep
+
+if TYPE_CHECKING:
+    from sqlite3 import Connection
+
+LOCK_SECONDS = 60.0
+_RETRY_SECONDS = 0.02
+_MACHINE_TROUBLE = ("CANTOPEN", "FULL", "IOERR", "LOCKED", "NOMEM", "PERM", "READONLY")
+
+
+class Refusal(ValueError):
+    """An error about the request, as opposed to one that shows damage to the file."""
+
+
+@contextmanager
+def transaction(path: Path, *, write: bool, wait: float) -> Iterator["Connection"]:
+    """Commits if the block ends well. Any other error in it but a `Refusal` means damage."""
+    try:
+        import sqlite3  # some builds of Python lack it, and only a store needs it
+    except ImportError:
+        raise ValueError(f"the store {path} needs sqlite3, which this Python lacks") from None
+    try:
+        # Closing rolls back what wasn't committed.
+        with (
+            files.NO_PEEKING,
+            closing(sqlite3.connect(path.absolute(), timeout=0, isolation_level=None)) as database,
+        ):
+            _when_unlocked(database, "BEGIN IMMEDIATE" if write else "BEGIN", wait)
+            _when_unlocked(database, "SELECT count(*) FROM sqlite_master", wait)  # a read lock
+            yield database
+            _when_unlocked(database, "COMMIT", wait)
+    except Refusal as refusal:
+        raise ValueError(str(refusal)) from None
+    except (sqlite3.Error, ValueError, TypeError, LookupError, AttributeError) as error:
+        failure = f"cannot {'write' if write else 'read'} the store {path}"
+        if _code(error).startswith("BUSY"):
+            raise TimeoutError(
+                f"{failure}: another process has kept it locked for {wait:g} s. Close any "
+                "program that has it open, and run again; what it held is unchanged"
+            ) from None
+        if _code(error).startswith(_MACHINE_TROUBLE):
+            raise OSError(
+                f"{failure}: {error}. Check that its folder exists, is writable and has room; "
+                "what it held is unchanged"
+            ) from None
+        raise ValueError(f"the store {path} is damaged: {error}") from None
+
+
+def _when_unlocked(database: "Connection", statement: str, wait: float) -> None:
+    """SQLite could do the waiting itself, but would not hear Ctrl-C meanwhile."""
+    deadline = time.monotonic() + wait
+    while True:
+        try:
+            database.execute(statement).fetchall()
+        except database.OperationalError as error:
+            if not _code(error).startswith("BUSY") or time.monotonic() >= deadline:
+                raise
+        else:
+            return
+        time.sleep(_RETRY_SECONDS)
+
+
+def _code(error: Exception) -> str:
+    return str(getattr(error, "sqlite_errorname", "")).removeprefix("SQLITE_")
+
 
 if TYPE_CHECKING:
     from sqlite3 import Connection
@@ -184,7 +257,7 @@ def _read_result(database: "Connection", meta: dict[str, Any], cell: Cell) -> Re
     if row is None:
         return None
     result = result_from_data(json.loads(row[1]))
-    if (result.games or 0) != row[0] or result.game._rules_key != cell.game._rules_key:
+    if (result.games or 0) != row[0] or rules_key(result.game) != rules_key(cell.game):
         raise ValueError("a result is filed under the wrong cell")
     if not _belongs(result, meta):
         raise ValueError(
@@ -203,9 +276,9 @@ def _write_meta(database: "Connection", meta: dict[str, Any]) -> None:
 
 
 def _result_id(game: Game, *, exact: bool) -> str:
-    versions = [own.version for own in game._own_code]
+    versions = [own.version for own in traits_of(game).own_code]
     suffix = json.dumps(versions) if versions else ""
-    return _digest(f"{'exact' if exact else 'simulated'} {game._rules_key}{suffix}")
+    return _digest(f"{'exact' if exact else 'simulated'} {rules_key(game)}{suffix}")
 
 
 def _digest(text: str) -> str:
@@ -213,8 +286,45 @@ def _digest(text: str) -> str:
 
 
 def _dump(data: dict[str, Any]) -> str:
-    return json.dumps(seals.sealed(data))
+    return json.dumps(with_checksum(data))
 
 
 def _parse(text: str) -> dict[str, Any]:
-    return seals.unsealed(json.loads(text))
+    return verify_checksum(json.loads(text))
+
+
+def load(path: str | os.PathLike[str]) -> Any:
+    """Open what `Result.save` or `sweep` wrote.
+
+    A store can be opened while its sweep is running; its tables mark the cells that are not
+    `complete`. A damaged file, or one from a newer version, raises ValueError.
+
+    Parameters
+    ----------
+    path : str or path
+        A result's JSON file, or a store.
+
+    Returns
+    -------
+    Result or Sweep
+
+    Examples
+    --------
+    >>> result = om.simulate(om.OldMaid(), 1000, rng=1)
+    >>> result.save("old-maid.json")
+    >>> om.load("old-maid.json") == result
+    True
+    """
+    file = checks.file_path("path", path)
+    if file.exists() and not file.is_file():
+        raise ValueError(f"path must be a file, and {file} is not one")
+    if files.first_bytes(file, len(files.SQLITE_MAGIC)) == files.SQLITE_MAGIC:
+        return Sweep(*Store(file).cells())
+    try:
+        if file.stat().st_size > files.LARGEST_RESULT:
+            raise ValueError("it is far too large")
+        return result_from_data(json.loads(file.read_bytes()))
+    except NewerFormat as error:
+        raise ValueError(f"{file} {error}") from None
+    except (ValueError, TypeError, LookupError, ArithmeticError, RecursionError) as error:
+        raise ValueError(f"{file} is damaged, or is not a saved result: {error}") from None

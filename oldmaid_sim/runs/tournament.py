@@ -4,16 +4,16 @@ from collections.abc import Iterable, Mapping
 from itertools import product
 from typing import Any
 
-from oldmaid_sim import checks
-from oldmaid_sim.analysis.tournament import Tournament
-from oldmaid_sim.core.game import Game, check_game, check_own_code, option_names
-from oldmaid_sim.core.naming import option_label
-from oldmaid_sim.limits import MAX_STRATEGIES
+from oldmaid_sim._util import checks
+from oldmaid_sim._util.limits import MAX_STRATEGIES
+from oldmaid_sim.core.game import Game, check_game, check_own_code, option_names, traits_of
+from oldmaid_sim.core.wording import option_label
+from oldmaid_sim.results.tournament import Tournament
 from oldmaid_sim.runs.engine_choice import check_playable
-from oldmaid_sim.runs.grid import check_label
 from oldmaid_sim.runs.scheduler import Job, Settings, run_jobs
 from oldmaid_sim.runs.seeds import Rng, seed_from
 from oldmaid_sim.runs.simulate import games_wanted
+from oldmaid_sim.runs.sweep import check_label
 
 LINE_UP_GAMES = 20_000  # there are many line-ups, and some play every game to the cap
 
@@ -55,7 +55,8 @@ def tournament(
     """
     if "strategy" not in option_names(check_game(game)):
         raise ValueError(
-            f"a tournament is for the passing games; {game._name} has no strategies to rank"
+            f"a tournament is for the passing games; {traits_of(game).name} "
+            "has no strategies to rank"
         )
     wanted = LINE_UP_GAMES if games is precision is None else games_wanted(games, precision)
     settings = Settings(engine, workers, executor, progress)

@@ -3,19 +3,116 @@
 import os
 import pickle
 import sys
+import tempfile
+import threading
+import uuid
+import weakref
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from importlib import import_module
 from typing import Any, NamedTuple
 
-from oldmaid_sim import checks
-from oldmaid_sim.core.game import Game
-from oldmaid_sim.core.outcomes import Halt
-from oldmaid_sim.limits import MAX_WORKERS
-from oldmaid_sim.runs.parcel import Parcel
-from oldmaid_sim.runs.remote_halts import DaskHalt, FileHalt
+from oldmaid_sim._util import checks
+from oldmaid_sim._util.limits import MAX_WORKERS
+from oldmaid_sim.core.game import Game, traits_of
+from oldmaid_sim.core.tally import Halt
+
+_sent: "weakref.WeakValueDictionary[str, Game]" = weakref.WeakValueDictionary()
+
+
+class PickledGame:
+    """It stays closed until a task opens it.
+
+    A task that a pool's worker can't unpickle would break the whole pool, and not say why. And
+    unpickling a notebook's class in its own process, as Dask's scheduler would, replaces its
+    methods by copies that never see a later change to a global.
+    """
+
+    def __init__(self, game: Game, dumps: Callable[[Game], bytes]) -> None:
+        own = traits_of(game).own_code[0]
+        self.problem = (
+            f"the worker processes can't import the {own.noun} {own.name!r} or another class in "
+            "this game. Define it at the top level of a file that they can import, or use threads "
+            "(leave executor out). A Dask Client takes most classes from a notebook too"
+        )
+        try:
+            self.content = dumps(game)
+        except (pickle.PicklingError, AttributeError, TypeError) as error:
+            raise ValueError(f"{self.problem} ({error})") from None
+        self.label = uuid.uuid4().hex
+        _sent[self.label] = game
+
+    def opened(self) -> Game:
+        try:
+            return _sent.get(self.label) or pickle.loads(self.content)
+        except Exception as error:
+            raise ValueError(f"{self.problem} ({error})") from None
+
+
+_POLL_SECONDS = 0.2
+
+
+class _RemoteHalt(Halt):
+    """Each task gets a copy, and a thread that sets it once the run has been abandoned."""
+
+    def abandoned(self) -> Callable[[], bool]:
+        """Called in the task's own thread; what it returns is called in the watcher's."""
+        raise NotImplementedError
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"flag": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state | vars(Halt()))
+
+    @contextmanager
+    def watched(self) -> Iterator[None]:
+        abandoned, done = self.abandoned(), threading.Event()
+
+        def watch() -> None:
+            while not abandoned():
+                if done.wait(_POLL_SECONDS):
+                    return
+            self.set()
+
+        threading.Thread(target=watch, name="oldmaid_sim watcher", daemon=True).start()
+        try:
+            yield
+        finally:
+            done.set()
+
+
+class FileHalt(_RemoteHalt):
+    """For processes on this machine: the run is on while an empty file exists."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.owner, self.path = os.getpid(), ""
+        with suppress(OSError):  # with nowhere to write, tasks just run to their ends
+            descriptor, self.path = tempfile.mkstemp(prefix="oldmaid_sim-")
+            os.close(descriptor)
+
+    def set(self) -> None:
+        super().set()
+        if self.owner == os.getpid():
+            with suppress(OSError):
+                os.remove(self.path)
+
+    def abandoned(self) -> Callable[[], bool]:
+        return lambda: bool(self.path) and not os.path.exists(self.path)
+
+
+class DaskHalt(_RemoteHalt):
+    """Dask can't stop a running task, but it tells the worker that the task is cancelled."""
+
+    def abandoned(self) -> Callable[[], bool]:
+        from distributed import get_worker
+
+        worker = get_worker()
+        task = worker.state.tasks.get(worker.get_current_task())
+        return lambda: task is not None and task.state == "cancelled"
 
 
 class Workers(NamedTuple):
@@ -24,8 +121,8 @@ class Workers(NamedTuple):
     halt: Halt  # for tasks to watch; it is set when the run ends
     dumps: Callable[[Game], bytes] | None = None  # for workers in other processes
 
-    def pack(self, game: Game) -> Game | Parcel:
-        return Parcel(game, self.dumps) if self.dumps and game._own_code else game
+    def pack(self, game: Game) -> Game | PickledGame:
+        return PickledGame(game, self.dumps) if self.dumps and traits_of(game).own_code else game
 
 
 def check_workers(workers: object, executor: object) -> int | None:

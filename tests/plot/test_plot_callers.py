@@ -10,6 +10,7 @@ import pytest
 import oldmaid_sim as om
 from oldmaid_sim import plot
 from oldmaid_sim.cli import main
+from oldmaid_sim.core.game import traits_of
 
 
 def test_the_gallery_shows_every_chart_and_its_calls_work():
@@ -50,8 +51,12 @@ def test_a_report_is_whole_and_its_call_reproduces_it(game, monkeypatch):
     files = {path.name for path in page.parent.iterdir()}
     assert files == {"report.md", *linked, *(name.replace(".svg", ".png") for name in linked)}
     assert len(files) >= 13
-    assert ({"odd_card.svg", "evening.svg", "first_game_odds.svg"} <= files) == (game._cap is None)
-    monkeypatch.setattr("oldmaid_sim.write_up.charts_for", lambda game: {})  # which take seconds
+    assert ({"odd_card.svg", "evening.svg", "first_game_odds.svg"} <= files) == (
+        traits_of(game).cap is None
+    )
+    monkeypatch.setattr(
+        "oldmaid_sim.reports.report.charts_for", lambda game: {}
+    )  # which take seconds
     exec(re.search(r"```python\n(.*)```", text, re.DOTALL)[1], {})
     assert om.load("report/result.json") == om.load("out/first/result.json")
     assert not plt.get_fignums()

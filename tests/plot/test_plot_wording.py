@@ -30,7 +30,7 @@ from matplotlib.text import Text
 import oldmaid_sim as om
 from oldmaid_sim import plot
 from oldmaid_sim.core.game import option_names
-from oldmaid_sim.core.phrases import option_in_words, title_in_words
+from oldmaid_sim.core.wording import option_in_words, title_in_words
 
 pytestmark = NO_WARNINGS
 

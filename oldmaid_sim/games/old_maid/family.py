@@ -1,33 +1,79 @@
-"""The engines that play Old Maid, and what else other code asks of it."""
+"""Old Maid's engines, and what else the package asks of its family."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
 
-from oldmaid_sim.arrays import Array
-from oldmaid_sim.core.compiled import NumbaEngine
+from oldmaid_sim._util import checks
+from oldmaid_sim._util.arrays import Array
+from oldmaid_sim._util.words import listed
+from oldmaid_sim.backends.simd import NumbaEngine
 from oldmaid_sim.core.deck import Deck
 from oldmaid_sim.core.family import Columns, Engine, Family, Play
-from oldmaid_sim.core.story import Story
+from oldmaid_sim.core.game import options_in_force, traits_of
 from oldmaid_sim.core.stream import RunKey
-from oldmaid_sim.games.old_maid import reference
-from oldmaid_sim.games.old_maid.arrangements import plan_for
-from oldmaid_sim.games.old_maid.description import sentences
-from oldmaid_sim.games.old_maid.evening import evening_round
+from oldmaid_sim.core.transcript import Transcript
+from oldmaid_sim.games.old_maid import numpy_engine, reference
 from oldmaid_sim.games.old_maid.flags import FLAGS, settle
-from oldmaid_sim.games.old_maid.house import telling
-from oldmaid_sim.games.old_maid.house.engines import CompiledRules, PlainRules
+from oldmaid_sim.games.old_maid.house_rules import recording
+from oldmaid_sim.games.old_maid.house_rules.engines import CompiledRules, PlainRules
+from oldmaid_sim.games.old_maid.house_rules.option import is_ready_made
 from oldmaid_sim.games.old_maid.log import blank_log, move_columns, record_columns
-from oldmaid_sim.games.old_maid.phrases import OldMaidPhrases
+from oldmaid_sim.games.old_maid.positions.arrangements import plan_for
 from oldmaid_sim.games.old_maid.rules import (
     BUILT_IN_OPTIONS,
     CHOICES,
     OldMaid,
     group_sizes,
+    hand_sizes,
     position_of,
+    rules_of,
+    seats_with_cards,
 )
-from oldmaid_sim.games.old_maid.vectorised import play as vectorised
+from oldmaid_sim.games.old_maid.text import OldMaidPhrases, sentences
+
+
+def evening_round(game: OldMaid, dealer: int) -> OldMaid:
+    if "hands" in options_in_force(game):
+        raise ValueError("an evening deals every round, so it cannot start from hands=...")
+    if traits_of(game).outcome != "loss":
+        raise ValueError("an evening needs a loser every round, but these rules name a winner")
+    if dealer == 0:  # Every evening has this round, so a warning comes once.
+        _check_seats_unnamed(game)
+    skills = {
+        option: (*by_player[dealer:], *by_player[:dealer])
+        for option in ("bluff", "read")
+        if (by_player := getattr(game, option))
+    }
+    return game.replace(**skills) if skills else game
+
+
+def _check_seats_unnamed(game: OldMaid) -> None:
+    """Refuse a ready-made rule that names seats. A user's field can only be suspected of it."""
+    suspects = []
+    for rule in rules_of(game):
+        for name, value in rule._fields.items():
+            if not _could_name_seats(value, game.players):
+                continue
+            if is_ready_made(rule):
+                raise ValueError(
+                    f"an evening moves the deal, so it takes no rule that names seats, as {rule} "
+                    f"does in its field {name!r}"
+                )
+            suspects.append(f"{rule._name}.{name}")
+    if suspects:
+        checks.warn(
+            f"if {listed(suspects, 'or')} is about seats, it will count them from each round's "
+            "dealer, and not stay with the same players through the evening"
+        )
+
+
+def _could_name_seats(value: object, players: int) -> bool:
+    values = value if isinstance(value, tuple) else (value,)
+    seats = all(type(each) is int and -players <= each < players for each in values)
+    return seats or (len(values) == players and len(set(values)) > 1)
+
 
 RAPS_DECK = Deck.standard(remove="QC", odd="QS")
 
@@ -43,7 +89,7 @@ def _seconds_on_numpy(game: OldMaid) -> float:
 
 class Compiled(NumbaEngine):
     options = BUILT_IN_OPTIONS
-    module = "oldmaid_sim.games.old_maid.compiled.engine"
+    module = "oldmaid_sim.games.old_maid.simd.engine"
 
     def gap(self, game: OldMaid) -> str | None:
         if (groups := len(group_sizes(game))) > 64:
@@ -56,7 +102,7 @@ class Compiled(NumbaEngine):
 
 class Vectorised(Engine):
     name, options = "numpy", BUILT_IN_OPTIONS
-    play = staticmethod(vectorised.play)
+    play = staticmethod(numpy_engine.play)
     seconds = staticmethod(_seconds_on_numpy)
 
 
@@ -77,15 +123,23 @@ class OldMaidFamily(Family, games=[OldMaid]):
     def engines_of(self, game: OldMaid) -> Sequence[Engine]:
         return (CompiledRules(), Vectorised(), PlainRules()) if game.rules else self.engines
 
+    def contenders(self, game: OldMaid, counts: Mapping[str, Array]) -> tuple[int, ...]:
+        usual = traits_of(game).contenders
+        # A user's way of discarding may keep a hand of pairs in play. It did so if any other
+        # seat was ever the first out.
+        own = any("discard" in each._methods for each in rules_of(game) if not is_ready_made(each))
+        first_out = counts.get("first_out")
+        if own and (first_out is None or first_out[list(usual)].any()):
+            return seats_with_cards(hand_sizes(game))
+        return usual
+
     def solver(self, game: OldMaid) -> Any:
-        from oldmaid_sim.games.old_maid.markov.solver import (
-            Solver,  # scipy.sparse is slow to import
-        )
+        from oldmaid_sim.games.old_maid.exact.solver import Solver
 
         return Solver()
 
-    def story(self, game: OldMaid, key: RunKey, index: int) -> Story:
-        return (telling.story if game.rules else reference.story)(game, key, index)
+    def story(self, game: OldMaid, key: RunKey, index: int) -> Transcript:
+        return (recording.story if game.rules else reference.story)(game, key, index)
 
     def records(self, game: OldMaid, games: int, play: Play) -> Columns:
         log = blank_log(game.players, games)
@@ -104,7 +158,7 @@ class OldMaidFamily(Family, games=[OldMaid]):
         return float(np.dot(raps.index, raps["probability"]))
 
     def pays_raps(self, game: OldMaid) -> bool:
-        return game.deck == RAPS_DECK and game._outcome == "loss"
+        return game.deck == RAPS_DECK and traits_of(game).outcome == "loss"
 
     def fairness_options(self, game: OldMaid) -> dict[str, Sequence[Any]]:
         return {

@@ -4,9 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oldmaid_sim.arrays import Array
+from oldmaid_sim._util.arrays import Array
 from oldmaid_sim.core.family import Columns, by_seat, outcome_columns
-from oldmaid_sim.core.outcomes import Outcomes
+from oldmaid_sim.core.game import traits_of
+from oldmaid_sim.core.tally import Outcomes
 from oldmaid_sim.games.old_maid.rules import OldMaid
 
 
@@ -69,7 +70,7 @@ def record_columns(game: OldMaid, outcomes: Outcomes, log: Log) -> Columns:
     still_in = log.place == 0
     place = log.place + still_in * np.int8(game.players)  # np.where is many times slower
     out_at = np.ma.masked_array(log.out_at, place == game.players)
-    if game._cap:  # the game may stop with several seats in
+    if traits_of(game).cap:  # the game may stop with several seats in
         place = np.ma.masked_array(place, still_in & (log.seats_out < game.players - 1))
     return {
         **dict([loser, length]),
@@ -80,7 +81,7 @@ def record_columns(game: OldMaid, outcomes: Outcomes, log: Log) -> Columns:
         **by_seat("purgatory", log.purgatory),
         **by_seat("pairs", log.pairs),
         "odd_moves": log.odd_moves,
-        **dict([finished] if game._cap else []),
+        **dict([finished] if traits_of(game).cap else []),
     }
 
 

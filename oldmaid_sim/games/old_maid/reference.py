@@ -6,13 +6,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oldmaid_sim.core.outcomes import Halt, Outcomes, blank_outcomes
-from oldmaid_sim.core.story import Move
+from oldmaid_sim.backends.reference import ReferenceGame
 from oldmaid_sim.core.stream import BLUFF, OUT_TIE, RunKey, Stream
-from oldmaid_sim.core.table import Table
-from oldmaid_sim.games.old_maid.arrangements import plan_for
+from oldmaid_sim.core.tally import Halt, Outcomes, blank_outcomes
+from oldmaid_sim.core.transcript import Move
 from oldmaid_sim.games.old_maid.log import Log, note_out
-from oldmaid_sim.games.old_maid.position import Position
+from oldmaid_sim.games.old_maid.positions.arrangements import plan_for
+from oldmaid_sim.games.old_maid.positions.parsing import Position
+from oldmaid_sim.games.old_maid.positions.sampling import place_unseen
 from oldmaid_sim.games.old_maid.rules import (
     OldMaid,
     card_groups,
@@ -22,8 +23,7 @@ from oldmaid_sim.games.old_maid.rules import (
     position_of,
     skills,
 )
-from oldmaid_sim.games.old_maid.story import Moment, OldMaidStory
-from oldmaid_sim.games.old_maid.unseen import place_unseen
+from oldmaid_sim.games.old_maid.transcript import Moment, OldMaidTranscript
 
 LEFT, RIGHT = 1, -1
 
@@ -35,7 +35,7 @@ class Draw(NamedTuple):
     partner: int | None
 
 
-class OldMaidTable(Table):
+class OldMaidReference(ReferenceGame):
     def __init__(self, game: OldMaid, stream: Stream, *, keep_moves: bool) -> None:
         super().__init__(card_names(game), stream)
         self.game = game
@@ -159,7 +159,7 @@ def play(
 ) -> Outcomes:
     outcomes = blank_outcomes(game, len(numbers))
     for row, index in enumerate(numbers):
-        table = OldMaidTable(game, Stream(key, index), keep_moves=log is not None)
+        table = OldMaidReference(game, Stream(key, index), keep_moves=log is not None)
         table.play(halt)
         outcomes["first_out"][row], *_, outcomes["seat"][row] = table.finishing_order
         outcomes["length"][row] = table.length
@@ -168,7 +168,7 @@ def play(
     return outcomes
 
 
-def _note_game(log: Log, row: int, table: OldMaidTable) -> None:
+def _note_game(log: Log, row: int, table: OldMaidReference) -> None:
     log.hand[:, row] = list(map(len, table.after_discard))
     log.holds_odd[:, row] = [any(map(table.is_odd, hand)) for hand in table.after_discard]
     log.purgatory[:, row], log.pairs[:, row] = table.purgatory, table.pairs
@@ -182,12 +182,12 @@ def _note_game(log: Log, row: int, table: OldMaidTable) -> None:
         log.sizes[:, at] = list(map(len, table.moments[number + 1].hands))
 
 
-def story(game: OldMaid, key: RunKey, index: int) -> OldMaidStory:
-    table = OldMaidTable(game, Stream(key, index), keep_moves=True)
+def story(game: OldMaid, key: RunKey, index: int) -> OldMaidTranscript:
+    table = OldMaidReference(game, Stream(key, index), keep_moves=True)
     table.play(Halt())
     names = table.names
     assert table.discarded_at is not None
-    return OldMaidStory(
+    return OldMaidTranscript(
         length=table.length,
         seat=table.finishing_order[-1],
         dealt=table.dealt,

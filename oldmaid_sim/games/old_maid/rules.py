@@ -1,18 +1,25 @@
 """Old Maid's options, and what follows from them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, ClassVar
 
-from oldmaid_sim import checks
-from oldmaid_sim.checks import setting
+from oldmaid_sim._util import checks
+from oldmaid_sim._util.checks import setting
+from oldmaid_sim._util.limits import MAX_CARDS, MAX_DRAWS, MAX_PLAYERS, MAX_SKILL, MIN_SKILL
 from oldmaid_sim.core.deck import Deck, deck_from_data, deck_to_data, groups_of
-from oldmaid_sim.core.game import Count, Game, OwnCode, changed_options
-from oldmaid_sim.games.old_maid import position
-from oldmaid_sim.games.old_maid.arrangements import plan_for
-from oldmaid_sim.games.old_maid.house import option as house
-from oldmaid_sim.games.old_maid.house.rule import HouseRule
-from oldmaid_sim.limits import MAX_CARDS, MAX_DRAWS, MAX_PLAYERS, MAX_SKILL, MIN_SKILL
+from oldmaid_sim.core.game import Count, Game, Traits, changed_options
+from oldmaid_sim.games.old_maid.house_rules import option as house
+from oldmaid_sim.games.old_maid.house_rules.rule import HouseRule
+from oldmaid_sim.games.old_maid.positions.arrangements import plan_for
+from oldmaid_sim.games.old_maid.positions.parsing import (
+    UNSEEN,
+    Position,
+    checked_cards,
+    checked_hands,
+    parsed,
+)
 
 CHOICES = {
     "match": ("rank", "colour"),
@@ -98,9 +105,6 @@ class OldMaid(Game):
     max_draws: int = _DEFAULT_MAX_DRAWS
 
     _kind: ClassVar[str] = "old-maid"
-    _name: ClassVar[str] = "Old Maid"
-    _step: ClassVar[str] = "draw"
-    _cap_option: ClassVar[str] = "max_draws"
     _format_1_options: ClassVar[tuple[str, ...]] = (
         "players", "deck", "match", "deal_from", "first", "order", "if_out", "discard", "bluff",
         "read",
@@ -196,10 +200,10 @@ class OldMaid(Game):
                 raise ValueError(
                     f"hands excludes {option}={getattr(self, option)!r}, as a position has no deal"
                 )
-        self._set("hands", position.checked_hands(self.hands, self.players, self.deck))
+        self._set("hands", checked_hands(self.hands, self.players, self.deck))
         if self.discarded is not None:
-            known = position.checked_cards("discarded", self.discarded, self.deck)
-            if position.UNSEEN in known:
+            known = checked_cards("discarded", self.discarded, self.deck)
+            if UNSEEN in known:
                 raise ValueError("discarded takes no '?': leave out the cards that you don't know")
             self._set("discarded", known or None)
         plan_for(position_of(self))  # refuses a position that can't be
@@ -237,40 +241,19 @@ class OldMaid(Game):
             )
         )
 
-    @property
-    def _outcome(self) -> str:
-        return "win" if "winner" in overridden(self) else "loss"
-
-    @property
-    def _cap(self) -> int | None:
-        return self.max_draws if self.rules else None
-
-    @property
-    def _own_code(self) -> list[OwnCode]:
-        return house.own_code(self.rules)
-
-    @property
-    def _counts(self) -> tuple[Count, ...]:
-        return (Count("first_out", "seat", "first out"),)
-
-    @property
-    def _contenders(self) -> tuple[int, ...]:
+    @cached_property
+    def _traits(self) -> Traits:
         sizes = hand_sizes(self) if self.hands is None else position_of(self).sizes
-        return tuple(seat for seat, size in enumerate(sizes) if size) or super()._contenders
-
-    def _contenders_seen(self, counts: Mapping[str, Any]) -> tuple[int, ...]:
-        # A user's way of discarding may keep a hand of pairs in play. It did so if any other
-        # seat was ever the first out.
-        own = any(
-            "discard" in each._methods for each in rules_of(self) if not house.is_ready_made(each)
+        return Traits(
+            name="Old Maid",
+            contenders=seats_with_cards(sizes),
+            outcome="win" if "winner" in overridden(self) else "loss",
+            step="draw",
+            cap=self.max_draws if self.rules else None,
+            cap_option="max_draws",
+            counts=(Count("first_out", "seat", "first out"),),
+            own_code=house.own_code(self.rules),
         )
-        first_out = counts.get("first_out")
-        if own and (first_out is None or first_out[list(self._contenders)].any()):
-            return (
-                tuple(seat for seat, size in enumerate(hand_sizes(self)) if size)
-                or self._contenders
-            )
-        return self._contenders
 
     @classmethod
     def _to_data(cls, option: str, value: Any) -> Any:
@@ -304,6 +287,11 @@ class OldMaid(Game):
         return rules
 
 
+def seats_with_cards(sizes: Sequence[int]) -> tuple[int, ...]:
+    """All the seats, if none has any."""
+    return tuple(seat for seat, size in enumerate(sizes) if size or not any(sizes))
+
+
 def rules_of(game: OldMaid) -> tuple[HouseRule, ...]:
     return house.as_tuple(game.rules)
 
@@ -313,9 +301,9 @@ def overridden(game: OldMaid) -> set[str]:
     return {method for rule in rules_of(game) for method in rule._methods}
 
 
-def position_of(game: OldMaid) -> position.Position:
+def position_of(game: OldMaid) -> Position:
     assert game.hands is not None
-    return position.parsed(game.deck, game.match, tuple(game.hands), tuple(game.discarded or ()))
+    return parsed(game.deck, game.match, tuple(game.hands), tuple(game.discarded or ()))
 
 
 def group_sizes(game: OldMaid) -> list[int]:

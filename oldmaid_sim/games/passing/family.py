@@ -1,18 +1,42 @@
-"""The engines that play the passing games."""
+"""The passing games' engines and their flags on the command line."""
 
 from typing import Any
 
-from oldmaid_sim.arrays import Array
-from oldmaid_sim.core.compiled import NumbaEngine
+from oldmaid_sim._util.arrays import Array
+from oldmaid_sim._util.typed_numbers import whole
+from oldmaid_sim.backends.simd import NumbaEngine
 from oldmaid_sim.core.family import Columns, Engine, Family, Play
-from oldmaid_sim.core.story import Story
+from oldmaid_sim.core.flags import Flag, by_seat
+from oldmaid_sim.core.game import traits_of
 from oldmaid_sim.core.stream import RunKey
-from oldmaid_sim.games.passing import reference, vectorised
-from oldmaid_sim.games.passing.description import sentences
-from oldmaid_sim.games.passing.flags import FLAGS
+from oldmaid_sim.core.transcript import Transcript
+from oldmaid_sim.games.passing import numpy_engine, reference
 from oldmaid_sim.games.passing.log import blank_log, move_columns
-from oldmaid_sim.games.passing.phrases import PassingPhrases
 from oldmaid_sim.games.passing.rules import MyShipSails, Ochse, PassingGame, seat_strategies
+from oldmaid_sim.games.passing.strategies import Patient
+from oldmaid_sim.games.passing.text import PassingPhrases, sentences
+
+
+def _one_strategy(name: str, text: str) -> str | Patient:
+    kind, colon, patience = text.partition(":")
+    if colon and kind.strip().lower() == "patient":
+        return Patient(whole(f"the patience in {name}", patience))
+    return text
+
+
+def _strategy(name: str, text: str) -> object:
+    strategies = [_one_strategy(name, part) for part in by_seat(name, text)]
+    return strategies if len(strategies) > 1 else strategies[0]
+
+
+FLAGS = {
+    "strategy": Flag(
+        "patient, patient:N, stubborn, greedy or random; or one a seat, joined by /", _strategy
+    ),
+    "tie": Flag("call or highest"),
+    "max_passes": Flag("the passes after which a game is unfinished", whole),
+}
+
 
 _OPTIONS = frozenset({"players", "strategy", "tie", "max_passes"})
 
@@ -25,10 +49,10 @@ def _seconds_on_numpy(game: PassingGame) -> float:
 
 class Compiled(NumbaEngine):
     options = _OPTIONS
-    module = "oldmaid_sim.games.passing.compiled.engine"
+    module = "oldmaid_sim.games.passing.simd_engine"
 
     def gap(self, game: PassingGame) -> str | None:
-        return "a user's own strategy" if game._own_code else super().gap(game)
+        return "a user's own strategy" if traits_of(game).own_code else super().gap(game)
 
     def seconds(self, game: PassingGame) -> float:
         return _seconds_on_numpy(game) / 10
@@ -36,7 +60,7 @@ class Compiled(NumbaEngine):
 
 class Vectorised(Engine):
     name, options = "numpy", _OPTIONS
-    play = staticmethod(vectorised.play)
+    play = staticmethod(numpy_engine.play)
     seconds = staticmethod(_seconds_on_numpy)
 
 
@@ -54,7 +78,7 @@ class PassingFamily(Family, games=[MyShipSails, Ochse]):
     flags = FLAGS
     phrases = PassingPhrases()
 
-    def story(self, game: Any, key: RunKey, index: int) -> Story:
+    def story(self, game: Any, key: RunKey, index: int) -> Transcript:
         return reference.story(game, key, index)
 
     def moves(self, game: PassingGame, lengths: Array, play: Play) -> Columns:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oldmaid_sim.arrays import Array
+from oldmaid_sim._util.arrays import Array
 from oldmaid_sim.core.family import Columns
 from oldmaid_sim.games.passing.rules import PassingGame
 

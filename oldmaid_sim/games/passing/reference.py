@@ -5,8 +5,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from oldmaid_sim.core.outcomes import NO_SEAT, Halt, Outcomes, blank_outcomes
-from oldmaid_sim.core.story import Move
+from oldmaid_sim.backends.reference import ReferenceGame
 from oldmaid_sim.core.stream import (
     FIRST_TARGET,
     NEW_TARGET,
@@ -15,8 +14,8 @@ from oldmaid_sim.core.stream import (
     RunKey,
     Stream,
 )
-from oldmaid_sim.core.table import Table
-from oldmaid_sim.games.passing import own_strategy
+from oldmaid_sim.core.tally import NO_SEAT, Halt, Outcomes, blank_outcomes
+from oldmaid_sim.core.transcript import Move
 from oldmaid_sim.games.passing.log import Log
 from oldmaid_sim.games.passing.rules import (
     MyShipSails,
@@ -25,14 +24,13 @@ from oldmaid_sim.games.passing.rules import (
     card_names,
     seat_strategies,
 )
-from oldmaid_sim.games.passing.story import PassingStory
-from oldmaid_sim.games.passing.strategies import OwnStrategy, patience_of
-from oldmaid_sim.games.passing.turn import Turn
+from oldmaid_sim.games.passing.strategies import OwnStrategy, Turn, ask, memory_size, patience_of
+from oldmaid_sim.games.passing.text import PassingTranscript
 
 SUITS = range(4)
 
 
-class PassingTable(Table):
+class PassingReference(ReferenceGame):
     def __init__(self, game: PassingGame, stream: Stream, *, keep_moves: bool) -> None:
         super().__init__(card_names(game), stream)
         order = list(enumerate(range(len(self.names), 0, -1)))
@@ -48,9 +46,7 @@ class PassingTable(Table):
         self.target = [self._longest(seat, SUITS, FIRST_TARGET - seat) for seat in self.seats]
         self.misses = [0] * game.players
         self.received = [-1] * game.players
-        self.memory = [
-            np.zeros((1, own_strategy.memory_size(each)), np.int64) for each in self.strategies
-        ]
+        self.memory = [np.zeros((1, memory_size(each)), np.int64) for each in self.strategies]
         self.choices_made = 0
         self._look_for_winner()
 
@@ -122,7 +118,7 @@ class PassingTable(Table):
             _pick_random=uniform[:, 0],
         )
         held = np.array([sum(1 << card for card in self.hands[seat])], np.uint64)
-        return int(own_strategy.ask(strategy, seat, turn, held)[0])
+        return int(ask(strategy, seat, turn, held)[0])
 
     def _suit_lengths(self, seat: int) -> list[int]:
         suits = [card // self.ranks for card in self.hands[seat]]
@@ -150,7 +146,7 @@ def play(
 ) -> Outcomes:
     outcomes = blank_outcomes(game, len(numbers))
     for row, index in enumerate(numbers):
-        table = PassingTable(game, Stream(key, index), keep_moves=log is not None)
+        table = PassingReference(game, Stream(key, index), keep_moves=log is not None)
         table.play(halt)
         outcomes["seat"][row] = NO_SEAT if table.winner is None else table.winner
         outcomes["length"][row], outcomes["tied"][row] = table.length, table.tied
@@ -162,10 +158,10 @@ def play(
     return outcomes
 
 
-def story(game: PassingGame, key: RunKey, index: int) -> PassingStory:
-    table = PassingTable(game, Stream(key, index), keep_moves=True)
+def story(game: PassingGame, key: RunKey, index: int) -> PassingTranscript:
+    table = PassingReference(game, Stream(key, index), keep_moves=True)
     table.play(Halt())
-    return PassingStory(
+    return PassingTranscript(
         length=table.length,
         seat=table.winner,
         dealt=table.dealt,

@@ -2,11 +2,13 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, ClassVar
 
-from oldmaid_sim import checks
-from oldmaid_sim.core.cards import PIQUET_RANKS, RANKS, SUITS
-from oldmaid_sim.core.game import Count, Game, OwnCode, changed_options
+from oldmaid_sim._util import checks
+from oldmaid_sim._util.limits import MAX_PASSES
+from oldmaid_sim.core.deck import PIQUET_RANKS, RANKS, SUITS
+from oldmaid_sim.core.game import Count, Game, OwnCode, Traits, changed_options
 from oldmaid_sim.games.passing.strategies import (
     OwnStrategy,
     SeatStrategy,
@@ -15,7 +17,6 @@ from oldmaid_sim.games.passing.strategies import (
     strategy_from_data,
     strategy_to_data,
 )
-from oldmaid_sim.limits import MAX_PASSES
 
 Strategies = SeatStrategy | Strategy | Sequence[SeatStrategy | Strategy]
 
@@ -26,28 +27,33 @@ class PassingGame(Game):
     strategy: Strategies
     max_passes: int
 
+    _title: ClassVar[str]
+    _scores: ClassVar[tuple[Count, ...]] = ()
     _ranks: ClassVar[tuple[str, ...]]
     _hand_size: ClassVar[int]  # also the number of cards of one suit that wins
     _first_giver: ClassVar[int]
-    _step: ClassVar[str] = "pass"
-    _cap_option: ClassVar[str] = "max_passes"
 
     @property
     def _givers(self) -> int:
         """The seats that hand on a card in one pass."""
         return self.players
 
-    @property
-    def _counts(self) -> tuple[Count, ...]:
-        return (Count("tied", "flag", "tied finishes"),)
-
-    @property
-    def _own_code(self) -> list[OwnCode]:
-        return [
-            OwnCode("strategy", "strategy", each.name, each.version, each.code)
-            for each in seat_strategies(self)
-            if isinstance(each, OwnStrategy)
-        ]
+    @cached_property
+    def _traits(self) -> Traits:
+        return Traits(
+            name=self._title,
+            contenders=tuple(range(self.players)),
+            step="pass",
+            cap=self.max_passes,
+            cap_option="max_passes",
+            counts=(Count("tied", "flag", "tied finishes"), *self._scores),
+            own_code=[
+                OwnCode("strategy", "strategy", each.name, each.version, each.code)
+                for each in seat_strategies(self)
+                if isinstance(each, OwnStrategy)
+            ],
+            fixed_table=isinstance(self, Ochse),
+        )
 
     @classmethod
     def _to_data(cls, option: str, value: Any) -> Any:
@@ -115,14 +121,14 @@ class MyShipSails(PassingGame):
     max_passes: int = 1000
 
     _kind: ClassVar[str] = "my-ship-sails"
-    _name: ClassVar[str] = "My Ship Sails"
+    _title: ClassVar[str] = "My Ship Sails"
     _ranks: ClassVar[tuple[str, ...]] = RANKS
     _hand_size: ClassVar[int] = 7
     _first_giver: ClassVar[int] = 0
     _format_1_options: ClassVar[tuple[str, ...]] = ("players", "strategy", "tie", "max_passes")
 
     def __post_init__(self) -> None:
-        self._set("players", checks.whole_number("players", self.players, 4, 7, self._name))
+        self._set("players", checks.whole_number("players", self.players, 4, 7, self._title))
         self._set("tie", checks.one_of("tie", self.tie, ("call", "highest")))
         self._check_passing_options()
 
@@ -153,20 +159,16 @@ class Ochse(PassingGame):
     max_passes: int = 1000
 
     _kind: ClassVar[str] = "ochse"
-    _name: ClassVar[str] = "Ochse, leg dich!"
+    _title: ClassVar[str] = "Ochse, leg dich!"
     _ranks: ClassVar[tuple[str, ...]] = PIQUET_RANKS
     _hand_size: ClassVar[int] = 8
     _first_giver: ClassVar[int] = 1
-    _fixed_table: ClassVar[bool] = True
+    _scores: ClassVar[tuple[Count, ...]] = (Count("chips", "score", "chips", range(-8, 25)),)
     _format_1_options: ClassVar[tuple[str, ...]] = ("players", "strategy", "max_passes")
 
     @property
     def _givers(self) -> int:
         return 1
-
-    @property
-    def _counts(self) -> tuple[Count, ...]:
-        return *super()._counts, Count("chips", "score", "chips", range(-8, 25))
 
     def __post_init__(self) -> None:
         if self.players != 4:

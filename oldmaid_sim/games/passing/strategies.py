@@ -1,14 +1,87 @@
-"""How a seat in a passing game chooses its card."""
+"""How a seat in a passing game chooses its card, and what a user's strategy is shown."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any
 
-from numpy.typing import ArrayLike
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
 
-from oldmaid_sim import checks
-from oldmaid_sim.games.passing.turn import Turn
-from oldmaid_sim.limits import MAX_PASSES
+from oldmaid_sim._util import checks
+from oldmaid_sim._util.arrays import Array
+from oldmaid_sim._util.limits import MAX_PASSES
+from oldmaid_sim._util.words import counted
+
+
+@dataclass(eq=False)
+class Turn:
+    """One seat's view of many games, a row a game.
+
+    Cards are numbered ``suit * ranks + rank``. Suits 0 to 3 are ♣ ♦ ♥ ♠, and rank 0 is the
+    lowest of the pack's 13 or 8.
+
+    Attributes
+    ----------
+    hand : array of bool, shape (games, cards)
+        Which cards the seat holds.
+    received : array of int, shape (games,)
+        The card that it was last passed, or -1 before the first.
+    number : array of int, shape (games,)
+        How many cards it has passed so far.
+    memory : array of int, shape (games, Strategy.memory)
+        Zeros at the deal. What `choose` writes here is there again on its next turn.
+    random : array of float, shape (games, 3)
+        Independent uniform numbers in [0, 1) from the game's stream, fresh each turn.
+    """
+
+    hand: NDArray[np.bool_]
+    received: NDArray[np.int64]
+    number: NDArray[np.int64]
+    memory: NDArray[np.int64]
+    random: NDArray[np.float64]
+    _pick_random: NDArray[np.float64]
+
+    @property
+    def suit_of(self) -> NDArray[np.int64]:
+        """The suit of each card number, shape (cards,)."""
+        return np.repeat(np.arange(4), self._ranks)
+
+    @property
+    def rank_of(self) -> NDArray[np.int64]:
+        """The rank of each card number, shape (cards,)."""
+        return np.tile(np.arange(self._ranks), 4)
+
+    @property
+    def _ranks(self) -> int:
+        return int(self.hand.shape[1]) // 4
+
+    @cached_property
+    def suit_lengths(self) -> NDArray[np.int64]:
+        """How many cards of each suit the seat holds, shape (games, 4)."""
+        lengths: NDArray[np.int64] = self.hand.reshape(len(self.hand), 4, -1).sum(axis=2)
+        return lengths
+
+    def pick(self, allowed: ArrayLike = True) -> NDArray[np.int64]:
+        """A uniformly chosen card of each hand. Every call in a turn uses one random number.
+
+        Parameters
+        ----------
+        allowed : array of bool, shape (games, cards) or (cards,)
+            The cards to choose among. A hand that holds none of them chooses among all.
+
+        Returns
+        -------
+        array of int
+            One card number a game.
+        """
+        among = self.hand & np.asarray(allowed, dtype=bool)
+        among |= self.hand & ~among.any(axis=1, keepdims=True)
+        so_far = among.cumsum(axis=1, dtype=np.uint8)
+        place = (self._pick_random * so_far[:, -1]).astype(np.uint8)
+        cards: NDArray[np.int64] = (so_far > place[:, None]).argmax(axis=1)
+        return cards
+
 
 BUILT_IN = ("patient", "stubborn", "greedy", "random")
 MAX_MEMORY = 64
@@ -160,3 +233,47 @@ def strategy_from_data(data: str | dict[str, Any]) -> SeatStrategy:
     if "patience" in data:
         return Patient(data["patience"])
     return OwnStrategy(str(data["own"]), version=data.get("version"))
+
+
+_MANY_GAMES = (
+    "`choose` plays many games at once: it gets arrays with a row for each game, "
+    "and returns an array of card numbers"
+)
+
+
+def memory_size(strategy: SeatStrategy) -> int:
+    if isinstance(strategy, OwnStrategy) and strategy.code is not None:
+        return int(strategy.code.memory)
+    return 0
+
+
+def ask(strategy: OwnStrategy, seat: int, turn: Turn, held: Array) -> Array:
+    """The card that the strategy passes in each game.
+
+    It may write to its turn, so it is judged by `held`: an integer a game, with a bit a card.
+    """
+    assert strategy.code is not None
+    memory, games = turn.memory, len(held)
+    who = f"strategy {strategy.name!r} at seat {seat}"
+    try:
+        cards = np.asarray(strategy.code.choose(turn))
+        memory[...] = turn.memory  # in case it was replaced, and not written to
+    except Exception as error:
+        columns = counted(memory.shape[1], "column")
+        size = f"turn.memory has {columns}, as set by its `memory` attribute"
+        error.add_note(f"raised by {who}{f'; {size}' * isinstance(error, IndexError)}")
+        error.add_note(_MANY_GAMES)
+        raise
+    if cards.shape != (games,) or cards.dtype.kind not in "iu":
+        raise ValueError(
+            f"{who} must return one integer card number for each of {games} games, "
+            f"not {checks.shown(cards.tolist())} (shape {cards.shape}, type {cards.dtype}). "
+            f"{_MANY_GAMES}"
+        )
+    # Shifting by a number that is negative or too large leaves 0.
+    legal = held >> cards.astype(np.uint64) & 1
+    if not legal.all():
+        row = legal.argmin()
+        hand = [card for card in range(64) if int(held[row]) >> card & 1]
+        raise ValueError(f"{who} chose card {cards[row]}, but its hand was {hand}")
+    return cards.astype(np.uint8)

@@ -15,7 +15,7 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.layout_engine import ConstrainedLayoutEngine, TightLayoutEngine
 from matplotlib.legend import Legend
 
-from oldmaid_sim import checks
+from oldmaid_sim._util import checks
 from oldmaid_sim.plot._layout.text import (
     FittedText,
     Ruler,

@@ -1,0 +1,43 @@
+"""Progress bars for terminals and notebooks."""
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+from oldmaid_sim._util import checks
+
+_QUIET_SECONDS = 1.5  # "auto" shows no bar for a run shorter than this
+
+
+def check_progress(progress: object) -> bool | str:
+    if isinstance(progress, str) and progress.lower() == "auto":
+        return "auto"
+    try:
+        return checks.flag("progress", progress)
+    except TypeError:
+        raise ValueError(
+            f"progress must be 'auto', True or False, not {checks.shown(progress)}"
+        ) from None
+
+
+@contextmanager
+def progress_bar(
+    progress: bool | str, total: int | None, unit: str
+) -> Iterator[Callable[[int], object]]:
+    """Gives a function to call with each amount of work done."""
+    automatic = progress == "auto"
+    watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
+    if not (watched if automatic else progress):
+        yield lambda done: None
+        return
+    # The text bar works in notebooks too, and tqdm.auto warns there without ipywidgets.
+    from tqdm import tqdm
+
+    with tqdm(
+        total=total,
+        unit=f" {unit}",
+        unit_scale=True,
+        delay=_QUIET_SECONDS if automatic else 0,
+        leave=not automatic,
+    ) as bar:
+        yield bar.update

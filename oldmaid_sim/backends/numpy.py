@@ -1,0 +1,245 @@
+"""Tools for numpy engines, which play a pool of games in lock step.
+
+The last axis of every array runs over games. A hand is a bit mask in 16-bit words, of shape
+(words, games). New games replace finished ones in the pool, so a long game holds up no other.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cache
+from itertools import accumulate
+from typing import Protocol, Self, TypeVar
+
+import numpy as np
+
+from oldmaid_sim._util.arrays import Array
+from oldmaid_sim.core import stream
+from oldmaid_sim.core.stream import SMALL_BITS, RunKey
+from oldmaid_sim.core.tally import Halt
+
+
+def open_streams(key: RunKey, numbers: range) -> tuple[Array, Array]:
+    """Each game's counter at position 0, and its step."""
+    mixed = np.arange(numbers.start, numbers.stop, dtype=np.uint64)
+    mixed *= np.uint64(stream.GOLDEN)
+    mixed += np.uint64(key.offset)
+    mixed ^= mixed >> 30
+    mixed *= np.uint64(stream.KEY_MIX_1)
+    mixed += np.uint64(key.tweak)
+    mixed ^= mixed >> 27
+    mixed *= np.uint64(stream.KEY_MIX_2)
+    mixed ^= mixed >> 31
+    return mixed.astype(np.uint32), (mixed >> 32).astype(np.uint32) | 1
+
+
+def moved(counter: Array, step: Array, positions: int | Array) -> Array:
+    """The counters some positions further on, or back."""
+    further: Array = counter + step * np.asarray(positions).astype(np.uint32)
+    return further
+
+
+def word_at(counter: Array) -> Array:
+    word: Array = counter >> 16
+    word ^= counter
+    word *= stream.WORD_MIX_1
+    word ^= word >> 15
+    word *= stream.WORD_MIX_2
+    return word
+
+
+def small_below(bound: int | Array, counter: Array) -> Array:
+    """Uniform integers under bounds of at most 64. A bound of 0 gives 0."""
+    pick = word_at(counter)
+    pick >>= SMALL_BITS
+    pick *= bound
+    pick >>= 32 - SMALL_BITS
+    return pick
+
+
+def below(bound: int | Array, counter: Array) -> Array:
+    """Uniform integers under bounds of any size."""
+    small = small_below(bound, counter)
+    if np.max(bound, initial=0) <= 2**SMALL_BITS:
+        return small
+    large = word_at(counter).astype(np.uint64) * bound >> 32
+    return np.where(bound <= 2**SMALL_BITS, small, large.astype(np.uint32))
+
+
+def choose_row(allowed: Array, counter: Array) -> Array:
+    """For each game, the index of a uniformly chosen true row of `allowed`."""
+    dtype = np.uint8 if len(allowed) < 256 else np.uint16
+    counts = allowed.view(np.uint8)
+    pick = small_below if len(allowed) <= 2**SMALL_BITS else below
+    place = pick(counts.sum(axis=0, dtype=dtype), counter).astype(dtype)
+    seen, row = np.zeros_like(place), np.zeros_like(place)
+    for count in counts:  # np.cumsum is slow down the rows
+        seen += count
+        row += (seen <= place).view(np.uint8)
+    return row
+
+
+WORD_BITS = 16
+
+
+@cache
+def _set_bit_table() -> Array:
+    """Entry ``k << 16 | word`` is the word's k-th lowest set bit, or 0 if it has too few."""
+    table = np.zeros((WORD_BITS, 2**WORD_BITS), np.uint16)
+    rest = np.arange(2**WORD_BITS, dtype=np.uint16)
+    for row in table:
+        row[:] = rest & -rest
+        rest ^= row
+    return table.ravel()
+
+
+def _set_bit(word: Array, place: Array) -> Array:
+    """Overwrites `place`, which must be 32 bits wide."""
+    place <<= WORD_BITS
+    place |= word
+    return _set_bit_table().take(place.astype(np.intp), mode="wrap")
+
+
+def word_sizes(words: Array) -> Array:
+    """The set bits in each word. numpy counts those of bytes several times faster."""
+    sizes: Array = np.bitwise_count(np.ascontiguousarray(words).view(np.uint8)).view(np.uint16)
+    sizes *= 0x101  # adds the low byte to the high one
+    sizes >>= 8
+    return sizes
+
+
+def pick_card(hand: Array, counter: Array) -> Array:
+    """A mask of one uniformly chosen card of each hand; an empty hand gives an empty mask."""
+    sizes = word_sizes(hand)
+    if len(hand) == 1:
+        return _set_bit(hand[0], small_below(sizes[0], counter))[None]
+    pick = small_below if len(hand) * WORD_BITS <= 2**SMALL_BITS else below
+    places = np.empty_like(hand)
+    places[0] = pick(sizes.sum(axis=0, dtype=np.uint16), counter)
+    for word in range(1, len(hand)):
+        np.subtract(places[word - 1], sizes[word - 1], out=places[word])
+    here = (places < sizes).astype(np.uint16)  # past its word, a place has wrapped round
+    places *= here
+    word_picked = np.bitwise_or.reduce(hand * here, axis=0)
+    here *= _set_bit(word_picked, np.bitwise_or.reduce(places, axis=0).astype(np.uint32))
+    return here
+
+
+def holds_cards(hand: Array) -> Array:
+    """Whether each hand, or each of a stack of hands, has any cards."""
+    merged = hand[..., 0, :] if hand.shape[-2] == 1 else np.bitwise_or.reduce(hand, axis=-2)
+    holds: Array = merged != 0
+    return holds
+
+
+def cards_held(hand: Array) -> Array:
+    """The size of each hand, or of each of a stack of hands."""
+    sizes: Array = word_sizes(hand).sum(axis=-2, dtype=np.uint16)
+    return sizes
+
+
+def deal_cards(
+    on_offer: Sequence[int], hand_sizes: Sequence[int], start: Array, step: Array
+) -> Iterator[Array]:
+    """For each card, a row a seat: 1 where the card goes to that seat or an earlier one.
+
+    A card takes one of the first so many free places `on_offer`, uniformly. Counting the places
+    of seats 0 to s together makes that one comparison a seat. If all cards are dealt, the last
+    row is all 1 and left out.
+    """
+    cards = len(on_offer)
+    up_to = [places for places in accumulate(hand_sizes) if places < cards]
+    dtype = np.uint8 if cards < 256 else np.uint16
+    free = np.repeat(np.array(up_to, dtype)[:, None], len(start), axis=1)
+    counter = start.copy()
+    for left in on_offer:
+        place = (small_below if left <= 2**SMALL_BITS else below)(left, counter)
+        taken = (place.astype(dtype) < free).view(np.uint8)
+        free -= taken
+        counter += step
+        yield taken
+
+
+def deal_hands(
+    bit_of_card: Sequence[int],
+    hand_sizes: Sequence[int],
+    start: Array,
+    step: Array,
+    on_offer: Sequence[int] = (),
+) -> Array:
+    """Hands of shape (seats, words, games). Two cards with the same bit cancel, as a pair does."""
+    words = max(bit_of_card) // WORD_BITS + 1
+    # Gathering a byte at a time halves the work of the inner loop.
+    halves = np.zeros((2 * words, len(hand_sizes), len(start)), np.uint8)
+    dealing = deal_cards(on_offer or range(len(bit_of_card), 0, -1), hand_sizes, start, step)
+    for bit, taken in zip(bit_of_card, dealing, strict=True):
+        half, mask = halves[bit // 8], 1 << bit % 8
+        taken *= mask
+        half[: len(taken)] ^= taken
+        if len(taken) < len(half):
+            half[-1] ^= mask
+    up_to = (halves[1::2].astype(np.uint16) << 8 | halves[0::2]).swapaxes(0, 1)
+    hands: Array = up_to.copy()
+    hands[1:] ^= up_to[:-1]
+    return hands
+
+
+# Clearing out finished games copies the pool, so it waits until this share has finished.
+_CLEAR_AT = 0.35
+
+
+@dataclass
+class Games:
+    """Arrays whose last axis runs over the same games."""
+
+    row: Array  # where each game's outcome belongs
+
+    def __len__(self) -> int:
+        return len(self.row)
+
+    def only(self, lanes: Array) -> Self:
+        return type(self)(*(array.take(lanes, -1, mode="wrap") for array in vars(self).values()))
+
+    def joined(self, others: Self) -> Self:
+        both = zip(vars(self).values(), vars(others).values(), strict=True)
+        return type(self)(*(np.concatenate(pair, axis=-1) for pair in both))
+
+
+_Games = TypeVar("_Games", bound=Games)
+
+
+class Batches(Protocol[_Games]):
+    """The steps of a numpy engine."""
+
+    pool_size: int
+
+    def deal(self, row: Array, start: Array, step: Array) -> _Games: ...
+
+    def play_round(self, games: _Games) -> Array:
+        """Go once round the table, leaving finished games as they are. Says which have ended."""
+
+    def record(self, games: _Games, lanes: Array) -> None: ...
+
+
+def play_in_pool(engine: Batches[_Games], key: RunKey, numbers: range, halt: Halt) -> None:
+    def deal(first: int, count: int) -> _Games:
+        batch = numbers[first : first + count]
+        return engine.deal(
+            np.arange(first, first + len(batch), dtype=np.uint32), *open_streams(key, batch)
+        )
+
+    # Once it has freed a block this large, glibc stops handing the memory of smaller temporary
+    # arrays back to the system, and faulting it in again, at every step.
+    np.empty(2**24, np.uint8)
+    games = deal(0, engine.pool_size)
+    dealt = len(games)
+    while len(games):
+        halt.check()
+        over = engine.play_round(games)
+        if np.count_nonzero(over) < _CLEAR_AT * len(games):
+            continue
+        engine.record(games, np.flatnonzero(over))
+        games = games.only(np.flatnonzero(~over))
+        if dealt < len(numbers) and len(games) < engine.pool_size // 4:
+            fresh = deal(dealt, engine.pool_size - len(games))
+            dealt += len(fresh)
+            games = games.joined(fresh)

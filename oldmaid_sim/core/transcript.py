@@ -1,0 +1,51 @@
+"""What happened in one game, for a replay."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import ClassVar, NamedTuple
+
+Hands = tuple[tuple[str, ...], ...]
+
+
+class Move(NamedTuple):
+    """One card changing hands, in the `number`-th draw or pass."""
+
+    number: int
+    giver: int
+    taker: int
+    card: str
+    paired_with: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Transcript:
+    length: int
+    seat: int | None  # the loser or the winner; None if the game is unfinished
+    dealt: Hands
+    final_hands: Hands
+    set_aside: tuple[str, ...]
+    moves: Sequence[Move]
+    standings: Sequence[tuple[int, ...]]  # a number a seat, at each length from 0
+    finishing_order: tuple[int, ...] = ()
+
+    standing: ClassVar[str]  # what those numbers are
+    move_columns: ClassVar[tuple[str, ...]] = Move._fields
+
+    def lines(self) -> Iterator[str]:
+        """The transcript, below its heading."""
+        raise NotImplementedError
+
+    def marked(self) -> tuple[str, list[tuple[bool, ...]]] | None:
+        """Something else that charts should show: its name, and who has it at each length."""
+        return None
+
+    def _deal_lines(self, heading: str = "Dealt") -> Iterator[str]:
+        yield from hand_lines(heading, self.dealt)
+        if self.set_aside:
+            yield f"Set aside: {' '.join(self.set_aside)}"
+
+
+def hand_lines(heading: str, hands: Hands) -> Iterator[str]:
+    yield f"{heading}:"
+    for seat, hand in enumerate(hands):
+        yield f"  seat {seat}: {' '.join(hand) or 'nothing'}"

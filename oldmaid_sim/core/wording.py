@@ -1,0 +1,143 @@
+"""Games and their options in words, for titles, tables and charts."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, ClassVar
+
+from oldmaid_sim._util.words import counted, listed, plural
+from oldmaid_sim.core.game import (
+    Game,
+    changed_options,
+    kind_name,
+    option_names,
+    registered_family,
+    traits_of,
+)
+
+Wording = Callable[[Game, str], str]  # one of a game's options, by its name
+
+_TITLES: dict[frozenset[tuple[str, object]], str] = {}
+
+
+def add_title(game: Game, title: str) -> None:
+    """Name a preset, and so the games that have all of its options."""
+    _TITLES[frozenset({**changed_options(game), "kind": kind_name(game)}.items())] = title
+
+
+def option_label(value: object) -> int | str:
+    """An option's value as a table shows it."""
+    if isinstance(value, int):
+        return value
+    if isinstance(value, tuple):
+        return " / ".join(map(_item_label, value))
+    return "none" if value is None else str(value)
+
+
+def _item_label(item: object) -> str:
+    if isinstance(item, tuple):
+        return " ".join(map(_item_label, item))
+    return f"{item:.12g}" if isinstance(item, float) else str(item)
+
+
+def _as_typed(game: Game, name: str) -> str:
+    value = getattr(game, name)
+    return str(value) if name == "deck" else f"{name}={option_label(value)}"
+
+
+def title_of(game: Game, *, leave_out: tuple[str, ...] = (), wording: Wording = _as_typed) -> str:
+    """What is played: the nearest preset's title, the table size and the other options."""
+    options = {
+        name: value for name, value in changed_options(game).items() if name not in leave_out
+    }
+    options.pop("players", None)
+    have = {*options.items(), ("kind", kind_name(game))}
+    nearest = max((rules for rules in _TITLES if rules <= have), key=len, default=frozenset())
+    parts = [_TITLES.get(nearest, traits_of(game).name)]
+    if "players" not in leave_out:
+        parts.append(f"{game.players} players")
+    for name, value in options.items():
+        if (name, value) not in nearest:
+            parts.append(wording(game, name))
+    return ", ".join(parts).replace("!,", "!")
+
+
+def shared_title(
+    games: Sequence[Game], *, leave_out: tuple[str, ...] = (), wording: Wording = _as_typed
+) -> str:
+    """What some games have in common."""
+    first = games[0]
+    if any(type(game) is not type(first) for game in games):
+        return " and ".join(dict.fromkeys(traits_of(game).name for game in games))
+    varied = [
+        name
+        for name in option_names(first)
+        if any(getattr(game, name) != getattr(first, name) for game in games)
+    ]
+    return title_of(first, leave_out=(*varied, *leave_out), wording=wording)
+
+
+class Phrases:
+    """A family's words for its options. These plain ones serve where it has none."""
+
+    headings: ClassVar[dict[str, str]] = {}  # over an option's values, as on an axis
+    seat_option: ClassVar[str] = ""  # one with a value a seat, which can stand under the seats
+
+    def option(self, game: Any, name: str) -> str:
+        value, words = getattr(game, name), name.replace("_", " ")
+        if name == "players":
+            return counted(value, "player")
+        if name == traits_of(game).cap_option:
+            return f"at most {counted(value, traits_of(game).step)}"
+        if value is None or isinstance(value, bool):
+            return f"{'with' if value else 'no'} {words}"
+        return f"{words} {option_label(value)}"
+
+    def heading(self, game: Any, name: str) -> str:
+        if name == traits_of(game).cap_option:
+            return f"Most {plural(traits_of(game).step)} allowed"
+        return self.headings.get(name, name.replace("_", " ").capitalize())
+
+    def by_seat(self, game: Any) -> list[str]:
+        """Each seat's value of `seat_option`."""
+        return []
+
+
+def phrases_of(game: Game) -> Phrases:
+    phrases: Phrases = registered_family(game).phrases
+    return phrases
+
+
+def option_in_words(game: Game, name: str) -> str:
+    return phrases_of(game).option(game, name)
+
+
+def title_in_words(*games: Game, leave_out: tuple[str, ...] = ()) -> str:
+    """What is played, or what several games have in common."""
+    return shared_title(games, leave_out=leave_out, wording=option_in_words)
+
+
+def steps_of(games: Sequence[Game]) -> str:
+    """What some games' lengths count, such as "draws"."""
+    return " or ".join(dict.fromkeys(plural(traits_of(game).step) for game in games))
+
+
+def seat_in_words(seat: int) -> str:
+    if seat < -1:
+        return f"the seat {-seat} to the dealer's right"
+    return {0: "the dealer", -1: "the dealer's right"}.get(seat, f"seat {seat}")
+
+
+def seats_in_words(values: Sequence[str]) -> str:
+    """A value a seat, such as "seat 0 greedy, the rest patient"."""
+    seats: dict[str, list[str]] = {}
+    for seat, value in enumerate(values):
+        seats.setdefault(value, []).append(str(seat))
+    usual = max(seats, key=lambda value: len(seats[value]))
+    if len(seats) == 1:
+        return f"all {usual}"
+    rest = [f"the rest {usual}"] if len(seats[usual]) > 1 else []
+    named = [
+        f"{'seats' if len(numbers) > 1 else 'seat'} {listed(numbers)} {value}"
+        for value, numbers in seats.items()
+        if not (rest and value == usual)
+    ]
+    return ", ".join([*named, *rest])

@@ -1,0 +1,236 @@
+"""Building a game's chain: its start, the states that it reaches and the draws between them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import NamedTuple
+
+import numpy as np
+from scipy import sparse
+
+from oldmaid_sim._util.arrays import Array
+from oldmaid_sim.games.old_maid.exact import TooManyStates
+from oldmaid_sim.games.old_maid.exact.deals import (
+    deals_of,
+    exact_probabilities,
+    possible_rows,
+    probabilities,
+)
+from oldmaid_sim.games.old_maid.exact.positions import arrangements
+from oldmaid_sim.games.old_maid.exact.states import (
+    cards_left,
+    entry,
+    groups_of,
+    holders_of,
+    seats_in,
+    still_in,
+    tidy,
+)
+from oldmaid_sim.games.old_maid.rules import OldMaid, draws_before_discard, skills
+
+_ARRANGEMENTS = 500_000  # many may stand for one state, so these are tried whatever the limit
+
+
+class Start(NamedTuple):
+    """Some states, not all distinct, and the chance of each."""
+
+    rows: Array
+    turn: Array
+    odds: Array
+
+
+def starts_of(
+    game: OldMaid, max_states: int, advance: Callable[[int], object], *, fractions: bool
+) -> list[Start]:
+    if game.hands is not None:
+        most = max(max_states, _ARRANGEMENTS)
+        return [_with_turns(game, *arrangements(game, most, fractions=fractions))]
+    starts = []
+    deals = deals_of(game)
+    for deal in deals:
+        parts = possible_rows(deal)
+        share = Fraction(deal.ways, sum(each.ways for each in deals))
+        if fractions:
+            odds = exact_probabilities(deal, parts) * share
+        else:
+            odds = probabilities(deal, parts, advance) * float(share)
+        starts.append(_with_turns(game, np.hstack([entries for _, entries in parts]), odds))
+    return starts
+
+
+def _with_turns(game: OldMaid, rows: Array, odds: Array) -> Start:
+    """If the opening discard leaves no card at all, each seat is as likely to be the last out."""
+    copies = np.where(still_in(rows) == 0, game.players, 1)
+    rows, odds = np.repeat(rows, copies, axis=0), np.repeat(odds, copies)
+    no_cards = np.flatnonzero(still_in(rows) == 0)
+    turn = np.full(len(rows), draws_before_discard(game)[1])
+    turn[no_cards] = np.arange(len(no_cards)) % game.players
+    odds[no_cards] /= game.players
+    return Start(rows, turn, odds)
+
+
+_BLOCK = 2**14  # states expanded at a time
+
+
+@dataclass(frozen=True)
+class Chain:
+    """States in order of `stage`, highest first. Probabilities are floats or Fractions."""
+
+    players: int
+    rows: Array
+    turn: Array  # in a final state, the loser
+    stage: Array  # by seats still in, then cards left; no draw raises it, and it ends at 0
+    start: Array
+    origins: Array  # the state of each row that the chain was built from
+    draws_before_start: int
+    # An entry for each way to leave a state:
+    source: Array
+    target: Array
+    probability: Array
+    first_out: Array  # the seat that this draw makes the first out, or -1
+
+    def matrix(self) -> sparse.csr_array:
+        """Transition probabilities, from row to column. A final state's row is empty."""
+        shape = len(self.turn), len(self.turn)
+        probability = self.probability.astype(float, copy=False)
+        return sparse.csr_array((probability, (self.source, self.target)), shape)
+
+    def seats_out(self, states: Array) -> Array:
+        """For each of some states, a 1 for each seat with no cards."""
+        out: Array = 1 - seats_in(still_in(self.rows[states]), self.players)
+        return out
+
+
+def build_chain(
+    game: OldMaid, starts: list[Start], max_states: int, advance: Callable[[int], object]
+) -> Chain:
+    odds = np.concatenate([start.odds for start in starts])
+    states, origins, draws = _explore(game, starts, max_states, advance)
+    cards = cards_left(states[:, :-1])
+    seats = np.bitwise_count(still_in(states[:, :-1])).astype(np.int64)
+    stage = np.where(seats > 1, (seats - 1) * cards.max() + cards - 1, 0)
+    order = np.argsort(-stage, kind="stable")
+    place = np.empty(len(order), np.int32)
+    place[order] = np.arange(len(order))
+    start = np.zeros(len(states), odds.dtype)
+    np.add.at(start, place[origins], odds)
+    source, target, probability, first_out = draws
+    return Chain(
+        game.players,
+        states[order, :-1],
+        states[order, -1].astype(np.int64),
+        stage[order],
+        start,
+        place[origins],
+        len(draws_before_discard(game)[0]),
+        place[source],
+        place[target],
+        probability,
+        first_out,
+    )
+
+
+def _explore(
+    game: OldMaid, starts: list[Start], max_states: int, advance: Callable[[int], object]
+) -> tuple[Array, Array, list[Array]]:
+    """The states as they are met, the numbers of those that start, and the draws."""
+    fractions = starts[0].odds.dtype == object
+    numbers = _StateNumbers(game, _width(starts))
+    origins = np.concatenate([numbers.of(start.rows, start.turn) for start in starts])
+    expanded, draws = {}, []
+    while numbers.unexpanded:
+        if len(numbers.known) > max_states:
+            raise TooManyStates
+        first, states = numbers.unexpanded.pop()
+        source, rows, turn, *details = _draws_from(game, states[:, :-1], states[:, -1], fractions)
+        draws.append(((first + source).astype(np.int32), numbers.of(rows, turn), *details))
+        expanded[first] = states
+        advance(len(states))
+    numbers.known.clear()  # it is most of the memory
+    states = np.concatenate([expanded[first] for first in sorted(expanded)])
+    return states, origins, [np.concatenate(column) for column in zip(*draws, strict=True)]
+
+
+def _width(starts: list[Start]) -> int:
+    """The most entries that a state can need: one for each group, or for each set of seats."""
+    widths = [1]
+    for rows, _, _ in starts:
+        groups = np.where(holders_of(rows), groups_of(rows), 0).sum(axis=1)
+        seats = int(np.bitwise_count(still_in(rows)).max())
+        even_sets, odd_groups = 2**seats // 2 - 1, 2
+        widths.append(min(int(groups.max()), even_sets + odd_groups))
+    return max(widths)
+
+
+class _StateNumbers:
+    """Numbers states as they are first met, and queues the new ones."""
+
+    def __init__(self, game: OldMaid, width: int) -> None:
+        self.if_out = _left_of if game.if_out == "next" else _right_of
+        self.width = width
+        self.known: dict[bytes, int] = {}
+        self.unexpanded: list[tuple[int, Array]] = []
+
+    def of(self, rows: Array, turn: Array) -> Array:
+        rows = tidy(rows, self.width)
+        seats = still_in(rows)
+        turn = np.where(seats >> turn & 1, turn, self.if_out(turn, seats))
+        states = np.ascontiguousarray(np.column_stack([rows, turn.astype(rows.dtype)]))
+        known, before = self.known, len(self.known)
+        keys = states.view(f"V{states.itemsize * states.shape[1]}").ravel().tolist()
+        numbers = np.array([known.setdefault(key, len(known)) for key in keys], np.int32)
+        new = np.empty((len(known) - before, states.shape[1]), states.dtype)
+        new[numbers[numbers >= before] - before] = states[numbers >= before]
+        for top in range(0, len(new), _BLOCK):
+            self.unexpanded.append((before + top, new[top : top + _BLOCK]))
+        return numbers
+
+
+def _draws_from(
+    game: OldMaid, rows: Array, turn: Array, fractions: bool
+) -> tuple[Array, Array, Array, Array, Array]:
+    """Each distinct draw: its state, the next row and turn, its chance, and who is first out."""
+    turn = turn.astype(np.int64)
+    seats = still_in(rows)
+    neighbour = _left_of(turn, seats)
+    giver, taker = (turn, neighbour) if game.order == "offer" else (neighbour, turn)
+    offered = holders_of(rows) >> giver[:, None].astype(rows.dtype) & 1 == 1
+    state, column = np.nonzero(offered & (giver != taker)[:, None])
+    giver, taker, holders = giver[state], taker[state], holders_of(rows[state, column])
+
+    weight = groups_of(rows[state, column]) * np.array(Fraction(1) if fractions else 1.0)
+    if skill := skills(game):
+        bluff, read = (
+            np.array([Fraction(str(each)) if fractions else each for each in row]) for row in skill
+        )
+        odd = np.bitwise_count(holders) % 2 == 1
+        weight[odd] *= bluff[giver[odd]] / read[taker[odd]]
+    total = np.zeros(len(rows), weight.dtype)
+    np.add.at(total, state, weight)
+
+    moved = entry(holders ^ 1 << giver ^ 1 << taker, 1).astype(rows.dtype)
+    after = np.column_stack([rows[state], moved])
+    after[np.arange(len(state)), column] -= 1
+    seats_after = still_in(np.where(groups_of(after), after, 0))
+    gone = np.where(seats[state] == 2**game.players - 1, ~seats_after, 0)
+    first_out = np.select([gone >> giver & 1 == 1, gone >> taker & 1 == 1], [giver, taker], -1)
+    # When the last two cards pair, the giver is out first and so the taker loses.
+    next_turn = np.where(seats_after, neighbour[state], taker)
+    return state, after, next_turn, weight / total[state], first_out.astype(np.int8)
+
+
+def _left_of(seat: Array, seats: Array) -> Array:
+    """The nearest of a set of seats to the left; the seat itself if the set has no other."""
+    above = seats >> seat + 1 << seat + 1
+    ahead = np.where(above, above, seats)
+    return np.where(seats, _highest(ahead & -ahead), seat)
+
+
+def _right_of(seat: Array, seats: Array) -> Array:
+    below = seats & (1 << seat) - 1
+    return np.where(seats, _highest(np.where(below, below, seats)), seat)
+
+
+def _highest(seats: Array) -> Array:
+    highest: Array = np.frexp(seats)[1] - 1
+    return highest

@@ -1,0 +1,239 @@
+"""All that a rule's code depends on, so that a change to any of it is noticed."""
+
+import contextlib
+import dis
+import enum
+import hashlib
+import inspect
+import sys
+import types
+from collections.abc import Hashable, Iterable, Iterator, Sequence
+from functools import lru_cache
+from types import CodeType, FunctionType, ModuleType
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from oldmaid_sim.games.old_maid.house_rules.rule import HouseRule
+
+_LIBRARIES = {*sys.stdlib_module_names, "numpy", "numba", "scipy", "pandas"}
+_PLAIN = (
+    type(None), type(...), bool, int, float, complex, str, bytes, range, slice, np.generic,
+    np.dtype, enum.Enum,
+)  # fmt: skip
+_LAZY_IMPORT: Any = getattr(types, "LazyImportType", ())  # new in Python 3.15
+_FINDS_NAMES = {"getattr", "globals", "vars", "eval", "exec", "__import__"}
+
+
+class _Pair(NamedTuple):
+    first: int
+    second: int
+
+
+_IN_EVERY_NAMED_TUPLE = set(vars(_Pair)) - set(_Pair._fields)
+
+
+def is_users(value: FunctionType | ModuleType) -> bool:
+    """Whether a function or a module is not from a library, where numba would know it."""
+    name = value.__name__ if isinstance(value, ModuleType) else value.__module__
+    return (name or "").partition(".")[0] not in _LIBRARIES
+
+
+def loaded(value: Any) -> Any:
+    """What a lazy import stands for. Its first use would otherwise look like a changed global."""
+    if isinstance(value, _LAZY_IMPORT):
+        with contextlib.suppress(ImportError):  # the code may never reach it
+            return value.resolve()
+    return value
+
+
+@lru_cache(maxsize=1024)
+def names_in(code: CodeType) -> tuple[list[str], list[str]]:
+    """The globals that some code reads, and the attributes."""
+    found: dict[str, set[str]] = {"LOAD_GLOBAL": set(), "LOAD_ATTR": set()}
+    for each in dis.get_instructions(code):
+        kind = "LOAD_ATTR" if each.opname in ("LOAD_METHOD", "LOAD_SUPER_ATTR") else each.opname
+        if kind == "IMPORT_NAME":
+            found["LOAD_GLOBAL"].add("__import__")
+        elif kind in found:
+            found[kind].add(each.argval)
+    for inner in (each for each in code.co_consts if isinstance(each, CodeType)):
+        for names, more in zip(found.values(), names_in(inner), strict=True):
+            names.update(more)
+    return sorted(found["LOAD_GLOBAL"]), sorted(found["LOAD_ATTR"])
+
+
+def outside_values(function: FunctionType) -> tuple[dict[str, Any], list[Any]]:
+    """The globals that a function reads, and what its closure holds."""
+    scope = function.__globals__
+    names = names_in(function.__code__)[0]
+    used = {name: loaded(scope[name]) for name in names if name in scope}
+    cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
+    # `super()` holds its class there, and stands for that class's bases.
+    return used, [
+        c.cell_contents.__bases__ if n == "__class__" else c.cell_contents for n, c in cells
+    ]
+
+
+def members(rule: HouseRule, *also: str) -> tuple[dict[str, Any], dict[str, Any]]:
+    """What the engine and the rule itself can reach through `self`: methods, and values.
+
+    A rule is frozen, so a property counts as a value. With `also`, the search starts from those
+    methods too and looks inside properties, so that it finds every method that could be called.
+    """
+    methods, values, waiting = {}, {}, [*rule._methods, *also]
+    seen: set[str] = set()
+    while waiting:
+        if (name := waiting.pop()) in seen or (
+            member := inspect.getattr_static(rule, name, seen)
+        ) is seen:
+            continue
+        seen.add(name)
+        function = member.__func__ if isinstance(member, staticmethod) else member
+        if isinstance(function, FunctionType):
+            methods[name] = member
+            waiting += _attributes_reached(function, set())
+        else:
+            values[name] = getattr(rule, name)
+            if also and isinstance(member, property) and isinstance(member.fget, FunctionType):
+                waiting += _attributes_reached(member.fget, set())
+    return dict(sorted(methods.items())), dict(sorted(values.items()))
+
+
+def _attributes_reached(function: FunctionType, seen: set[FunctionType]) -> list[str]:
+    """Those of its helpers too, which may be handed `self`."""
+    seen.add(function)
+    names, (used, closed) = list(names_in(function.__code__)[1]), outside_values(function)
+    for value in _functions_among([*used.values(), *closed], set(names)):
+        if value not in seen:
+            names += _attributes_reached(value, seen)
+    return names
+
+
+def _functions_among(values: Iterable[Any], attributes: set[str]) -> Iterator[FunctionType]:
+    """A user's, including those that these attributes reach in a module or a rule's class."""
+    for value in values:
+        if isinstance(value, FunctionType) and is_users(value):
+            yield value
+        elif is_rule_class(value) or (isinstance(value, ModuleType) and is_users(value)):
+            for name in attributes.intersection(dir(value)):
+                yield from _functions_among([getattr(value, name)], attributes - {name})
+
+
+def is_rule_class(value: object) -> bool:
+    return isinstance(value, type) and issubclass(value, HouseRule)
+
+
+def methods_of(kind: object, attributes: list[str]) -> dict[str, Any]:
+    """What code such as ``Peek.choose_card(self, ...)`` may take from a class or a module."""
+    return {name: getattr(kind, name) for name in attributes if hasattr(kind, name)}
+
+
+def code_of(rules: Sequence[HouseRule]) -> object:
+    return [(rule._name, rule._methods, *members(rule)) for rule in rules]
+
+
+def fingerprint(rules: Sequence[HouseRule]) -> str:
+    """The same in every process that would play the same code."""
+    return _digest(code_of(rules), [])
+
+
+def cache_key(value: object, run: str) -> Hashable:
+    """A key for something that is made from a value, such as a kernel or a trial.
+
+    If the digest can't see into all of the value, the key is good for this run alone. A function
+    that numba has compiled never changes, so there it is enough that it is the same object.
+    """
+    opaque: list[Any] = []
+    digest = _digest(value, opaque)
+    return digest, *(each if _is_jitted(each) else run for each in opaque)
+
+
+def _digest(value: object, opaque: list[Any]) -> str:
+    """Adds to `opaque` each object that could change without changing the digest."""
+    return hashlib.sha256(repr(list(_parts(value, [], set(), opaque))).encode()).hexdigest()
+
+
+def _parts(
+    value: Any, attributes: list[str], open_ids: set[int], opaque: list[Any]
+) -> Iterator[object]:
+    """`attributes` are those that the code at hand might read from a module or an object."""
+    if isinstance(value, _PLAIN):
+        yield value
+        return
+    value = loaded(value)
+    yield type(value).__name__
+    if not _is_transparent(value):
+        opaque.append(value)
+    if isinstance(value, np.ndarray):
+        yield str(value.dtype), value.shape, hashlib.sha256(value.tobytes()).hexdigest()
+    elif isinstance(value, set | frozenset):
+        yield sorted(_digest(item, opaque) for item in value)
+    elif id(value) not in open_ids:
+        if isinstance(value, FunctionType):
+            attributes = names_in(value.__code__)[1]
+        for item in _contents(value, attributes):
+            yield from _parts(item, attributes, open_ids | {id(value)}, opaque)
+        yield "end"
+
+
+def _is_transparent(value: Any) -> bool:
+    """Whether `_parts` shows all that code can get from a value. An unknown kind never is."""
+    if type(value) in (tuple, list, dict, set, frozenset, CodeType, staticmethod, ModuleType):
+        return True
+    if type(value) is np.ndarray:
+        return not value.dtype.hasobject
+    if isinstance(value, FunctionType) and is_users(value):
+        return not vars(value) and _FINDS_NAMES.isdisjoint(names_in(value.__code__)[0])
+    return (
+        is_rule_class(value)
+        or isinstance(value, enum.EnumType)
+        or _is_bare_named_tuple(value if isinstance(value, type) else type(value))
+        or _is_from_a_library(value)
+    )
+
+
+def _is_bare_named_tuple(kind: type) -> bool:
+    """Whether it has fields, and no methods or attributes of the user's."""
+    fields = getattr(kind, "_fields", None)
+    if kind.__bases__ != (tuple,) or fields is None:
+        return False
+    return set(vars(kind)) <= {*fields, *_IN_EVERY_NAMED_TUPLE}
+
+
+def _is_from_a_library(value: Any) -> bool:
+    """Whether it is a library's function or class that its name leads back to."""
+    home = "numpy" if isinstance(value, np.ufunc) else str(getattr(value, "__module__", ""))
+    found = getattr(sys.modules.get(home), str(getattr(value, "__name__", "")), None)
+    return found is value and home.partition(".")[0] in _LIBRARIES
+
+
+def _is_jitted(value: Any) -> bool:
+    return isinstance(getattr(value, "py_func", None), FunctionType)
+
+
+def _contents(value: Any, attributes: list[str]) -> list[Any]:
+    if isinstance(value, tuple | list):
+        return [*getattr(value, "_fields", ()), *value]
+    if isinstance(value, dict):
+        return list(value.items())
+    if isinstance(value, CodeType):
+        layout = value.co_argcount, value.co_varnames, value.co_freevars, value.co_exceptiontable
+        return [value.co_code, value.co_consts, value.co_names, layout]
+    if isinstance(value, staticmethod | classmethod):
+        return [value.__func__]
+    if isinstance(value, FunctionType) and is_users(value):
+        return [value.__code__, value.__defaults__, value.__kwdefaults__, *outside_values(value)]
+    if _is_jitted(value):
+        return [value.py_func]
+    name = getattr(value, "__name__", None)
+    if isinstance(value, enum.EnumType):
+        return [name, value.__bases__, dict(value.__members__)]
+    if isinstance(value, type) and _is_bare_named_tuple(value):
+        return [name, vars(value)["_fields"], value.__new__.__defaults__]
+    if _is_from_a_library(value) or (
+        isinstance(value, FunctionType | ModuleType) and not is_users(value)
+    ):
+        return [getattr(value, "__module__", None), name]
+    own = methods_of(value, attributes) if is_rule_class(value) else getattr(value, "__dict__", {})
+    return [str(name), *((each, own[each]) for each in attributes if each in own)]

@@ -1,0 +1,1 @@
+"""Games that start from given hands: reading them, and filling in their unseen cards."""

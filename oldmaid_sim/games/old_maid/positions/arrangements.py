@@ -1,0 +1,214 @@
+"""Counting the ways to fill a position's unseen places, so that engines can draw one uniformly.
+
+The hidden place is filled first, and then the seats one by one. Groups of a *class*, which have
+equally many cards left and are alike to the seats still to come, are interchangeable. So a node
+of the count is just how many groups each class has, whatever the size of the table, and an edge
+says how many a seat takes from each.
+
+A seat can't take a group that it is known to hold. Each such seat splits the classes further, so
+where there are many, the later ones are left out of the count, and a draw that gives one of
+them a pair is thrown away. Seeds depend on the limits below and on the order of the edges.
+"""
+
+import math
+from array import array
+from collections.abc import Iterator, Sequence
+from functools import lru_cache, partial
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from oldmaid_sim._util.arrays import Array
+from oldmaid_sim.backends.numpy import open_streams
+from oldmaid_sim.core.stream import RunKey
+from oldmaid_sim.games.old_maid.positions.parsing import Position
+from oldmaid_sim.games.old_maid.positions.sampling import Plan, attempt_all
+
+_MOST_EDGES = 150_000
+_ONE_PACK, _MOST_EDGES_IF_NEED_BE = 56, 3_000_000  # any position of so few cards must work
+_TRIALS = 20_000
+_KEPT_PLENTY, _KEPT_FEWEST = _TRIALS // 4, 5
+
+_Node = tuple[int, ...]  # the groups in each class
+_Takes = tuple[tuple[int, int], ...]  # each class that an edge takes from, and how many groups
+_Level = dict[_Node, list[tuple[_Node, int, _Takes]]]  # each edge's target and its own ways
+
+
+class _Step(NamedTuple):
+    seat: int  # one past the last for the hidden place
+    cards: int
+    barred: frozenset[int]  # groups
+
+
+class _Class(NamedTuple):
+    left: int
+    over: bool  # whether a card would be without a partner among the discards
+    barred: tuple[bool, ...]  # at this step and each later one
+
+    def following(self, taken: int) -> "_Class":
+        """A group's class at the next step."""
+        left = self.left - taken
+        return _Class(left, self.over != taken, self.barred[1:] if left else ())
+
+
+class _TooLarge(Exception):
+    pass
+
+
+@lru_cache(maxsize=16)
+def plan_for(position: Position) -> Plan:
+    """Raises ValueError if the position can't be, or is too large."""
+    seats = [_Step(seat, cards, position.held[seat]) for seat, cards in enumerate(position.unseen)]
+    steps = sorted(
+        (step for step in seats if step.cards),
+        key=lambda step: (-step.cards * len(step.barred), step.cards),
+    )
+    if position.hideable:
+        never = frozenset(range(len(position.unnamed))) - position.hideable
+        steps.insert(0, _Step(len(seats), 1, never))
+    with_bars = max((n for n, step in enumerate(steps, 1) if step.barred), default=0)
+
+    best, kept = None, 0
+    for counted in range(min(with_bars, 1), with_bars + 1):
+        need_be = kept < 10 * _KEPT_FEWEST and len(position.group_of) <= _ONE_PACK
+        try:
+            best = _plan(
+                position, steps, counted, _MOST_EDGES_IF_NEED_BE if need_be else _MOST_EDGES
+            )
+        except _TooLarge:
+            break
+        if counted == with_bars:
+            return best
+        kept = len(attempt_all(best, *open_streams(RunKey(0, 0), range(_TRIALS)))[0])
+        if kept >= _KEPT_PLENTY:
+            break
+    if best is None or kept < _KEPT_FEWEST:
+        raise ValueError(
+            "this position is too large to sample: its unseen cards can lie in too many different "
+            "ways. Name more of them, or let fewer hands mix named cards with unseen ones"
+        )
+    return best._replace(attempts=_TRIALS / kept)
+
+
+def _plan(position: Position, steps: list[_Step], counted: int, most_edges: int) -> Plan:
+    """Only the bars of the first `counted` steps are in the count."""
+    sizes = list(map(len, position.unnamed))
+
+    def class_of(depth: int, group: int, left: int) -> _Class:
+        bars = (n < counted and group in step.barred for n, step in enumerate(steps) if n >= depth)
+        over = left % 2 != (group in position.half_discarded)
+        return _Class(left, over, tuple(bars) if left else ())
+
+    class_at = np.zeros((len(steps) + 1, len(sizes), max(sizes) + 1), np.int16)
+    classes: list[dict[_Class, int]] = [{} for _ in class_at]  # their numbers, at each step
+    for depth, (numbers, known) in enumerate(zip(class_at, classes, strict=True)):
+        for group, size in enumerate(sizes):
+            for left in range(max(size - depth, 0), size + 1):
+                numbers[group, left] = known.setdefault(class_of(depth, group, left), len(known))
+    start = np.bincount(class_at[0, range(len(sizes)), sizes], minlength=len(classes[0]))
+    levels = _reachable(classes, tuple(start.tolist()), steps, most_edges)
+    ways = _ways_to_finish(levels, list(classes[-1]))
+    if not any(ways[0].values()):
+        raise ValueError(
+            "this position can't arise: however the unseen cards lie, a hand holds a pair or the "
+            "discards aren't all pairs. Check the hands' sizes and the named cards"
+        )
+    barred = np.zeros((len(steps), len(sizes)), bool)
+    for row, step in zip(barred, steps, strict=True):
+        row[list(step.barred)] = True
+    return Plan(
+        np.array(sizes, np.int16),
+        np.array([step.seat for step in steps], np.int64),
+        np.array([step.cards for step in steps], np.int64),
+        barred,
+        class_at,
+        *_tables(levels, ways, max((step.cards for step in steps), default=0)),
+        1.0,
+    )
+
+
+def _reachable(
+    classes: list[dict[_Class, int]], start: _Node, steps: list[_Step], budget: int
+) -> list[_Level]:
+    levels: list[_Level] = [{start: []}]
+    to_place = sum(step.cards for step in steps)
+    for step, (numbered, later) in zip(steps, pairwise(classes), strict=True):
+        to_place -= step.cards
+        now = list(numbered)
+        stays, moves = ([later.get(each.following(n), -1) for each in now] for n in (0, 1))
+        # The last step must take just the cards that are over.
+        may_give = [each.left and not each.barred[0] and (to_place or each.over) for each in now]
+        cost = 1 + (len(later) + step.cards) // 64
+        following: _Level = {}
+        for node, edges in levels[-1].items():
+            untouched = [0] * len(later)
+            for number, groups in zip(stays, node, strict=True):
+                untouched[number] += groups
+            stock = [(n, groups) for n, groups in enumerate(node) if groups and may_give[n]]
+            over_before = _groups_over(now, node)
+            for takes in _choices(stock, step.cards):
+                if (budget := budget - cost) < 0:
+                    raise _TooLarge
+                after, ways, over = untouched.copy(), 1, over_before
+                for n, taken in takes:
+                    after[stays[n]] -= taken
+                    after[moves[n]] += taken
+                    ways *= math.comb(node[n], taken) * now[n].left ** taken
+                    over += -taken if now[n].over else taken
+                if over <= to_place:
+                    following.setdefault(target := tuple(after), [])
+                    edges.append((target, ways, takes))
+        levels.append(following)
+    return levels
+
+
+def _choices(stock: Sequence[tuple[int, int]], cards: int) -> Iterator[_Takes]:
+    """Each way to take so many groups from some (class, groups in it)."""
+    if not cards:
+        yield ()
+        return
+    beyond = sum(groups for _, groups in stock)
+    for at, (number, groups) in enumerate(stock):
+        beyond -= groups
+        for taken in range(max(cards - beyond, 1), min(groups, cards) + 1):
+            for rest in _choices(stock[at + 1 :], cards - taken):
+                yield (number, taken), *rest
+
+
+def _groups_over(classes: list[_Class], node: _Node) -> int:
+    return sum(groups for groups, each in zip(node, classes, strict=True) if each.over)
+
+
+def _ways_to_finish(levels: list[_Level], last_classes: list[_Class]) -> list[dict[_Node, int]]:
+    ways = [{node: int(not _groups_over(last_classes, node)) for node in levels[-1]}]
+    for level in reversed(levels[:-1]):
+        later = ways[0]
+        ways.insert(
+            0, {node: sum(own * later[to] for to, own, _ in edges) for node, edges in level.items()}
+        )
+    return ways
+
+
+def _tables(
+    levels: list[_Level], ways: list[dict[_Node, int]], widest: int
+) -> tuple[Array, Array, Array, Array]:
+    """The live nodes and edges, as the arrays of a `Plan`."""
+    live = [(depth, node) for depth, level in enumerate(ways) for node in level if level[node]]
+    number = {key: n for n, key in enumerate(live)}
+    first_edge, limits, targets, picks = [0], [], [], array("h")
+    for source, (depth, node) in enumerate(live):
+        so_far = 0
+        for target, own, takes in levels[depth][node]:
+            if onward := ways[depth + 1][target]:
+                so_far += own * onward
+                limits.append((source << 32) + (so_far << 32) // ways[depth][node])
+                targets.append(number[depth + 1, target])
+                for n, taken in takes:
+                    for gone in range(taken):
+                        picks.extend((n, node[n] - gone))
+                picks.extend([0] * (2 * widest * len(limits) - len(picks)))
+        first_edge.append(len(limits))
+    as_array = partial(np.array, dtype=np.int64)
+    by_edge = np.array(picks, np.int16).reshape(len(limits), widest, 2)
+    return as_array(first_edge), as_array(limits), as_array(targets), by_edge

@@ -1,0 +1,127 @@
+"""The seats that are still in, lined up in the order of their turns.
+
+The first two in line always make the next draw, so no game of a vector ever waits for another.
+"""
+
+from typing import NamedTuple
+
+from oldmaid_sim.backends.simd.dealing import Hand
+from oldmaid_sim.backends.simd.lanes import any_lane, where
+from oldmaid_sim.backends.simd.tracing import Variable, loop, loop_while, when
+from oldmaid_sim.backends.simd.values import Memory, Number, Value, lanes, scalar
+
+_NOWHERE = -1
+
+
+class Player(NamedTuple):
+    seat: Value
+    hand: Hand
+
+    def unless(self, condition: Value, other: "Player") -> "Player":
+        seat = where(condition, other.seat, self.seat)
+        return Player(seat, self.hand.unless(condition, other.hand))
+
+
+class _PlayerVariable:
+    def __init__(self, first: Player) -> None:
+        self._rows = [Variable(row) for row in (first.seat, *first.hand.planes)]
+
+    @property
+    def value(self) -> Player:
+        seat, *planes = (row.value for row in self._rows)
+        return Player(seat, Hand(planes))
+
+    @value.setter
+    def value(self, player: Player) -> None:
+        for row, value in zip(self._rows, (player.seat, *player.hand.planes), strict=True):
+            row.value = value
+
+
+def line_rows(players: int, planes: int) -> int:
+    """For its length, and then a slot a seat and one more: each a seat's number and its hand."""
+    return 1 + (players + 1) * (1 + planes)
+
+
+class Line:
+    """A vector's lines, in `line_rows` rows. Slots past a game's `length` hold leftovers."""
+
+    def __init__(self, rows: Memory, planes: int, players: Value, turn_goes_back: Value) -> None:
+        self._rows, self._planes, self._turn_goes_back = rows, planes, turn_goes_back
+        self._longest = Variable(scalar(players))  # no game's line is longer
+        self.length = Variable(lanes(players))
+
+    def form(self, hands: Memory, opener: Value) -> None:
+        """Line up the seats that hold cards, from the opener on."""
+        players = self._longest.value
+        for slot in loop(players):
+            seat = where(opener + slot < players, opener + slot, opener + slot - players)
+            self[slot] = Player(lanes(seat), Hand.load(hands[seat], self._planes))
+        for from_last in loop(1, players + 1):
+            self._drop_if_out(players - from_last)
+
+    def resume(self, playing: Value) -> None:
+        self.length.value = length = where(playing, self._rows[0], 0)
+        self.first = _PlayerVariable(self[0])  # a register is quicker than its slot
+        longest = self._longest
+        for _ in loop_while(lambda: (longest.value > 2) & ~any_lane(length == longest.value)):
+            longest.value -= 1
+
+    def pause(self) -> None:
+        self._rows[0] = self.length.value
+
+    def rows_in_use(self) -> Value:
+        return 1 + self._longest.value * (1 + self._planes)
+
+    def odd_groups(self) -> Hand:
+        """What is left of all hands together, once every pair has cancelled."""
+        left = [Variable(lanes(0)) for _ in range(self._planes)]
+        for slot in loop(self._longest.value):
+            for bits, plane in zip(left, self[slot].hand.planes, strict=True):
+                bits.value ^= where(self.length.value > slot, plane, 0)
+        return Hand(bits.value for bits in left)
+
+    def __getitem__(self, slot: Number) -> Player:
+        first = 1 + slot * (1 + self._planes)
+        return Player(self._rows[first], Hand.load(self._rows, self._planes, first + 1))
+
+    def __setitem__(self, slot: Number, player: Player) -> None:
+        first = 1 + slot * (1 + self._planes)
+        self._rows[first] = player.seat
+        player.hand.store(self._rows, first + 1)
+
+    def move_on(self, leader: Player, neighbour: Player, playing: Value) -> None:
+        """After their draw the first in line goes to the back, and either leaves if it is out."""
+        leader_out, neighbour_out = leader.hand.is_empty(), neighbour.hand.is_empty()
+        length = where(playing, self.length.value - leader_out - neighbour_out, 0)
+        back = Variable(where(leader_out, _NOWHERE, length - 1))
+        skips = Variable(neighbour_out)
+        stand_in = _PlayerVariable(self[2])  # for a neighbour that is out
+        with when(self._turn_goes_back):
+            stand_in.value = leader.unless(leader_out, self._last())
+            back.value, skips.value = where(neighbour_out, _NOWHERE, back.value), False
+        self.first.value = neighbour.unless(neighbour_out, stand_in.value)
+        last = self._longest.value - 1
+        for slot in loop(1, last):
+            back.value -= 1
+            moved_up = self[slot + 1].unless(skips.value, self[slot + 2])
+            self[slot] = moved_up.unless(back.value == 0, leader)
+        self[last] = leader  # where any line is still so long
+        self.length.value = length
+        self._longest.value -= ~any_lane(length == self._longest.value)
+
+    def _drop_if_out(self, slot: Value) -> None:
+        is_out = self[slot].hand.is_empty()
+        with when(any_lane(is_out)):
+            goes_back = self._turn_goes_back & (slot == 0)
+            with when(goes_back):
+                self[0] = self[0].unless(is_out, self._last())
+            with when(~goes_back):
+                for later in loop(slot, self._longest.value):
+                    self[later] = self[later].unless(is_out, self[later + 1])
+            self.length.value -= is_out
+
+    def _last(self) -> Player:
+        found = _PlayerVariable(self[0])
+        for slot in loop(1, self._longest.value):
+            found.value = found.value.unless(self.length.value == slot + 1, self[slot])
+        return found.value

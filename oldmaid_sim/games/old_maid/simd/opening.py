@@ -1,0 +1,225 @@
+"""The ways to open a batch of games: a deal, a deal with a late discard, or a position."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from oldmaid_sim._util.arrays import Array
+from oldmaid_sim.backends.simd.batches import Batch, lane_array
+from oldmaid_sim.backends.simd.dealing import (
+    PLANE_BITS,
+    DealPlan,
+    deal_hands,
+    free_places,
+    plan_deal,
+    roll_places,
+    take_place,
+)
+from oldmaid_sim.backends.simd.jit import allow_in_kernels, kernel
+from oldmaid_sim.backends.simd.lanes import look_up, where
+from oldmaid_sim.backends.simd.stream import START, STEP, Streams, under_any
+from oldmaid_sim.backends.simd.tracing import Variable, is_halted, loop, traced, when
+from oldmaid_sim.backends.simd.values import DOUBLE, WIDTH, WORD, Memory, Value, lanes
+from oldmaid_sim.core import stream
+from oldmaid_sim.core.stream import BLUFF
+from oldmaid_sim.core.tally import Halt
+from oldmaid_sim.games.old_maid.log import Log
+from oldmaid_sim.games.old_maid.positions.arrangements import plan_for
+from oldmaid_sim.games.old_maid.positions.parsing import Position
+from oldmaid_sim.games.old_maid.positions.sampling import Plan, _attempt, _member, place_unseen
+from oldmaid_sim.games.old_maid.rules import (
+    OldMaid,
+    card_groups,
+    deal_order,
+    draws_before_discard,
+    hand_sizes,
+    position_of,
+)
+from oldmaid_sim.games.old_maid.simd.log import LogWriter
+
+
+def picks_odd_card(
+    weights: Memory, seats: Value, odd_cards: Value, others: Value, streams: Streams, draws: Value
+) -> Value:
+    """Whether the draw after so many `draws` takes a card of the odd group.
+
+    `weights` has ``bluff[giver] / read[taker]`` at `seats`, which is ``giver * players + taker``.
+    """
+    # The same floating-point steps as the reference engine, so that both round alike.
+    odd_weight = look_up(weights, seats) * odd_cards
+    uniform = streams.word(BLUFF - draws).to(DOUBLE) * 2.0**-32
+    return uniform * (odd_weight + others) < odd_weight
+
+
+class EarlyDraws(NamedTuple):
+    draws: Any  # a row each: the giver, the taker, and the sizes of their hands before it
+    order: Any  # the cards as they are dealt
+    # For each card:
+    group: Any
+    is_odd: Any  # whether its group is, in a deck with no hidden card
+    owner: Any  # room for its seat; one past the last if it is hidden
+    weights: Any  # None, or see `picks_odd_card`
+
+
+@traced
+def deal_and_draw(
+    deal: DealPlan, early: EarlyDraws, batch: Batch, hands: Memory, log: Log | None
+) -> None:
+    """Deal, draw until the dealer has taken a card, and discard."""
+    players = hands.shape[1]
+    for vector in loop(batch.streams.shape[0]):
+        streams = Streams(batch.streams[vector])
+        notes = None if log is None else LogWriter(log, batch, vector)
+        _deal_owners(deal, early, players, streams)
+        for draw in loop(early.draws.shape[0]):
+            _draw(early, draw, players, streams, notes)
+        _discard(deal, early, hands[vector])
+
+
+def _deal_owners(deal: DealPlan, early: EarlyDraws, players: Any, streams: Streams) -> None:
+    roll_places(deal, streams)
+    for card in loop(early.order.shape[0]):
+        early.owner[card] = players
+    for seat in loop(players):
+        free = free_places(deal, seat)
+        for dealt in loop(early.order.shape[0]):
+            early.owner[early.order[dealt]] -= take_place(deal, dealt, free)
+
+
+def _draw(
+    early: EarlyDraws, draw: Value, players: Any, streams: Streams, notes: LogWriter | None
+) -> None:
+    giver, taker, giver_size, taker_size = (early.draws[draw, column] for column in range(4))
+    cards, owner = early.order.shape[0], early.owner
+    on_offer, takes_odd = lanes(giver_size, owner.element), None
+    if early.weights is not None:
+        odd = _count(early, lambda card: (owner[card] == giver) & (early.is_odd[card] != 0))
+        seats = lanes(giver * players + taker, WORD)
+        takes_odd = picks_odd_card(early.weights, seats, odd, on_offer - odd, streams, draw)
+        on_offer = where(takes_odd, odd, on_offer - odd)
+
+    place = Variable(under_any(on_offer, streams.word(cards + draw)).to(owner.element))
+    group = Variable(lanes(0))
+    for card in loop(cards):
+        offered = owner[card] == giver
+        if takes_odd is not None:
+            offered &= takes_odd == (early.is_odd[card] != 0)
+        taken = offered & (place.value == 0)
+        place.value -= offered
+        owner[card] = where(taken, taker, owner[card])
+        group.value = where(taken, early.group[card], group.value)
+
+    if notes:
+        drawn, always = group.value, lanes(0) == 0
+        in_play = _count(early, lambda card: (drawn == early.group[card]) & (owner[card] < players))
+        with when(taker_size == 1):
+            held = _count(early, lambda card: (drawn == early.group[card]) & (owner[card] == taker))
+            notes.stuck(held == 1, lanes(taker))
+        seats_ = lanes(giver), lanes(taker)
+        sizes = lanes(giver_size - 1, WORD), lanes(taker_size + 1, WORD)
+        notes.move(always, draw + 1, seats_, sizes, drawn, in_play & 1 == 1, ~always)
+
+
+def _count(early: EarlyDraws, marks: Callable[[Value], Value]) -> Value:
+    count = Variable(lanes(0, early.owner.element))
+    for card in loop(early.order.shape[0]):
+        count.value += marks(card)
+    return count.value
+
+
+def _discard(deal: DealPlan, early: EarlyDraws, hands: Memory) -> None:
+    for seat in loop(hands.shape[0]):
+        for plane in loop(hands.shape[1]):
+            hands[seat, plane] = 0
+        for run in loop(deal.run_plane.shape[0]):
+            bits = Variable(lanes(0))
+            for dealt in loop(deal.run_start[run], deal.run_start[run + 1]):
+                bits.value ^= where(early.owner[early.order[dealt]] == seat, deal.bit[dealt], 0)
+            hands[seat, deal.run_plane[run]] ^= bits.value
+
+
+for _function in (place_unseen, _attempt, _member, stream.word_at, stream.scaled):
+    allow_in_kernels(_function)
+
+
+def known_hands(position: Position, planes: int) -> Array:
+    """One vector of them."""
+    hands = np.zeros((len(position.held), planes, WIDTH), np.uint8)
+    for seat, groups in enumerate(position.held):
+        for group in groups:
+            hands[seat, group // PLANE_BITS] |= 1 << group % PLANE_BITS
+    return hands
+
+
+@kernel
+def add_unseen(
+    plan: Plan,
+    seats: Array,
+    room: Array,
+    groups: Array,
+    games: int,
+    streams: Array,
+    hands: Array,
+    halt: Array,
+) -> None:
+    """`seats` has the seat of each unseen card, and `room` and `groups` are to work in."""
+    for game in range(games):
+        if is_halted(halt):
+            return
+        vector, lane = game // WIDTH, game % WIDTH
+        start, step = streams[vector, START, lane], streams[vector, STEP, lane]
+        place_unseen(plan, np.int64(start), np.int64(step), room, groups)  # type: ignore[arg-type]
+        for card in range(len(seats)):
+            if seats[card] < hands.shape[1]:  # not the hidden card
+                plane, bit = groups[card] // PLANE_BITS, groups[card] % PLANE_BITS
+                hands[vector, seats[card], plane, lane] |= 1 << bit
+
+
+Opening = Callable[[Batch, Array], None]  # fills in hands, by vector, seat and plane
+
+
+def opening_for(
+    game: OldMaid, planes: int, weights: Array | None, halt: Halt, log: Log | None
+) -> Opening:
+    if game.hands is not None:
+        return _from_position(position_of(game), planes, halt)
+    groups, (order, on_offer) = card_groups(game), zip(*deal_order(game), strict=True)
+    deal = plan_deal([groups[card] for card in order], on_offer, hand_sizes(game), planes)
+    if game.discard == "at_once":
+        return lambda batch, hands: deal_hands(deal, batch.streams, hands)
+    return _with_late_discard(game, deal, np.array(order), np.array(groups), weights, log)
+
+
+def _with_late_discard(
+    game: OldMaid,
+    deal: DealPlan,
+    order: Array,
+    groups: Array,
+    weights: Array | None,
+    log: Log | None,
+) -> Opening:
+    sizes, draws = hand_sizes(game), []
+    if log is not None:
+        log.held[:] = np.array(sizes)[:, None]
+    for giver, taker in draws_before_discard(game)[0]:
+        draws.append((giver, taker, sizes[giver], sizes[taker]))
+        sizes[giver] -= 1
+        sizes[taker] += 1
+    is_odd = np.bincount(groups)[groups] % 2
+    owner = lane_array(len(groups), dtype=deal.places.dtype)
+    early = EarlyDraws(np.array(draws), order, groups, is_odd, owner, weights)
+    return lambda batch, hands: deal_and_draw(deal, early, batch, hands, log)
+
+
+def _from_position(position: Position, planes: int, halt: Halt) -> Opening:
+    known, plan = known_hands(position, planes), plan_for(position)
+    seats = np.repeat(plan.seats, plan.cards)
+    room, groups = np.empty((2, len(plan.left)), np.int16), np.empty(len(seats), np.uint8)
+
+    def fill_in(batch: Batch, hands: Array) -> None:
+        hands[:] = known
+        if any(position.unseen):
+            add_unseen(plan, seats, room, groups, batch.games, batch.streams, hands, halt.flag)
+
+    return fill_in

@@ -1,0 +1,259 @@
+"""Old Maid's rules in sentences, and its options as short phrases for charts."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, ClassVar
+
+from oldmaid_sim._util.words import counted, listed
+from oldmaid_sim.core.deck import Deck, deck_call
+from oldmaid_sim.core.wording import Phrases, option_label, seat_in_words, seats_in_words
+from oldmaid_sim.games.old_maid.house_rules import ready_made
+from oldmaid_sim.games.old_maid.house_rules.option import is_ready_made
+from oldmaid_sim.games.old_maid.house_rules.rule import HouseRule
+from oldmaid_sim.games.old_maid.positions.parsing import UNSEEN, Hand
+from oldmaid_sim.games.old_maid.rules import OldMaid, group_sizes, overridden, rules_of, skills
+
+
+def sentences(game: OldMaid) -> Iterator[str]:
+    """What a house rule overrides is left to that rule's own sentence."""
+    yield f"{game.players} players play Old Maid with {_deck(game.deck)}."
+    yield from _matching(game)
+    if "deal" not in overridden(game):
+        yield from _deal(game) if game.hands is None else _position(game)
+    if "discard" not in overridden(game):
+        when = "at once" if game.discard == "at_once" else "only once the dealer has taken a card"
+        yield f"Pairs are discarded {when}, and after that as they form."
+    yield from _turns(game)
+    yield from _bluffing(game)
+    yield from filter(None, (_house_rule(game, rule) for rule in rules_of(game)))
+    yield from _ending(game)
+
+
+def _deck(deck: Deck) -> str:
+    constructor, given = deck_call(deck)
+    cards = counted(len(deck), "card")
+    if not deck.suited:
+        sizes = sorted(Counter(Counter(deck.cards).values()).items(), reverse=True)
+        return f"{cards}: {listed(_groups(size, number) for size, number in sizes)}"
+    pack = "standard pack" if constructor == "standard" else "piquet pack"
+    packs = counted(given["packs"], pack) if "packs" in given else f"a {pack}"
+    less = f" less {listed(given['remove'])}" if "remove" in given else ""
+    jokers = f", plus {counted(given['jokers'], 'joker')}" if "jokers" in given else ""
+    return f"{cards}: {packs}{less}{jokers}"
+
+
+def _groups(size: int, number: int) -> str:
+    if size > 2:
+        return f"{counted(number, 'set')} of {size}"
+    return counted(number, "pair" if size == 2 else "single card")
+
+
+def _matching(game: OldMaid) -> Iterator[str]:
+    deck = game.deck
+    alike = "rank and colour" if game.match == "colour" else "rank" if deck.suited else "kind"
+    but = f", but {deck.odd} pairs with nothing" if deck.odd else ""
+    yield f"Any two cards of the same {alike} are a pair{but}."
+    if deck.hidden:
+        which = " that has a partner" if any(size % 2 for size in group_sizes(game)) else ""
+        yield f"One card{which} is set aside unseen, a fresh one each game."
+
+
+def _seat(game: OldMaid, seat: int) -> str:
+    seat %= game.players
+    known = {game.players - 1: "on the dealer's right", 1: "on the dealer's left", 0: "the dealer"}
+    return f"seat {seat}" + (f" ({known[seat]})" if seat in known and game.hands is None else "")
+
+
+def _deal(game: OldMaid) -> Iterator[str]:
+    how = "singly" if game.deal_by == 1 else f"in packets of {game.deal_by}"
+    yield f"The cards are dealt {how}, clockwise, starting with {_seat(game, game.deal_from)}."
+
+
+def _position(game: OldMaid) -> Iterator[str]:
+    hands = (f"seat {seat} {_hand(hand)}" for seat, hand in enumerate(game.hands or ()))
+    yield f"Play starts from a position: {'; '.join(hands)}."
+    if game.discarded:
+        yield f"The discards include {listed(game.discarded)}."
+    if any(hand if isinstance(hand, int) else UNSEEN in hand for hand in game.hands or ()):
+        yield "Every arrangement of the unseen cards that gives no hand a pair is equally likely."
+
+
+def _hand(hand: Hand) -> str:
+    unseen = hand if isinstance(hand, int) else hand.count(UNSEEN)
+    cards = [] if isinstance(hand, int) else [card for card in hand if card != UNSEEN]
+    cards += [counted(unseen, "unseen card")] if unseen else []
+    return f"holds {listed(cards)}" if cards else "is out"
+
+
+def _turns(game: OldMaid) -> Iterator[str]:
+    opener = "a random seat" if ready_made.RandomOpener() in rules_of(game) else None
+    yield f"The first turn goes to {opener or _seat(game, game.first)}."
+    neighbour = "the nearest player on the left who is still in"
+    move = f"lets {neighbour} take a card unseen"
+    if game.order == "reverse":
+        move = f"takes a card unseen from {neighbour}"
+    if "choose_seats" in overridden(game):
+        yield f"After each draw the turn goes to {neighbour}."
+    else:
+        yield f"On a turn, a player {move}, and the turn then goes to that neighbour."
+    where = "on to the next" if game.if_out == "next" else "back to the previous"
+    yield f"A player with no cards is out; a turn that comes to one goes {where} player still in."
+
+
+def _bluffing(game: OldMaid) -> Iterator[str]:
+    if not (both := skills(game)):
+        return
+    bluff, read = (listed(f"{skill:g}" for skill in by_seat) for by_seat in both)
+    yield (
+        "As a model of skill, a card of the odd group is picked with the weight of the giver's "
+        "bluff over the taker's read, and any other with weight 1; "
+        f"from seat 0 on, the bluffs are {bluff}, and the reads {read}."
+    )
+
+
+def _house_rule(game: OldMaid, rule: HouseRule) -> str:
+    """Empty for a rule that another sentence covers."""
+    match rule if is_ready_made(rule) else None:
+        case ready_made.RandomOpener():
+            return ""
+        case ready_made.TakeFromAnyone(prefer=prefer):
+            which = "a random one" if prefer == "random" else f"the {prefer}"
+            return f"On a turn, a player takes a card from {which} of the other hands."
+        case ready_made.GoAgain():
+            return "After a draw on which the taker discards, the turn stays where it was."
+        case ready_made.MostPairsWins():
+            return "The player who discards the most pairs wins, counting those that were dealt."
+        case ready_made.Forgetful(chance=chances):
+            shown = [f"{100 * chance:g}%" for chance in chances]
+            odds = f"these chances: {seats_in_words(shown)}" if shown[1:] else f"chance {shown[0]}"
+            return (
+                "Pairs are discarded at the start, but a player who has taken a card may overlook "
+                f"every pair in hand, with {odds}."
+            )
+        case ready_made.Peek(seats=seats):
+            return (
+                f"{_takers(game, seats)} sees the giver's cards, and takes a match, or failing "
+                "that avoids the odd group."
+            )
+        case ready_made.TakeNewest(seats=seats):
+            return f"{_takers(game, seats)} takes the card that the giver last drew, if still held."
+    return rule._sentence().removesuffix(".") + "."
+
+
+def _takers(game: OldMaid, seats: tuple[int, ...]) -> str:
+    named = sorted({seat % game.players for seat in seats})
+    return f"Each of seats {listed(named)}" if named[1:] else f"Seat {named[0]}"
+
+
+def _ending(game: OldMaid) -> Iterator[str]:
+    if game.rules:
+        sooner = ", or when a house rule says so" if "is_over" in overridden(game) else ""
+        decided = overridden(game) & {"loser", "winner"}
+        loser = "" if decided else ", and the last one in loses"
+        yield f"Play ends when fewer than two players hold cards{sooner}{loser}."
+        yield f"A game still going after {counted(game.max_draws, 'draw')} is unfinished."
+    elif game.odd_cards == 0:
+        yield "Every card has a partner, and the last player to go out loses."
+    elif game.odd_cards == 2:
+        yield "Two cards have no partner, and the player who ends up with both loses."
+    else:
+        yield "The player left with the last card loses."
+
+
+_MOST_NAMED = 8  # cards; more are only counted
+
+
+def _skills(verb: str, skills: Sequence[float]) -> str:
+    return f"{verb}: {seats_in_words([f'at {skill:g}' for skill in skills])}"
+
+
+def _hands_phrase(given: Sequence[Any]) -> str:
+    hands = [["?"] * hand if isinstance(hand, int) else hand for hand in given]
+    named = sum(card != "?" for hand in hands for card in hand)
+    if named > _MOST_NAMED:
+        return f"hands of {listed([str(len(hand)) for hand in hands])} cards, {named} of them known"
+    return f"hands of {listed([_hand_phrase(hand) for hand in hands])}"
+
+
+def _hand_phrase(hand: Sequence[str]) -> str:
+    named = " ".join(card for card in hand if card != "?")
+    unseen = hand.count("?")
+    return f"{named} + {unseen}" if named and unseen else named or str(unseen)
+
+
+def _discarded(cards: Sequence[str]) -> str:
+    which = " ".join(cards) if 0 < len(cards) <= _MOST_NAMED else counted(len(cards), "known card")
+    return f"{which} discarded"
+
+
+def _rules(rules: Any) -> str:
+    return listed(map(_rule, rules if isinstance(rules, tuple) else [rules]))
+
+
+def _rule(rule: Any) -> str:
+    """A ready-made rule's own words, or else such as "rob the rich (percent 80)"."""
+    if rule._name in _READY_MADE:
+        return _READY_MADE[rule._name](**rule._fields)
+    name = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|_+", " ", rule._name).strip().lower()
+    fields = [
+        f"{key.replace('_', ' ')} {option_label(value)}" for key, value in rule._fields.items()
+    ]
+    return f"{name} ({', '.join(fields)})" if fields else name
+
+
+def _forgetful(chance: Sequence[float]) -> str:
+    return f"overlooking pairs: {seats_in_words([f'at {100 * each:g}%' for each in chance])}"
+
+
+def _seats(seats: Sequence[int]) -> str:
+    return listed(map(seat_in_words, seats))
+
+
+_READY_MADE: dict[str, Callable[..., str]] = {
+    "TakeFromAnyone": lambda prefer: (
+        "taking from anyone" if prefer == "random" else f"taking from the {prefer} hand"
+    ),
+    "GoAgain": lambda: "going again after a pair",
+    "RandomOpener": lambda: "a random seat starts",
+    "MostPairsWins": lambda: "most pairs wins",
+    "Forgetful": _forgetful,
+    "Peek": lambda seats: f"{_seats(seats)} peeking",
+    "TakeNewest": lambda seats: f"{_seats(seats)} taking the newest card",
+}
+_WORDS: dict[str, Callable[[Any], str]] = {
+    "deck": str,
+    "match": "{} pairs".format,
+    "deal_from": lambda seat: f"first card to {seat_in_words(seat)}",
+    "first": lambda seat: f"{seat_in_words(seat)} starts",
+    "order": {"offer": "usual order", "reverse": "reverse order"}.__getitem__,
+    "if_out": "an empty seat's turn to the {} seat".format,
+    "discard": lambda when: (
+        "discarding at once" if when == "at_once" else "discarding after the dealer takes"
+    ),
+    "bluff": lambda skills: _skills("bluffing", skills) if skills else "no bluffing",
+    "read": lambda skills: _skills("reading bluffs", skills) if skills else "no reading of bluffs",
+    "deal_by": lambda cards: "dealt singly" if cards == 1 else f"dealt {cards} at a time",
+    "odd_cards": lambda odd: "any odd cards" if odd is None else counted(odd, "odd card"),
+    "hands": lambda hands: _hands_phrase(hands) if hands else "from a deal",
+    "discarded": lambda cards: _discarded(cards or ()),
+    "rules": lambda rules: _rules(rules) if rules else "no house rule",
+}
+
+
+class OldMaidPhrases(Phrases):
+    headings: ClassVar[dict[str, str]] = {
+        "match": "Pairs",
+        "deal_from": "Seat that gets the first card",
+        "first": "Seat that starts",
+        "order": "Order of play",
+        "if_out": "When a seat is out",
+        "discard": "Opening discard",
+        "bluff": "Bluffing",
+        "read": "Reading of bluffs",
+        "deal_by": "Cards dealt at a time",
+        "rules": "House rules",
+    }
+
+    def option(self, game: Any, name: str) -> str:
+        return _WORDS[name](getattr(game, name)) if name in _WORDS else super().option(game, name)

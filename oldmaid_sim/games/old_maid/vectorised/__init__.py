@@ -1,1 +1,0 @@
-"""Old Maid on numpy."""

@@ -1,1 +1,0 @@
-"""The passing games on numba."""

@@ -1,0 +1,315 @@
+"""Our tables as a reader should see them: percentages, and intervals beside their estimates."""
+
+import math
+import numbers
+import re
+from collections.abc import Hashable, Mapping, Sequence
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from oldmaid_sim._util import checks
+from oldmaid_sim._util.words import listed
+from oldmaid_sim.core.game import KINDS, option_names
+from oldmaid_sim.output.markup import FormattedNumber, html_table, markdown_table
+from oldmaid_sim.results.comparison import RATIO
+
+_UNITS = ("share", "points", "ratio", "number", "p_value", "label")
+# pandas drops `attrs` in a merge or a CSV file, so our own column names have fixed units.
+_SHARES = {
+    "probability", "cumulative", "soft", "hard", "start", "fair", "unfinished", "gap", "tolerance",
+    "ends_within",
+}  # fmt: skip
+_SHARE_MEASURES = {"loss", "win", "unfinished", "gap"}  # of `compare`
+_MOST_DECIMALS = 5
+
+Columns = dict[Hashable, list[Any]]
+
+
+def format_table(
+    table: "pd.DataFrame | pd.Series[Any]",
+    style: str = "markdown",
+    *,
+    units: Mapping[Any, str] | None = None,
+) -> str:
+    """A table for a write-up, with percentages, and each interval beside its estimate.
+
+    Figures get as many decimals as their intervals need. Text is escaped.
+
+    Parameters
+    ----------
+    table : DataFrame or Series
+        Any of the library's, or some of its rows and columns.
+    style : {"markdown", "html"}
+        The markup.
+    units : mapping, optional
+        The unit of each column that you have made or renamed: "share" (shown as a percentage),
+        "points" (a difference between shares), "ratio", "number", "p_value", or "label" (never
+        rounded). An estimate's unit is also that of its bounds.
+
+    Returns
+    -------
+    str
+
+    Examples
+    --------
+    >>> print(om.format_table(om.observed(om.OldMaid(players=2), {0: 9, 1: 11}).loss_by_seat()))
+    | seat |             estimate | count |
+    | ---: | -------------------: | ----: |
+    |    0 | 45.0% [25.8%, 65.8%] |     9 |
+    |    1 | 55.0% [34.2%, 74.2%] |    11 |
+    """
+    style = checks.one_of("style", style, ("markdown", "html"))
+    if not isinstance(table, pd.DataFrame | pd.Series):
+        raise TypeError(
+            "table must be a DataFrame or a Series, such as result.loss_by_seat(), "
+            f"not {checks.shown(table)}"
+        )
+    if not (units is None or isinstance(units, Mapping)):
+        raise TypeError(
+            "units must map columns to units, as {'chance': 'share'} does, "
+            f"not {checks.shown(units)}"
+        )
+    stated = {
+        name: checks.one_of(f"units[{name!r}]", unit, _UNITS)
+        for name, unit in (units or {}).items()
+    }
+    if isinstance(table, pd.Series):
+        text = _series_as_text(table, stated)
+    else:
+        text = _frame_as_text(table, stated)
+    if not text:
+        raise ValueError("table has no columns")
+    return markdown_table(text) if style == "markdown" else html_table(text)
+
+
+def _series_as_text(series: "pd.Series[Any]", stated: dict[Hashable, str]) -> list[list[str]]:
+    name = "value" if series.name is None else series.name
+    frame = series.to_frame(name)
+    frame.attrs = series.attrs
+    named_entries = not series.index.name and all(isinstance(key, str) for key in series.index)
+    if series.empty or name in stated or not named_entries:
+        return _frame_as_text(frame, stated)
+    # The entries are of several kinds, as in `length()`, so each is treated as a column.
+    headings, cells = zip(*_frame_as_text(frame.T.reset_index(drop=True), stated), strict=True)
+    return [["", *headings], [_heading(name), *cells]]
+
+
+def _frame_as_text(table: pd.DataFrame, stated: dict[Hashable, str]) -> list[list[str]]:
+    index = table.index
+    text = [
+        [_heading(name), *map(_label, index.get_level_values(level).tolist())]
+        for level, name in enumerate(index.names)
+        if name is not None or index.nlevels > 1 or not pd.api.types.is_integer_dtype(index)
+    ]
+    if table.columns.has_duplicates:
+        repeated = table.columns[table.columns.duplicated()][0]
+        raise ValueError(f"table has two columns named {checks.shown(repeated)}; rename one")
+    for name, unit in stated.items():
+        if name not in table:
+            hint = checks.suggestion(name, map(str, table))
+            raise ValueError(f"units names {checks.shown(name)}, which is not a column{hint}")
+        if unit == "share" and not _within(table[name], 0):
+            raise ValueError(f"units calls {name!r} a share, but it has values outside 0 to 1")
+
+    groups = _groups(list(table))
+    cells: Columns = {}
+    for estimate, group in groups.items():
+        # A whole interval goes into its estimate's column.
+        for names in [group] if len(group) == 3 else [[name] for name in group]:
+            cells[names[0]] = [""] * len(table)
+            for measure, rows in _rows_by_measure(table, estimate).items():
+                part = table.iloc[rows]
+                unit = _unit(part, groups, estimate, measure, stated)
+                figures = (part[name].tolist() for name in names)
+                for row, cell in zip(rows, _cells(*figures, unit=unit), strict=True):
+                    cells[names[0]][row] = cell
+    return text + [[_heading(name), *cells[name]] for name in table if name in cells]
+
+
+def _groups(columns: list[Hashable]) -> Columns:
+    """For each estimate's name, those of the estimate and its two bounds that are present."""
+    main = (name for name in ("estimate", "mean", "gap") if f"{name}_low" not in columns)
+    estimate = next((name for name in main if name in columns), "estimate")
+    groups: Columns = {name: [name] for name in columns}
+    for end in ("low", "high"):
+        for name in columns:
+            stem, _, suffix = str(name).rpartition("_")
+            if suffix == end:
+                of = {"": estimate, "length": "mean_length"}.get(stem, stem)
+                groups.setdefault(of, []).extend(groups.pop(name))
+    return groups
+
+
+def _rows_by_measure(table: pd.DataFrame, estimate: Hashable) -> dict[Any, list[int]]:
+    """In a table from `compare`, the unit of these columns depends on each row's measure."""
+    measures = [None] * len(table)
+    if estimate in ("baseline", "value", "estimate"):
+        if "measure" in table.index.names:
+            measures = table.index.get_level_values("measure").tolist()
+        elif "measure" in table:
+            measures = table["measure"].tolist()
+    rows: dict[Any, list[int]] = {}
+    for row, measure in enumerate(measures):
+        rows.setdefault(measure, []).append(row)
+    return rows
+
+
+def _unit(
+    table: pd.DataFrame,
+    groups: Columns,
+    estimate: Hashable,
+    measure: Any,
+    stated: dict[Hashable, str],
+) -> str:
+    """The one unit of an estimate and its bounds. In doubt it is "number", which is never wrong."""
+    group: list[Hashable] = groups[estimate]
+    if given := {stated[name] for name in group if name in stated}:
+        if len(given) > 1:
+            raise ValueError(f"units must give {listed(map(repr, group))} the same unit")
+        return given.pop()
+    unit = _own_unit(table, estimate, measure)
+    if unit in ("share", "points") and not all(_could_be(unit, table[name]) for name in group):
+        return "number"
+    # If part of an interval is missing, it may be here under another name, in another unit.
+    missing = 3 - len(group) if estimate in ("estimate", "gap", "ends_within") else 0
+    if missing and unit:
+        unknown = [
+            name
+            for name, others in groups.items()
+            if others == [name] and stated.get(name) not in (unit, "label")
+            if not _own_unit(table, name, measure) and _could_be(unit, table[name])
+        ]
+        if len(unknown) >= missing:
+            return "number"
+    return unit or "number"
+
+
+def _own_unit(table: pd.DataFrame, name: Hashable, measure: Any) -> str | None:
+    """The unit that the library gives to a column of this name, if it has such a column."""
+    marked = {"share": "share", "mean": "number"}.get(table.attrs.get("unit", ""))
+    if measure is not None and name in ("baseline", "value"):
+        return "share" if measure in _SHARE_MEASURES else "number"
+    if measure is not None and name == "estimate":
+        return "points" if measure in _SHARE_MEASURES else "ratio" if measure == RATIO else "number"
+    if name == "estimate" or (name == "fair" and "estimate" in table):
+        # Of our tables, only those of shares have a count or an outcome beside the estimate.
+        return marked or ("share" if "count" in table or "outcome" in table else "number")
+    if name == "fair":
+        return marked or "share"
+    if isinstance(name, numbers.Integral):  # a column for each seat, or each number of losses
+        return marked or ("share" if _rows_are_distributions(table) else None)
+    if str(name).endswith(("p_value", "p_holm")):
+        return "p_value"
+    if name in ("game", "variant") or any(name in option_names(kind) for kind in KINDS.values()):
+        return "label"
+    return "share" if name in _SHARES else None
+
+
+def _rows_are_distributions(table: pd.DataFrame) -> bool:
+    """Whether one of our tables of chances has been spread into columns, which drops `attrs`."""
+    if table.columns.name not in ("seat", "losses", "place"):
+        return False
+    numbered = table[[name for name in table if isinstance(name, numbers.Integral)]]
+    totals = numbered.map(lambda value: float(value) if _is_number(value) else 0.0).sum(axis=1)
+    return bool(np.allclose(totals, 1))
+
+
+def _could_be(unit: str, column: "pd.Series[Any]") -> bool:
+    if pd.api.types.is_integer_dtype(column) or not all(map(_is_number, column.dropna())):
+        return False
+    return unit not in ("share", "points") or _within(column, 0 if unit == "share" else -1)
+
+
+def _within(column: "pd.Series[Any]", lowest: int) -> bool:
+    return all(lowest - 1e-9 <= value <= 1 + 1e-9 for value in column if _is_number(value))
+
+
+def _cells(values: list[Any], *bounds: list[Any], unit: str) -> list[str]:
+    if unit in ("label", "p_value"):
+        return list(map(_label if unit == "label" else _p_value, values))
+    scale = 100 if unit in ("share", "points") else 1
+    decimals = _decimals(values, bounds, scale)
+
+    def number(value: Any) -> str:
+        return _percent(value, decimals) if unit == "share" else _plain(scale * value, decimals)
+
+    cells: list[str] = []
+    for value, *ends in zip(values, *bounds, strict=True):
+        if not _is_number(value):
+            cells.append(_words(value))
+            continue
+        text = number(value)
+        if isinstance(value, Fraction) and 1 < value.denominator < 10**9:
+            text = f"{value} = {text}"
+        if ends and all(map(_is_number, ends)) and ends[1] - ends[0] > 1e-12:
+            text += f" [{number(ends[0])}, {number(ends[1])}]"
+        cells.append(
+            FormattedNumber({"ratio": f"× {text}", "points": f"{text} points"}.get(unit, text))
+        )
+    return cells
+
+
+def _decimals(values: list[Any], bounds: Sequence[list[Any]], scale: int) -> int:
+    """Enough to tell a typical interval's ends from its estimate."""
+    ends = (pair for pair in zip(*bounds, strict=True) if all(map(_is_number, pair)))
+    margins = [scale * float(high - low) / 2 for low, high in ends if 1e-12 < high - low < math.inf]
+    if margins:
+        return min(max(1, math.ceil(-math.log10(np.median(margins) / 2))), _MOST_DECIMALS)
+    if scale > 1:
+        return 2
+    finite = [float(value) for value in values if _is_number(value) and abs(value) < math.inf]
+    # Short numbers are shown in full, since they may be labels in a column that we don't know.
+    short = [np.format_float_positional(value, 6, fractional=False, trim="-") for value in finite]
+    if not np.allclose(list(map(float, short)), finite, rtol=1e-12, atol=0):
+        return 3
+    return max((len(digits.partition(".")[2]) for digits in short), default=0)
+
+
+def _label(value: Any) -> str:
+    if not _is_number(value):
+        return _words(value)
+    if isinstance(value, numbers.Integral):
+        return FormattedNumber(f"{value:,}")
+    return FormattedNumber(str(value).removesuffix(".0").replace("inf", "∞"))
+
+
+def _plain(value: Any, decimals: int) -> str:
+    if isinstance(value, numbers.Integral) and not decimals:
+        return f"{value:,}"
+    return f"{float(value):z,.{decimals}f}".replace("inf", "∞")
+
+
+def _percent(share: Any, decimals: int) -> str:
+    """What is neither impossible nor certain is never rounded to 0% or 100%."""
+    percent, step = 100 * float(share), 10.0**-decimals
+    if 1e-10 < percent < step / 2:
+        return f"<{step:.{decimals}f}%"
+    if 1e-10 < 100 - percent < step / 2:
+        return f">{100 - step:.{decimals}f}%"
+    return f"{percent:z.{decimals}f}%"
+
+
+def _p_value(value: Any) -> str:
+    if not _is_number(value):
+        return _words(value)
+    return FormattedNumber("<0.001" if value < 0.001 else f"{value:.3f}")
+
+
+def _is_number(value: Any) -> bool:
+    return isinstance(value, numbers.Real) and not isinstance(value, bool) and value == value
+
+
+def _words(value: Any) -> str:
+    if isinstance(value, bool | np.bool_):
+        return "yes" if value else "no"
+    if isinstance(value, tuple | list):
+        return ", ".join(map(str, value))
+    return "" if pd.api.types.is_scalar(value) and pd.isna(value) else str(value)
+
+
+def _heading(name: Hashable) -> str:
+    words = _words(name)
+    return words.replace("_", " ") if re.fullmatch(r"[a-z0-9]+(_[a-z0-9]+)+", words) else words

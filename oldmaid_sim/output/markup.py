@@ -1,0 +1,78 @@
+"""Tables as Markdown, HTML or CSV, in which users' text stays text."""
+
+import html
+import re
+from collections.abc import Sequence
+
+import pandas as pd
+
+
+class FormattedNumber(str):
+    """A number in our own formatting. It needs no escaping in Markdown, and aligns right."""
+
+
+def escaped(text: str) -> str:
+    """Text that Markdown shows as it is, on one line."""
+    # Entities, since not every dialect honours a backslash before an angle bracket.
+    plain = html.escape(" ".join(text.split()), quote=False)
+    return re.sub(r"[\\`*_\[\]$#|~]", r"\\\g<0>", plain)
+
+
+def html_block(markup: str) -> str:
+    """Markup in which a notebook leaves dollar signs alone."""
+    return f'<div class="tex2jax_ignore mathjax_ignore">{markup}</div>'
+
+
+def markdown_table(columns: Sequence[Sequence[str]]) -> str:
+    """Each column starts with its heading."""
+    padded = []
+    for column in columns:
+        heading, *cells = (
+            cell if isinstance(cell, FormattedNumber) else escaped(cell) for cell in column
+        )
+        width, right = max(3, len(heading), *map(len, cells)), _of_figures(column)
+        rule = "-" * (width - 1) + (":" if right else "-")
+        pad = str.rjust if right else str.ljust
+        padded.append([pad(cell, width) for cell in (heading, rule, *cells)])
+    return "\n".join(f"| {' | '.join(row)} |" for row in zip(*padded, strict=True))
+
+
+def html_table(columns: Sequence[Sequence[str]]) -> str:
+    sides = ["right" if _of_figures(column) else "left" for column in columns]
+
+    def line(tag: str, row: Sequence[str]) -> str:
+        cells = (
+            f'<{tag} style="text-align: {side}">{html.escape(cell)}</{tag}>'
+            for cell, side in zip(row, sides, strict=True)
+        )
+        return f"<tr>{''.join(cells)}</tr>\n"
+
+    headings, *rows = zip(*columns, strict=True)
+    body = "".join(line("td", row) for row in rows)
+    return html_block(
+        f"<table>\n<thead>{line('th', headings)}</thead>\n<tbody>\n{body}</tbody>\n</table>"
+    )
+
+
+def _of_figures(column: Sequence[str]) -> bool:
+    return any(isinstance(cell, FormattedNumber) for cell in column)
+
+
+_STARTS_A_FORMULA = ("=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20")
+
+
+def to_csv(table: pd.DataFrame) -> str:
+    """The table without its index. Text that could be taken for a formula gets an apostrophe."""
+    safe = table.copy()
+    for column in safe.columns:
+        if not pd.api.types.is_numeric_dtype(safe[column]):
+            safe[column] = safe[column].astype(object).map(_as_text)
+    # With this terminator, text that holds either half of it is quoted.
+    return safe.to_csv(index=False, lineterminator="\r\n")
+
+
+def _as_text(value: object) -> object:
+    risky = isinstance(value, str) and (
+        value.lstrip().startswith(_STARTS_A_FORMULA) or value.startswith(("\t", "\r", "\n"))
+    )
+    return f"'{value}" if risky else value

@@ -1,0 +1,232 @@
+"""The cells of a sweep, the labels that tell them apart, and finding cells by label."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from oldmaid_sim._util import checks
+from oldmaid_sim._util.words import counted
+from oldmaid_sim.core.game import Game, option_names
+from oldmaid_sim.core.wording import (
+    option_in_words,
+    option_label,
+    phrases_of,
+    shared_title,
+    steps_of,
+    title_in_words,
+    title_of,
+)
+from oldmaid_sim.results.result import Result, frequencies_of, unfinished_count
+from oldmaid_sim.results.tables import contending_seats
+
+GAME = "game"  # the axis of a list or mapping of games
+
+Label = int | float | str | None
+
+
+@dataclass
+class Cell:
+    game: Game
+    axes: tuple[str, ...]  # what the sweep varied
+    names: dict[str, Label]  # the user's own labels, by axis
+    wanted: int | None = None  # games; None for a cell that is solved exactly
+    result: Result | None = None
+
+    @property
+    def played(self) -> int | None:
+        if self.wanted is None:
+            return None
+        return (self.result.games or 0) if self.result else 0
+
+    @property
+    def complete(self) -> bool:
+        return self.result is not None and (self.played or 0) >= (self.wanted or 0)
+
+    @property
+    def fair_shares(self) -> list[float]:
+        """Each seat's equal part of the finished games, as a share of all games."""
+        seats = contending_seats(self.game, frequencies_of(self.result) if self.result else None)
+        finished = (
+            1 - unfinished_count(self.result) / (self.result.games or 1) if self.result else 1
+        )
+        return [finished * (seat in seats) / len(seats) for seat in range(self.game.players)]
+
+
+def label_columns(cells: Sequence[Cell]) -> dict[str, list[Label]]:
+    """A column for each axis, and for each other option in which the games differ."""
+    columns = dict.fromkeys(axis for cell in cells for axis in cell.axes)
+    kinds = dict.fromkeys(type(cell.game) for cell in cells)
+    if len(kinds) > 1:
+        columns = {GAME: None} | columns
+    for option in dict.fromkeys(option for kind in kinds for option in option_names(kind)):
+        values = {getattr(cell.game, option) for cell in cells if hasattr(cell.game, option)}
+        if len(values) > 1:
+            columns[option] = None
+    labels = {column: _column(cells, column) for column in columns}
+    solved = {cell.game for cell in cells if cell.wanted is None}
+    # A store can hold a game both ways.
+    if any(cell.wanted and cell.game in solved for cell in cells):
+        labels["method"] = ["simulated" if cell.wanted else "exact" for cell in cells]
+    return labels
+
+
+def without_repeats(cells: Sequence[Cell]) -> list[Cell]:
+    """The first of each set of cells that a table would show as the same row."""
+    columns = label_columns(cells).values()
+    first: dict[object, Cell] = {}
+    for row, cell in enumerate(cells):
+        first.setdefault((cell.game, *(column[row] for column in columns)), cell)
+    return list(first.values())
+
+
+def _column(cells: Sequence[Cell], column: str) -> list[Label]:
+    labels: list[Label] = []
+    made = Labeller()
+    for cell in cells:
+        if column in cell.names:
+            labels.append(made.label(getattr(cell.game, column, None), cell.names[column]))
+        elif column == GAME:
+            labels.append(title_of(cell.game))
+        elif hasattr(cell.game, column):
+            value = getattr(cell.game, column)
+            labels.append(made.label(value, option_label(value)))
+        else:
+            labels.append(None)
+    return labels
+
+
+class Labeller:
+    """Numbers labels where unlike values would share one, and so be merged by a groupby."""
+
+    def __init__(self) -> None:
+        self._numbers: dict[Label, dict[Any, int]] = {}
+
+    def label(self, value: Any, wording: Label) -> Label:
+        seen = self._numbers.setdefault(wording, {})
+        number = seen.setdefault(value, len(seen) + 1)
+        return wording if number == 1 else f"{wording} #{number}"
+
+
+class LabelledCells:
+    def __init__(self, cells: Sequence[Cell], seed: int) -> None:
+        self.cells = cells
+        self.seed = seed
+        self.labels = label_columns(cells)
+
+    def title(self) -> str:
+        return shared_title([cell.game for cell in self.cells])
+
+    def source(self) -> str:
+        played = [cell.played for cell in self.cells if cell.played is not None]
+        if not played:
+            return "exact solutions"
+        fewest = f"{min(played):,} to " if min(played) < max(played) else ""
+        games = fewest + counted(max(played), "game")
+        if len(played) < len(self.cells):
+            return f"{games} a simulated cell, seed {self.seed}; the others exact"
+        return f"{games} a cell, seed {self.seed}"
+
+    def in_words(self, column: str) -> list[str]:
+        """Each cell's label in a column, as a chart words it."""
+        labelled = zip(self.cells, self.labels[column], strict=True)
+        return [_in_words(cell, column, label) for cell, label in labelled]
+
+    def comparison_in_words(
+        self, title: str, option: str, base: int, others: Sequence[str]
+    ) -> dict[str, str]:
+        """A chart's words for a comparison's title, and for each "column=label" in its table."""
+        games = [cell.game for cell in self.cells]
+        words = {
+            title: f"Compared with {self.in_words(option)[base]}: {title_in_words(*games)}",
+            "steps": steps_of(games),
+        }
+        for name, column in {"variant": option, **{other: other for other in others}}.items():
+            pairs = zip(self.labels[column], self.in_words(column), strict=True)
+            words |= {f"{name}={label}": worded for label, worded in pairs}
+        return words
+
+    def heading(self, column: str) -> str:
+        games = [cell.game for cell in self.cells if hasattr(cell.game, column)]
+        return phrases_of(games[0]).heading(games[0], column) if games else column.capitalize()
+
+    def label_table(self) -> pd.DataFrame:
+        columns = {
+            name: integers(labels) if {*map(type, labels)} <= {int, type(None)} else labels
+            for name, labels in self.labels.items()
+        }
+        return pd.DataFrame(columns, index=pd.RangeIndex(len(self.cells)))
+
+    def played(self, row: int) -> Result:
+        cell = self.cells[row]
+        if cell.result is None:
+            raise ValueError(f"the cell {cell.game!r} has no games yet; run its sweep again")
+        return cell.result
+
+    def check_column(self, column: str) -> None:
+        if column not in self.labels:
+            raise ValueError(
+                f"the sweep does not vary {checks.shown(column)}; it varies "
+                f"{', '.join(self.labels) or 'nothing'}{checks.suggestion(column, self.labels)}"
+            )
+
+    def rows_matching(self, wanted: Mapping[str, Any]) -> set[int]:
+        everything = set(range(len(self.cells)))
+        return everything.intersection(*(self.rows_with(*pair) for pair in wanted.items()))
+
+    def rows_with(self, column: str, value: Any) -> set[int]:
+        """The cells with this label in a column, or else with this value of its option."""
+        if isinstance(value, Game):
+            return {row for row, cell in enumerate(self.cells) if cell.game == value}
+        self.check_column(column)
+        if isinstance(value, int | float | str | np.number):
+            rows = {row for row, label in enumerate(self.labels[column]) if label == value}
+            if rows:
+                return rows
+        return {row for row, cell in enumerate(self.cells) if _has_value(cell, column, value)}
+
+    def pairs(self, option: str, bases: set[int]) -> list[tuple[int, int]]:
+        """Each other cell after its baseline: the one of `bases` that differs only in `option`."""
+        columns = [self.labels[other] for other in self.held_fixed(option)]
+        settings = [tuple(column[row] for column in columns) for row in range(len(self.cells))]
+        if len({*zip(settings, self.labels[option], strict=True)}) < len(self.cells):
+            raise ValueError(f"cannot compare by {option!r}: some cells have the same labels")
+        base_of = {settings[row]: row for row in sorted(bases)}
+        return [
+            (base_of[setting], row)
+            for row, setting in enumerate(settings)
+            if row not in bases and setting in base_of
+        ]
+
+    def held_fixed(self, option: str) -> list[str]:
+        """The columns that must agree between a variant and its baseline."""
+        axes = {axis for cell in self.cells for axis in cell.axes}
+        others = [column for column in self.labels if column != option]
+        if option == GAME:  # the options that are not axes are what makes the games differ
+            return [column for column in others if column in axes]
+        return others if option in axes else [column for column in others if column != GAME]
+
+
+def _in_words(cell: Cell, column: str, label: Label) -> str:
+    if column == GAME:
+        return title_in_words(cell.game) if label == title_of(cell.game) else str(label)
+    if not hasattr(cell.game, column):
+        return "does not apply" if label is None else str(label)
+    if label == option_label(getattr(cell.game, column)):
+        return option_in_words(cell.game, column)
+    return str(label)  # the user's own, or numbered to tell it from another
+
+
+def _has_value(cell: Cell, option: str, value: Any) -> bool:
+    try:
+        return cell.game.replace(**{option: value}) == cell.game
+    except (TypeError, ValueError):
+        return False
+
+
+def integers(values: Sequence[Any]) -> Any:
+    """Plain integers, or pandas' nullable ones if some are missing."""
+    array = pd.array(list(values), dtype="Int64")
+    return array if array.isna().any() else array.to_numpy(np.int64)

@@ -1,0 +1,274 @@
+"""A result from games that people played, read as it comes from a spreadsheet."""
+
+import numbers
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Callable, Hashable, Iterable, Mapping
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from oldmaid_sim._util import checks
+from oldmaid_sim._util.limits import MAX_GAMES, MAX_OBSERVED_ROWS, MAX_PASSES
+from oldmaid_sim._util.words import counted
+from oldmaid_sim.core.game import Game, check_game, traits_of
+from oldmaid_sim.core.tally import Observed
+from oldmaid_sim.results.result import Result
+
+_READ_AS_MISSING = {"na", "nan", "none", "null"}  # by pandas, though they may be names
+
+
+def cleaned(cell: Any) -> Any:
+    """A cell without stray spaces: None if it is blank, and an int if it is a whole number."""
+    if isinstance(cell, str):
+        text = " ".join(re.sub("[\u200b\u200e\u200f\u2060\ufeff]", "", cell).split())
+        whole = re.fullmatch(r"'?([-+]?\d{1,18})([.,]0{0,2})?", text)
+        return int(whole[1]) if whole else text or None
+    if pd.api.types.is_scalar(cell) and pd.isna(cell):
+        return None
+    if isinstance(cell, numbers.Real | Decimal) and not isinstance(cell, bool):
+        number: Any = cell
+        return int(number) if abs(number) < 1e18 and number == int(number) else cell
+    return cell
+
+
+def one_column(name: str, value: Any) -> Any:
+    """The column of a table that has only one; anything else as it is."""
+    if isinstance(value, pd.DataFrame):
+        if value.shape[1] != 1:
+            raise TypeError(
+                f"{name} must be one column, but this table has {checks.shown(list(value))}; "
+                "choose one, as table['loser'] does"
+            )
+        return value.iloc[:, 0]
+    return value[:, 0] if isinstance(value, np.ndarray) and value.shape[1:] == (1,) else value
+
+
+def counts_in(name: str, value: object) -> dict[Any, int] | None:
+    """The counts of a mapping or of ``value_counts()``; None for a column."""
+    if not (isinstance(value, Mapping) or (isinstance(value, pd.Series) and value.name == "count")):
+        return None
+    counts: dict[Any, int] = {}
+    for key, count in value.items():
+        label = f"the count for {checks.shown(key)} in {name}"
+        counts[key] = counts.get(key, 0) + checks.whole_number(label, cleaned(count), 0, MAX_GAMES)
+    return counts
+
+
+def cells_in(name: str, column: Any) -> list[Any]:
+    wanted = "a list or column with a row a game, or a mapping to counts"
+    if isinstance(column, set | frozenset):
+        raise TypeError(f"{name} must be {wanted}; a set forgets how often each came up")
+    return checks.items_of(name, column, MAX_OBSERVED_ROWS, wanted=wanted)
+
+
+class SeatReader:
+    """From cells to seats."""
+
+    def __init__(self, players: int, names: object) -> None:
+        self._players = players
+        self._seats: dict[str, int] = {}
+        self.names: tuple[str, ...] | None = None
+        self._numbered = False
+        if names is None:
+            return
+        given = list(map(cleaned, checks.one_a_seat("names", names, players)))
+        for seat, name in enumerate(given):
+            if type(name) not in (str, int):
+                raise ValueError(f"names[{seat}] must be a name, not {checks.shown(name)}")
+            if self._seats.setdefault(_folded(name), seat) != seat:
+                raise ValueError(f"names has {checks.shown(name)} twice; give each seat its own")
+        self.names = tuple(map(str, given))
+        # Then a number could be a name or a seat, so it is only ever a name.
+        self._numbered = any(type(name) is int for name in given)
+
+    def check_not_counts(self, column: object) -> None:
+        """Refuse a Series that may be counts by seat, which would pass for a few games' seats."""
+        if not isinstance(column, pd.Series) or len(column) > 20 * self._players:
+            return
+        by_name = all(isinstance(key, str) and _folded(key) in self._seats for key in column.index)
+        by_seat = _folded(column.index.name) in ("seat", "loser", "winner", "player")
+        a_row_a_seat = len(column) <= self._players
+        numeric = len(column) and pd.api.types.is_numeric_dtype(column)
+        if numeric and (by_name or by_seat or a_row_a_seat):
+            raise ValueError(
+                "losers seems to have a row a seat, so it may hold counts; pass its .to_dict() if "
+                "it does, or its .tolist() if it has a row a game"
+            )
+
+    def seat(self, typed: Any, where: str) -> int | None:
+        """None for a blank cell. `where` is the cell's place, for errors."""
+        cell = cleaned(typed)
+        if cell is None:
+            lost = [name for name in self.names or () if _folded(name) in _READ_AS_MISSING]
+            if lost and not isinstance(typed, str):
+                raise ValueError(
+                    f"{where} is missing, but pandas may have read the name {lost[0]!r} so; "
+                    "read the file with keep_default_na=False"
+                )
+            return None
+        if type(cell) not in (str, int):
+            error = ValueError if isinstance(cell, float) else TypeError
+            raise error(f"{where} must be a name or a seat's number, not {checks.shown(cell)}")
+        if _folded(cell) in self._seats:
+            return self._seats[_folded(cell)]
+        if isinstance(cell, str) or self._numbered:
+            raise ValueError(f"{where} is {checks.shown(cell)}, {self._unknown_name(cell)}")
+        if not 0 <= cell < self._players:
+            raise ValueError(f"{where} is {cell}, {self._past_the_table(cell)}")
+        return int(cell)
+
+    def _unknown_name(self, cell: object) -> str:
+        if self.names is None:
+            return (
+                "which is not a seat's number; to use names, give names=[...] with the "
+                "dealer's first and then clockwise"
+            )
+        hint = checks.suggestion(str(cell).title(), self.names) or "; correct it, or the names"
+        return f"which is not among the names {', '.join(map(checks.shown, self.names))}{hint}"
+
+    def _past_the_table(self, seat: int) -> str:
+        seats = f"but the {self._players} seats run from 0, the dealer, to {self._players - 1}"
+        if seat < 0:
+            return f"{seats}; leave an unfinished game out, or blank"
+        if seat == self._players:
+            return f"{seats}; if yours are numbered from 1, subtract 1, or else check `players`"
+        return f"{seats}; check `players`, and give counts as a mapping, such as {{0: 5, 1: 9}}"
+
+
+def _folded(name: object) -> str:
+    return unicodedata.normalize("NFKC", str(name)).replace("\u2019", "'").casefold()
+
+
+Column = Iterable[Any] | Mapping[Any, int]
+Reader = Callable[[Any, str], int | None]
+
+
+def observed(
+    game: Game,
+    losers: Column,
+    *,
+    names: Iterable[str] | None = None,
+    lengths: Column | None = None,
+) -> Result:
+    """A result from real games, for `Result.test`, `compare`, `fairness` and the charts.
+
+    Parameters
+    ----------
+    game : OldMaid, MyShipSails or Ochse
+        The rules that were played.
+    losers : list, column or mapping
+        Each game's loser, as a seat (0 is the dealer) or a name in any letter case; or a
+        mapping from those to counts, as ``value_counts()`` gives. Blank rows are left out.
+        Where the rules name a winner and no loser, give the winners.
+    names : list of str, optional
+        One a seat: the dealer's, and then clockwise.
+    lengths : list, column or mapping, optional
+        Each game's draws or passes, in the same rows; or a mapping from those to counts.
+        A game with a blank length still counts for its loser.
+
+    Returns
+    -------
+    Result
+        With `engine` "observed" and no `seed`.
+
+    Examples
+    --------
+    >>> losers = ["Bo", "cy ", "", "Cy", "Al", "bo"]
+    >>> seen = om.observed(om.OldMaid(players=3), losers, names=["Al", "Bo", "Cy"])
+    >>> seen.loss_by_seat()["count"].tolist()
+    [1, 2, 2]
+    """
+    reader = SeatReader(check_game(game).players, names)
+    seats, rows = _read("losers", losers, reader.seat, reader.check_not_counts)
+    blank = seats.pop(None, 0)
+    games = seats.total()
+    if not 0 < games <= MAX_GAMES:
+        raise ValueError(
+            f"losers must hold from 1 to {MAX_GAMES:,} games, not {games:,}"
+            + (f" and {blank:,} blank" if blank else "")
+        )
+    # Two columns of one table have a row a game, whatever their values.
+    if rows is None or not _share_an_index(losers, lengths):
+        _check_not_counts(one_column("lengths", lengths), games, blank)
+    timed = Counter[Any]() if lengths is None else _lengths(game, lengths, rows)
+    if timed.total() > games:
+        raise ValueError(f"lengths has {counted(timed.total(), 'game')}, but losers only {games:,}")
+    frequencies = Observed(
+        games,
+        np.array([seats[seat] for seat in range(game.players)], np.int64),
+        np.array([timed[length] for length in range(max(+timed, default=0) + 1)], np.int64),
+        {},
+        reader.names,
+        blank,
+    )
+    return Result(game, None, "observed", None, frequencies)
+
+
+def _share_an_index(*columns: object) -> bool:
+    indexes = [each.index for each in columns if isinstance(each, pd.Series | pd.DataFrame)]
+    return len(indexes) == 2 and indexes[0].equals(indexes[1])
+
+
+def _check_not_counts(lengths: object, games: int, blank: int) -> None:
+    """Counts by length, as ``groupby(...).size()`` gives, would pass for a few games' lengths."""
+    if not isinstance(lengths, pd.Series) or lengths.name == "count" or lengths.hasnans:
+        return
+    total = lengths.sum() if pd.api.types.is_numeric_dtype(lengths) else 0
+    problem = (
+        "lengths may hold a count for each length; pass its .to_dict() if it does, "
+        "or its .tolist() if it has a row a game"
+    )
+    # Counts add up to the number of games, or to less if some games were not timed.
+    fits = 0 < total <= games + blank
+    if lengths.index.name == "length" or (fits and (total >= games or lengths.index.name)):
+        raise ValueError(problem)
+    if fits:
+        checks.warn(problem)
+
+
+def _lengths(game: Game, lengths: Column, seats: list[int | None] | None) -> Counter[Any]:
+    most, why = (
+        (traits_of(game).cap, traits_of(game).cap_option)
+        if traits_of(game).cap
+        else (MAX_PASSES, "")
+    )
+
+    def length(typed: Any, where: str) -> int | None:
+        cell = cleaned(typed)
+        return None if cell is None else checks.whole_number(where, cell, 0, most, why)
+
+    timed, rows = _read("lengths", lengths, length)
+    if rows is not None and seats is not None:
+        if len(rows) != len(seats):
+            raise ValueError(
+                f"lengths has {counted(len(rows), 'row')} and losers {len(seats):,}; give both "
+                "with a row a game, blank where a length is not known"
+            )
+        timed = Counter(row for row, seat in zip(rows, seats, strict=True) if seat is not None)
+    del timed[None]
+    return timed
+
+
+def _read(
+    name: str, given: Column, read: Reader, check: Callable[[object], None] = lambda column: None
+) -> tuple[Counter[Any], list[int | None] | None]:
+    """How often each value comes up, and for a column its rows. A blank is None."""
+    given = one_column(name, given)
+    if (counts := counts_in(name, given)) is not None:
+        found: Counter[Any] = Counter()
+        for key, count in counts.items():
+            found[read(key, f"a key of {name}")] += count
+        return found, None
+    check(given)
+    known: dict[object, int | None] = {}
+    rows = []
+    for row, cell in enumerate(cells_in(name, given), 1):
+        key = (type(cell), cell) if isinstance(cell, Hashable) else row
+        if key not in known:
+            known[key] = read(cell, f"row {row:,} of {name}")
+        rows.append(known[key])
+    return Counter(rows), rows

@@ -1,0 +1,135 @@
+"""One game, move by move."""
+
+import html
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from oldmaid_sim._util.words import counted
+from oldmaid_sim.core.game import Game, traits_of
+from oldmaid_sim.core.transcript import Hands, Move, Transcript
+from oldmaid_sim.core.wording import title_of
+from oldmaid_sim.output.markup import html_block
+
+_FIRST_LINES, _LAST_LINES = 400, 100  # all that a notebook shows of a long game
+
+
+@dataclass(frozen=True, repr=False)
+class Replay:
+    """What `replay` returns. Printing it gives the transcript.
+
+    Attributes
+    ----------
+    game : OldMaid, MyShipSails or Ochse
+        What was played.
+    index, seed : int
+        The game's number, and the seed of its run.
+    length : int
+        Draws, or passes.
+    loser, winner : int or None
+        Whichever the game has; None if it is unfinished.
+    dealt, final_hands : tuple of tuple of str
+        Each seat's cards as dealt, and at the end.
+    set_aside : tuple of str
+        The cards that were not dealt.
+    finishing_order : tuple of int
+        Old Maid's seats from the first out to the loser; empty for the passing games.
+    """
+
+    game: Game
+    index: int
+    seed: int
+    length: int
+    dealt: Hands
+    final_hands: Hands
+    set_aside: tuple[str, ...]
+    finishing_order: tuple[int, ...]
+    _story: Transcript
+    _odds: Callable[["Replay", float, Any], pd.DataFrame]
+
+    @property
+    def loser(self) -> int | None:
+        """The seat that loses, or None if the game is unfinished."""
+        if traits_of(self.game).outcome != "loss":
+            raise AttributeError(
+                f"this game of {traits_of(self.game).name} has no loser; use .winner"
+            )
+        return self._story.seat
+
+    @property
+    def winner(self) -> int | None:
+        """The seat that wins, or None if the game is unfinished."""
+        if traits_of(self.game).outcome != "win":
+            raise AttributeError(
+                f"{traits_of(self.game).name} has no winner; use .loser or .finishing_order"
+            )
+        return self._story.seat
+
+    def moves(self) -> pd.DataFrame:
+        """Every card that changed hands.
+
+        Returns
+        -------
+        DataFrame
+            The `number` of the draw or pass, `giver`, `taker`, `card` and, in Old Maid, the
+            card that it was `paired_with` and discarded.
+        """
+        moves = pd.DataFrame(map(tuple, self._story.moves), columns=Move._fields)
+        return moves[list(self._story.move_columns)]
+
+    def standings(self) -> pd.DataFrame:
+        """Each seat's hand size in Old Maid, or its longest suit in a passing game.
+
+        Returns
+        -------
+        DataFrame
+            A column a seat, and a row for each `length` played so far, from 0.
+        """
+        return pd.DataFrame(self._story.standings).rename_axis(index="length", columns="seat")
+
+    def odds(self, games: float = 20_000, rng: Any = None) -> pd.DataFrame:
+        """Each seat's chance of losing at each point of a game of Old Maid, with all hands visible.
+
+        It is exact from the first position that the solver should take within ten seconds, which
+        in the default game is the start. Earlier positions are simulated.
+
+        Parameters
+        ----------
+        games : int
+            How many games to play for each simulated row.
+        rng : int, str, SeedSequence or Generator, optional
+            Their seed. By default it follows from the replay's, so that the table repeats.
+
+        Returns
+        -------
+        DataFrame
+            A column a seat, and a row for each `length` from 0, or from a late discard.
+            ``attrs["exact"]`` says whether each row is exact, and ``attrs["source"]`` the same
+            in words.
+
+        Examples
+        --------
+        >>> odds = om.replay(om.OldMaid(players=3), 7, rng=1).odds()
+        >>> odds.attrs["source"]
+        'exact from length 0'
+        """
+        return self._odds(self, games, rng)
+
+    def __repr__(self) -> str:
+        heading = f"{title_of(self.game)}: game {self.index:,} of seed {self.seed}"
+        return "\n".join([heading, *self._story.lines()])
+
+    def _repr_html_(self) -> str:
+        return html_block(f"<pre>{html.escape(self._abridged())}</pre>")
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(self._abridged())  # a notebook stores this text beside the HTML
+
+    def _abridged(self) -> str:
+        lines = repr(self).split("\n")
+        if (left_out := len(lines) - _FIRST_LINES - _LAST_LINES) > 1:
+            note = f"... {counted(left_out, 'more line')}; print() or .moves() gives them all ..."
+            lines[_FIRST_LINES:-_LAST_LINES] = [note]
+        return "\n".join(lines)

@@ -1,0 +1,448 @@
+"""The result of simulating, solving or watching one game."""
+
+import json
+import math
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from oldmaid_sim._util import checks, files
+from oldmaid_sim._util.words import counted
+from oldmaid_sim.core.family import family_of
+from oldmaid_sim.core.game import Count, Game, rules_key, traits_of
+from oldmaid_sim.core.tally import Frequencies, Observed, Tally
+from oldmaid_sim.core.wording import title_of
+from oldmaid_sim.output import result_file
+from oldmaid_sim.results import summary, tables
+from oldmaid_sim.results.fairness import fairness_summary
+from oldmaid_sim.results.tables import has_lengths, length_summary
+from oldmaid_sim.stats.fit import fit_summary
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result(summary.Summarised):
+    """What `simulate`, `exact` and `observed` return. It keeps counts, and gives tables.
+
+    In an exact result, every `low` and `high` equals its estimate. Two results are equal if
+    their games, seeds and figures are, whichever engines played them.
+
+    Attributes
+    ----------
+    game : OldMaid, MyShipSails or Ochse
+        What was played.
+    games : int or None
+        How many games; None if exact.
+    seed : int or None
+        ``rng=result.seed`` plays the same games again; None if exact or observed.
+    engine : str
+        "numba", "numpy", "reference", "exact" or "observed".
+    stream_version : int or None
+        The version of the random stream that the seed belongs to.
+    """
+
+    game: Game
+    seed: int | None
+    engine: str
+    stream_version: int | None
+    _frequencies: Frequencies
+
+    @property
+    def games(self) -> int | None:
+        """How many games were played; None if exact."""
+        return self._frequencies.games if isinstance(self._frequencies, Tally) else None
+
+    def loss_by_seat(self, confidence: float = 0.95, simultaneous: bool = False) -> pd.DataFrame:
+        """Each seat's probability of losing Old Maid.
+
+        Parameters
+        ----------
+        confidence : float
+            The level of the Wilson intervals.
+        simultaneous : bool
+            Widen the intervals so that they hold for all seats at once.
+
+        Returns
+        -------
+        DataFrame
+            Indexed by `seat`, with `estimate`, `low`, `high` and, if simulated, `count`.
+
+        Examples
+        --------
+        >>> om.exact(om.OldMaid(players=3)).loss_by_seat()["estimate"].round(3).tolist()
+        [0.204, 0.394, 0.402]
+        """
+        return self._by_seat("loss", confidence, simultaneous)
+
+    def first_out_by_seat(
+        self, confidence: float = 0.95, simultaneous: bool = False
+    ) -> pd.DataFrame:
+        """Each seat's probability of being the first to run out of cards in Old Maid.
+
+        Parameters
+        ----------
+        confidence, simultaneous
+            As for `loss_by_seat`, whose columns the table has too.
+        """
+        return self._by_seat("first_out", confidence, simultaneous)
+
+    def win_by_seat(self, confidence: float = 0.95, simultaneous: bool = False) -> pd.DataFrame:
+        """Each seat's probability of winning. Unfinished games count as no win.
+
+        It is for the passing games, and for Old Maid with a house rule that names a winner.
+
+        Parameters
+        ----------
+        confidence, simultaneous
+            As for `loss_by_seat`, whose columns the table has too.
+        """
+        return self._by_seat("win", confidence, simultaneous)
+
+    def raps_by_seat(self, confidence: float = 0.95, simultaneous: bool = False) -> pd.DataFrame:
+        """Each seat's mean raps a game, if the loser pays scabby queen's penalty.
+
+        Parameters
+        ----------
+        confidence, simultaneous
+            As for `loss_by_seat`.
+
+        Returns
+        -------
+        DataFrame
+            Indexed by `seat`, with `estimate`, `low` and `high`: the chance of losing times
+            the mean of `Deck.raps`.
+        """
+        mean = family_of(self.game).mean_raps(self.game)
+        if mean is None or traits_of(self.game).outcome != "loss":
+            raise self._lacks("raps_by_seat")
+        return tables.raps_by_seat(self.loss_by_seat(confidence, simultaneous), mean)
+
+    def chips_by_seat(self, confidence: float = 0.95, simultaneous: bool = False) -> pd.DataFrame:
+        """Each seat's mean net chips a game of Ochse. Nobody pays in an unfinished game.
+
+        Parameters
+        ----------
+        confidence, simultaneous
+            As for `loss_by_seat`.
+
+        Returns
+        -------
+        DataFrame
+            Indexed by `seat`, with `estimate`, `low` and `high`.
+        """
+        return self._by_seat("chips", confidence, simultaneous)
+
+    def length(self, confidence: float = 0.95) -> "pd.Series[Any]":
+        """How long games last, in draws or passes.
+
+        Parameters
+        ----------
+        confidence : float
+            The level of the mean's interval.
+
+        Returns
+        -------
+        Series
+            `mean`, `low`, `high` and `std` over finished games; `median`, `p90`, `p99` and
+            `max` over all games, infinite where they lie past the cap or have no bound; and
+            the `unfinished` share.
+
+        Examples
+        --------
+        >>> float(om.exact(om.OldMaid(players=3)).length()["median"])
+        17.0
+        """
+        lengths = length_summary(self._timed("length"), confidence)
+        dtype = object if isinstance(lengths["mean"], Fraction) else float
+        return pd.Series(lengths, dtype=dtype, name="length")
+
+    def length_distribution(self) -> pd.DataFrame:
+        """The probability of each length.
+
+        Returns
+        -------
+        DataFrame
+            Indexed by `length`, with `probability` and `cumulative`. These leave out the
+            unfinished share, and in an exact result a tail of under 1e-12.
+        """
+        frequencies = self._timed("length_distribution")
+        weights, whole = (
+            frequencies.length,
+            frequencies.games if isinstance(frequencies, Tally) else 1,
+        )
+        return pd.DataFrame(
+            {"probability": weights / whole, "cumulative": np.minimum(weights.cumsum() / whole, 1)}
+        ).rename_axis("length")
+
+    def ends_within(
+        self, minutes: float, seconds_per_draw: float, confidence: float = 0.95
+    ) -> "pd.Series[Any]":
+        """The chance that a game is over within some minutes of play.
+
+        Parameters
+        ----------
+        minutes : float
+            The time allowed, not counting the deal.
+        seconds_per_draw : float
+            The time that a draw takes, or a pass in the passing games.
+        confidence : float
+            The level of the interval.
+
+        Returns
+        -------
+        Series
+            `estimate`, `low`, `high` and, if simulated, `count`.
+
+        Examples
+        --------
+        >>> result = om.exact(om.OldMaid(players=3))
+        >>> round(float(result.ends_within(2, seconds_per_draw=5)["estimate"]), 2)
+        0.89
+        """
+        minutes = checks.real_number("minutes", minutes, 0, math.inf)
+        pace = checks.real_number("seconds_per_draw", seconds_per_draw, 0, math.inf, ends=False)
+        # As typed, so that 4.1 minutes at 6 seconds are 41 draws and not 40.99.
+        allowed = Fraction(f"{minutes:.12g}") * 60 // Fraction(f"{pace:.12g}")
+        traits = traits_of(self.game)
+        cap, option = traits.cap, traits.cap_option
+        if cap and allowed > cap and self._unfinished:
+            raise ValueError(
+                f"minutes={minutes:g} allows {counted(allowed, traits.step)}, but some games "
+                f"were stopped at {option}={cap:,}; simulate with a higher "
+                f"{checks.term(option)}"
+            )
+        frequencies = self._timed("ends_within")
+        weight = min(frequencies.length[: allowed + 1].sum(), self.games or 1.0)
+        return tables.one_share(frequencies, weight, confidence, "ends_within")
+
+    def unfinished_share(self, confidence: float = 0.95) -> "pd.Series[Any]":
+        """The share of games that were stopped at `max_passes` or `max_draws`.
+
+        Parameters
+        ----------
+        confidence : float
+            The level of the interval.
+
+        Returns
+        -------
+        Series
+            `estimate`, `low`, `high` and, if simulated, `count`.
+        """
+        return tables.one_share(self._frequencies, self._unfinished, confidence, "unfinished")
+
+    def tied_share(self, confidence: float = 0.95) -> "pd.Series[Any]":
+        """The share of all passing games in which several hands were complete at once.
+
+        Parameters
+        ----------
+        confidence : float
+            The level of the interval.
+
+        Returns
+        -------
+        Series
+            `estimate`, `low`, `high` and `count`.
+        """
+        self._count("tied", "tied_share")
+        return tables.one_share(
+            self._frequencies, self._frequencies.counts["tied"].item(), confidence, "tied"
+        )
+
+    def fairness(self, tolerance: float = 0.01, confidence: float = 0.95) -> "pd.Series[Any]":
+        """How far apart the seats' chances are, among finished games.
+
+        Parameters
+        ----------
+        tolerance : float
+            The largest gap that counts as fair; 0.01 is one percentage point.
+        confidence : float
+            The level of the gap's interval.
+
+        Returns
+        -------
+        Series
+            `worst_seat` and `best_seat`; their `gap`, with `low` and `high` that allow for
+            the two having been picked; `chi_square`, `p_value` and `log10_p` for equal seats;
+            `tolerance`; and `verdict`, which is "fair" if the whole interval is within the
+            tolerance, "unfair" if it is all beyond, and otherwise "undecided". If any game
+            did not finish, `unfinished` follows, with the share that was left out.
+
+        Examples
+        --------
+        >>> om.simulate(om.OldMaid(players=3), 10_000, rng=1).fairness()["verdict"]
+        'unfair'
+        """
+        verdict = fairness_summary(self.game, self._frequencies, tolerance, confidence)
+        return pd.Series(verdict | self._left_out, dtype=object, name="fairness")
+
+    def test(self, model: "Result") -> "pd.Series[Any]":
+        """Whether these games fit a model: a small `p_value` says that they don't.
+
+        The test keeps its level however few the games, and allows for a simulated model's own
+        error. It is of who lost, or won, among finished games.
+
+        Parameters
+        ----------
+        model : Result
+            Exact, simulated or observed, with as many players.
+
+        Returns
+        -------
+        Series
+            The `p_value`; Pearson's `chi_square`; the `method`, which is "exact", "resampled"
+            or "chi-square"; the number of `games`; and if both have lengths a `length_p_value`,
+            for the shares of games in each quarter of the model's lengths. If any of these games
+            did not finish, `unfinished` follows, with the share that was left out.
+
+        Examples
+        --------
+        >>> game = om.OldMaid(players=3)
+        >>> round(om.observed(game, {0: 9, 1: 5, 2: 6}).test(om.exact(game))["p_value"], 3)
+        0.027
+        """
+        if not isinstance(self._frequencies, Tally):
+            raise ValueError("an exact result is a model, not games; write games.test(exact)")
+        _check_model(self, check_result(model, "model"))
+        fit = fit_summary(self._frequencies, model._frequencies)
+        return pd.Series(fit | self._left_out, dtype=object, name="test")
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the result as JSON, which `load` reads. A failed write leaves an old file whole.
+
+        Parameters
+        ----------
+        path : str or path
+            The file to write or replace.
+        """
+        files.write_atomically(checks.file_path("path", path), self._file_content())
+
+    def _file_content(self) -> bytes:
+        return json.dumps(result_to_data(self), allow_nan=False).encode() + b"\n"
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, Result):
+            return NotImplemented
+        mine, theirs = (
+            result_file.frequencies_to_data(each._frequencies) for each in (self, other)
+        )
+        return (self.game, self.seed, mine) == (other.game, other.seed, theirs)
+
+    @property
+    def _names(self) -> tuple[str, ...] | None:
+        """The players of observed games, by seat."""
+        return summary.names_in(self._frequencies)
+
+    @property
+    def _unfinished(self) -> int:
+        return tables.unfinished_games(self._frequencies)
+
+    @property
+    def _left_out(self) -> dict[str, float]:
+        """The entry for a table of finished games that gives the share of the others, if any."""
+        return {"unfinished": self._unfinished / (self.games or 1)} if self._unfinished else {}
+
+    @property
+    def _parts(self) -> result_file.Parts:
+        return result_file.Parts(
+            self.game, self.seed, self.engine, self.stream_version, self._frequencies
+        )
+
+    def _summary(self) -> summary.Summary:
+        return summary.summarise(self._parts)
+
+    def _by_seat(self, name: str, confidence: float, simultaneous: bool) -> pd.DataFrame:
+        family = self.game.players if checks.flag("simultaneous", simultaneous) else 1
+        if name == traits_of(self.game).outcome:
+            return tables.shares_by_seat(
+                self._frequencies, self._frequencies.seat, confidence, family
+            )
+        count = self._count(name, f"{name}_by_seat")
+        return tables.count_by_seat(self._frequencies, count, confidence, family)
+
+    def _timed(self, method: str) -> Frequencies:
+        """The figures, as of the games that have a length."""
+        if not has_lengths(self._frequencies):
+            raise ValueError(
+                f"these observed games have no lengths, which {method}() needs; "
+                "give observed() lengths=..."
+            )
+        if not isinstance(self._frequencies, Observed):
+            return self._frequencies
+        timed = self._frequencies.timed
+        return Tally(timed, np.array([timed]), self._frequencies.length, {})
+
+    def _count(self, name: str, method: str) -> Count:
+        for count in traits_of(self.game).counts:
+            if count.name == name:
+                if name not in self._frequencies.counts:
+                    raise ValueError(
+                        f"observed games keep no record of {count.words}, so they have no "
+                        f"{method}(); use {traits_of(self.game).outcome}_by_seat()"
+                    )
+                return count
+        raise self._lacks(method)
+
+    def _lacks(self, method: str) -> TypeError:
+        title = title_of(self.game, leave_out=("players",))
+        return TypeError(f"{title} has no {method}(); use {traits_of(self.game).outcome}_by_seat()")
+
+
+def _check_model(result: Result, model: Result) -> None:
+    ours, theirs = result.game, model.game
+    if (ours.players, traits_of(ours).outcome) != (theirs.players, traits_of(theirs).outcome):
+        raise ValueError(
+            f"model must be of a game with {ours.players} players and a {traits_of(ours).outcome} "
+            f"for one of them, as these games are, but it is of {title_of(theirs)}"
+        )
+    if not (result._frequencies.seat.any() and model._frequencies.seat.any()):
+        raise ValueError("there is nothing to test, since on one side no game finished")
+    if result.seed is not None and (result.seed, rules_key(ours)) == (
+        model.seed,
+        rules_key(theirs),
+    ):
+        raise ValueError("model has the same rules and seed, and so the same games; use another")
+
+
+def frequencies_of(result: Result) -> Frequencies:
+    return result._frequencies
+
+
+def is_observed(result: Result) -> bool:
+    return isinstance(result._frequencies, Observed)
+
+
+def unfinished_count(result: Result) -> int:
+    return result._unfinished
+
+
+def fair_seats(result: Result) -> list[int]:
+    """The seats that would have equal chances in a fair game."""
+    return tables.contending_seats(result.game, result._frequencies)
+
+
+def result_to_data(result: Result) -> dict[str, Any]:
+    return result_file.parts_to_data(result._parts)
+
+
+def result_from_data(data: Any) -> Result:
+    return Result(*result_file.parts_from_data(data))
+
+
+def source_of(result: Result) -> str:
+    return summary.source_of(result._parts)
+
+
+def sources_of(results: Iterable[Result]) -> str:
+    return "; ".join(dict.fromkeys(map(source_of, results)))
+
+
+def check_result(value: object, name: str = "result") -> Result:
+    if not isinstance(value, Result):
+        raise TypeError(
+            f"{name} must come from simulate() or exact(), or observed(), not {checks.shown(value)}"
+        )
+    return value

@@ -1,0 +1,332 @@
+"""The results of a sweep, as tidy tables."""
+
+import math
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from oldmaid_sim._util import checks
+from oldmaid_sim._util.arrays import Array
+from oldmaid_sim._util.words import counted
+from oldmaid_sim.core.game import Game, traits_of
+from oldmaid_sim.core.wording import title_of
+from oldmaid_sim.output.markup import html_block
+from oldmaid_sim.results.cells import GAME, Cell, Label, LabelledCells, integers
+from oldmaid_sim.results.comparison import check_comparable, effects, effects_table
+from oldmaid_sim.results.fairness import fairness_summary
+from oldmaid_sim.results.result import Result, frequencies_of
+from oldmaid_sim.results.summary import unfinished_note
+from oldmaid_sim.results.tables import in_unit, length_summary, mean_scores, score_counts
+from oldmaid_sim.stats.intervals import check_confidence, share_interval
+
+# Summary columns, from the entries of `length()` and of `fairness()`.
+_LENGTH = {
+    "mean_length": "mean",
+    "length_low": "low",
+    "length_high": "high",
+    "length_std": "std",
+    "median_length": "median",
+    "p90_length": "p90",
+    "p99_length": "p99",
+    "max_length": "max",
+    "unfinished": "unfinished",
+}
+_FAIRNESS = {
+    "worst_seat": "worst_seat",
+    "best_seat": "best_seat",
+    "gap": "gap",
+    "gap_low": "low",
+    "gap_high": "high",
+    "p_value": "p_value",
+    "log10_p": "log10_p",
+    "verdict": "verdict",
+}
+
+
+class Sweep:
+    """What `sweep` returns, and `load` for a store. Iterating gives the cells' results.
+
+    Attributes
+    ----------
+    seed : int
+        Every cell's seed.
+    skipped : DataFrame
+        The impossible cells that were left out, each with its `reason`.
+    """
+
+    def __init__(
+        self, cells: Sequence[Cell], seed: int, skipped: Sequence[dict[str, Label]] = ()
+    ) -> None:
+        self.seed = seed
+        self.skipped = pd.DataFrame(skipped) if skipped else pd.DataFrame(columns=["reason"])
+        self._cells = list(cells)
+        self._grid = LabelledCells(self._cells, seed)
+
+    def seats(self, confidence: float = 0.95, simultaneous: bool = False) -> pd.DataFrame:
+        """A row for each cell and seat: the chance of losing, or of winning a passing game.
+
+        Parameters
+        ----------
+        confidence : float
+            The level of the intervals.
+        simultaneous : bool
+            Widen them so that they hold for all of a cell's seats at once.
+
+        Returns
+        -------
+        DataFrame
+            A column an option, then `seat`, `outcome` ("loss" or "win"), `estimate`, `low`,
+            `high`, the `fair` share, and whether the cell is `complete`. With Ochse, the mean
+            `chips`, `chips_low` and `chips_high` follow. Shares are of all games, so `fair` is
+            an equal part of those that finished.
+        """
+        check_confidence(confidence)
+        together = checks.flag("simultaneous", simultaneous)
+        shares = []
+        for cell in self._cells:
+            if cell.result is None:
+                shares.append(np.full((3, cell.game.players), math.nan))
+            else:
+                frequencies, family = (
+                    frequencies_of(cell.result),
+                    cell.game.players if together else 1,
+                )
+                shares.append(
+                    np.array(share_interval(frequencies, frequencies.seat, confidence, family))
+                )
+        players = np.array([cell.game.players for cell in self._cells])
+        estimate, low, high = np.concatenate(shares, axis=1)
+        table = self._grid.label_table().take(np.repeat(np.arange(len(self)), players))
+        return in_unit("share", table.reset_index(drop=True)).assign(
+            seat=np.concatenate([np.arange(count) for count in players]),
+            outcome=np.repeat([traits_of(cell.game).outcome for cell in self._cells], players),
+            estimate=estimate,
+            low=low,
+            high=high,
+            fair=np.concatenate([cell.fair_shares for cell in self._cells]),
+            complete=np.repeat([cell.complete for cell in self._cells], players),
+            **self._score_columns("", lambda cell, name: _scores(cell, name, confidence, together)),
+        )
+
+    def summary(
+        self,
+        tolerance: float = 0.01,
+        confidence: float = 0.95,
+        *,
+        minutes: float | None = None,
+        seconds_per_draw: float | None = None,
+    ) -> pd.DataFrame:
+        """A row a cell, with its length and fairness.
+
+        Parameters
+        ----------
+        tolerance, confidence : float
+            As for `Result.fairness`.
+        minutes, seconds_per_draw : float, optional
+            Add `ends_within`, the chance of `Result.ends_within`, and its bounds. They are
+            blank, with a warning, for a cell whose games were stopped before that time.
+
+        Returns
+        -------
+        DataFrame
+            A column an option; `games` played so far (missing if `exact`); whether the cell is
+            `complete`; `mean_length` and the other entries of `Result.length`; `gap` and the
+            other entries of `Result.fairness`; and the `seed` as text. With Ochse, `chips_gap`
+            between the seats with most and fewest follows, with `_low` and `_high`. The mean
+            length and the fairness count finished games only; `unfinished` is the share left out.
+        """
+        rows = [_summary_row(cell.result, tolerance, confidence) for cell in self._cells]
+        frequencies = pd.DataFrame(rows, columns=[*_LENGTH, *_FAIRNESS])
+        frequencies = frequencies.astype(dict.fromkeys(_LENGTH, float))
+        for seat in ("worst_seat", "best_seat"):
+            frequencies[seat] = integers(frequencies[seat].tolist())
+        if minutes is not None or seconds_per_draw is not None:
+            pace = (
+                checks.real_number("minutes", minutes, 0, math.inf),
+                checks.real_number("seconds_per_draw", seconds_per_draw, 0, math.inf, ends=False),
+            )
+            chances = [_ends_within(cell, *pace, confidence) for cell in self._cells]
+            frequencies[["ends_within", "ends_within_low", "ends_within_high"]] = np.array(chances)
+        progress = self._grid.label_table().assign(
+            games=integers([cell.played for cell in self._cells]),
+            exact=[cell.wanted is None for cell in self._cells],
+            complete=[cell.complete for cell in self._cells],
+        )
+        gaps = self._score_columns("_gap", lambda cell, name: _score_gap(cell, name, confidence))
+        return pd.concat([progress, frequencies], axis=1).assign(seed=str(self.seed), **gaps)
+
+    def result(self, label: Label | Game = None, /, **options: Any) -> Result:
+        """One cell's full result.
+
+        Parameters
+        ----------
+        label : optional
+            The cell's entry in the `game` column, or its game.
+        **options
+            Its entries in other columns, or the option values themselves.
+
+        Examples
+        --------
+        >>> runs = om.sweep(om.OldMaid(), {"players": [2, 3]}, games=1000, rng=1)
+        >>> runs.result(players=3) == om.simulate(om.OldMaid(players=3), 1000, rng=1)
+        True
+        """
+        wanted = options if label is None else {GAME: label, **options}
+        rows = self._grid.rows_matching(wanted)
+        if len(rows) != 1:
+            known = "; ".join(
+                f"{column} in {checks.shown(list(dict.fromkeys(labels)))}"
+                for column, labels in self._grid.labels.items()
+            )
+            raise ValueError(
+                f"{len(rows)} cells match {checks.shown(wanted)}, and one must; cells have {known}"
+            )
+        return self._grid.played(rows.pop())
+
+    def compare(self, option: str, baseline: Any = ..., confidence: float = 0.95) -> pd.DataFrame:
+        """What changing one option does, at each combination of the others.
+
+        Parameters
+        ----------
+        option : str
+            A swept option, or "game" for a list or mapping of games.
+        baseline : optional
+            The value to compare the others with; by default the first in the tables.
+        confidence : float
+            The level of the intervals.
+
+        Returns
+        -------
+        DataFrame
+            The table of `compare`, after a column for each of the other options.
+
+        Examples
+        --------
+        >>> grid = {"players": [2, 3], "match": ["rank", "colour"]}
+        >>> table = om.sweep(om.OldMaid(), grid, exact=True).compare("match")
+        >>> table.query("measure == 'mean_length_ratio'")["estimate"].round(2).tolist()
+        [2.04, 1.88]
+        """
+        self._grid.check_column(option)
+        labels = self._grid.labels[option]
+        bases = self._grid.rows_with(option, labels[0] if baseline is ... else baseline)
+        if not bases:
+            raise ValueError(
+                f"baseline must be one of {checks.shown(list(dict.fromkeys(labels)))}, "
+                f"not {checks.shown(baseline)}"
+            )
+        others = self._grid.held_fixed(option)
+        rows = []
+        for base_row, row in self._grid.pairs(option, bases):
+            base, variant = self._grid.played(base_row), self._grid.played(row)
+            check_comparable(base.game, variant.game, labels[row])
+            leading = {other: self._grid.labels[other][row] for other in others}
+            leading["variant"] = labels[row]
+            rows += [leading | effect for effect in effects(base, variant, confidence)]
+        if not rows:
+            raise ValueError(
+                f"no two cells differ in {option!r} alone, so there is nothing to compare"
+            )
+        table = effects_table(rows, [*others, "variant"])
+        title = f"Compared with {option}={labels[min(bases)]}: {self._grid.title()}"
+        table.attrs |= {
+            "title": title,
+            "words": self._grid.comparison_in_words(title, option, min(bases), others),
+            "source": self._grid.source(),
+            "confidence": confidence,
+        }
+        return table
+
+    def __len__(self) -> int:
+        return len(self._cells)
+
+    def __iter__(self) -> Iterator[Result]:
+        return map(self._grid.played, range(len(self)))
+
+    def __repr__(self) -> str:
+        table = self._overview()
+        return (
+            f"{self._heading()}\n{table.to_string(max_rows=30)}\n{unfinished_note(table)}".rstrip()
+        )
+
+    def _repr_html_(self) -> str:
+        table = self._overview()
+        note = f"<p>{note}</p>" if (note := unfinished_note(table)) else ""
+        return html_block(f"<p>{self._heading()}</p>{table.to_html(max_rows=30)}{note}")
+
+    def _score_columns(self, suffix: str, rows: Callable[[Cell, str], Array]) -> dict[str, Any]:
+        """For each score that some cell keeps, the columns of an estimate and its bounds."""
+        columns: dict[str, Any] = {}
+        for name in dict.fromkeys(c.name for cell in self._cells for c in score_counts(cell.game)):
+            values = np.vstack([rows(cell, name) for cell in self._cells]).T
+            columns |= zip(
+                (name + suffix + end for end in ("", "_low", "_high")), values, strict=True
+            )
+        return columns
+
+    def _heading(self) -> str:
+        unfinished = sum(not cell.complete for cell in self._cells)
+        notes = [f"{unfinished:,} unfinished"] * bool(unfinished)
+        notes += [f"{len(self.skipped):,} skipped"] * bool(len(self.skipped))
+        return (
+            ", ".join([f"Sweep of {counted(len(self), 'cell')}", *notes])
+            + f": {self._grid.source()}"
+        )
+
+    def _overview(self) -> pd.DataFrame:
+        table = self.summary()
+        unfinished = ["unfinished"] if table["unfinished"].any() else []
+        return table[[*self._grid.labels, "games", *unfinished, "mean_length", "gap", "verdict"]]
+
+
+def grid_of(runs: Sweep) -> LabelledCells:
+    return runs._grid
+
+
+def narrowed(runs: object, where: Mapping[str, Any] | None) -> Sweep:
+    """A sweep's cells that have some values."""
+    if not isinstance(runs, Sweep):
+        raise TypeError(f"runs must come from sweep(), not {checks.shown(runs)}")
+    if not where:
+        return runs
+    if not isinstance(where, Mapping):
+        raise TypeError(f"where must map options to values, not {checks.shown(where)}")
+    rows = runs._grid.rows_matching(where)
+    if not rows:
+        raise ValueError(f"no cell matches {checks.shown(where)}")
+    return Sweep([runs._cells[row] for row in sorted(rows)], runs.seed)
+
+
+def _scores(cell: Cell, name: str, confidence: float, together: bool) -> Array:
+    """A row a seat; missing values where the cell has no such score, or no games yet."""
+    for count in score_counts(cell.game):
+        if count.name == name and cell.result:
+            family = cell.game.players if together else 1
+            return np.array(mean_scores(frequencies_of(cell.result), count, confidence, family))
+    return np.full((cell.game.players, 3), math.nan)
+
+
+def _score_gap(cell: Cell, name: str, confidence: float) -> Array:
+    mean, low, high = _scores(cell, name, confidence, together=True).T
+    return np.maximum([np.ptp(mean), low.max() - high.min(), high.max() - low.min()], 0)
+
+
+def _ends_within(cell: Cell, minutes: float, pace: float, confidence: float) -> list[float]:
+    if cell.result:
+        try:
+            return cell.result.ends_within(minutes, pace, confidence).iloc[:3].tolist()
+        except ValueError as stopped_early:
+            checks.warn(f"ends_within is blank for {title_of(cell.game)}: {stopped_early}")
+    return [math.nan] * 3
+
+
+def _summary_row(result: Result | None, tolerance: float, confidence: float) -> dict[str, Any]:
+    if result is None:
+        return {}
+    length = length_summary(frequencies_of(result), confidence)
+    fairness = fairness_summary(result.game, frequencies_of(result), tolerance, confidence)
+    return {column: length[entry] for column, entry in _LENGTH.items()} | {
+        column: fairness[entry] for column, entry in _FAIRNESS.items()
+    }

@@ -1,0 +1,153 @@
+"""A game's tables by seat, its overall shares and the statistics of its length."""
+
+import math
+from typing import Any, Literal, TypeVar
+
+import numpy as np
+import pandas as pd
+
+from oldmaid_sim._util.arrays import Array
+from oldmaid_sim.core.family import family_of
+from oldmaid_sim.core.game import Count, Game, traits_of
+from oldmaid_sim.core.tally import Frequencies, Observed, Tally
+from oldmaid_sim.stats.intervals import (
+    Interval,
+    bounded_mean_interval,
+    check_confidence,
+    mean_interval,
+    share_interval,
+)
+
+_Table = TypeVar("_Table", pd.DataFrame, "pd.Series[Any]")
+
+
+def in_unit(unit: Literal["share", "mean"], table: _Table) -> _Table:
+    """Marks what a table's estimates are, for `format_table`."""
+    table.attrs["unit"] = unit
+    return table
+
+
+def shares_by_seat(
+    frequencies: Frequencies, weights: Array, confidence: float, family: int = 1
+) -> pd.DataFrame:
+    interval = share_interval(frequencies, weights, confidence, family)
+    counts = {"count": weights} if isinstance(frequencies, Tally) else {}
+    return in_unit("share", pd.DataFrame({**interval._asdict(), **counts}).rename_axis("seat"))
+
+
+def one_share(
+    frequencies: Frequencies, weight: Any, confidence: float, name: str
+) -> "pd.Series[Any]":
+    interval = share_interval(frequencies, weight, confidence)
+    counts = {"count": weight} if isinstance(frequencies, Tally) else {}
+    return in_unit("share", pd.Series({**interval._asdict(), **counts}, dtype=float, name=name))
+
+
+def score_counts(game: Game) -> list[Count]:
+    return [count for count in traits_of(game).counts if count.kind == "score"]
+
+
+def mean_scores(
+    frequencies: Frequencies, count: Count, confidence: float, family: int = 1
+) -> list[Interval]:
+    values = np.array(count.values)
+    return [
+        bounded_mean_interval(values, row, confidence, family)
+        for row in frequencies.counts[count.name]
+    ]
+
+
+def count_by_seat(
+    frequencies: Frequencies, count: Count, confidence: float, family: int = 1
+) -> pd.DataFrame:
+    if count.kind == "seat":
+        return shares_by_seat(frequencies, frequencies.counts[count.name], confidence, family)
+    scores = mean_scores(frequencies, count, confidence, family)
+    return in_unit("mean", pd.DataFrame(scores, dtype=float).rename_axis("seat"))
+
+
+def raps_by_seat(losses: pd.DataFrame, mean_raps: float) -> pd.DataFrame:
+    return in_unit("mean", losses[["estimate", "low", "high"]].astype(float) * mean_raps)
+
+
+def seat_table_names(game: Game) -> list[str]:
+    """The tables by seat that suit a game."""
+    own = [count.name for count in traits_of(game).counts if count.kind != "flag"]
+    return [traits_of(game).outcome, *own, *(["raps"] if family_of(game).pays_raps(game) else [])]
+
+
+def seat_tables(game: Game, frequencies: Frequencies) -> dict[str, pd.DataFrame]:
+    """Those tables, with 95% intervals."""
+    tables: dict[str, pd.DataFrame] = {
+        traits_of(game).outcome: shares_by_seat(frequencies, frequencies.seat, 0.95)
+    }
+    for count in traits_of(game).counts:
+        if count.kind != "flag" and count.name in frequencies.counts:
+            tables[count.name] = count_by_seat(frequencies, count, 0.95)
+    if "raps" in seat_table_names(game):
+        tables["raps"] = raps_by_seat(tables["loss"], family_of(game).mean_raps(game) or 0)
+    return tables
+
+
+def overall_shares(game: Game, frequencies: Frequencies) -> dict[str, "pd.Series[Any]"]:
+    """Likewise, the shares of all games."""
+    capped = traits_of(game).cap and not isinstance(frequencies, Observed)
+    weights: dict[str, Any] = {"unfinished": unfinished_games(frequencies)} if capped else {}
+    for count in traits_of(game).counts:
+        if count.kind == "flag" and count.name in frequencies.counts:
+            weights[count.name] = frequencies.counts[count.name].item()
+    return {name: one_share(frequencies, weight, 0.95, name) for name, weight in weights.items()}
+
+
+def unfinished_games(frequencies: Frequencies) -> int:
+    return frequencies.games - frequencies.finished if isinstance(frequencies, Tally) else 0
+
+
+def contending_seats(game: Game, frequencies: Frequencies | None) -> list[int]:
+    """The seats that share the fair share. A house rule can single out one that had no cards."""
+    if frequencies is None:
+        return list(traits_of(game).contenders)
+    return sorted(
+        {
+            *family_of(game).contenders(game, frequencies.counts),
+            *np.flatnonzero(frequencies.seat).tolist(),
+        }
+    )
+
+
+_PERCENTILES = {"median": 50, "p90": 90, "p99": 99}
+
+
+def has_lengths(frequencies: Frequencies) -> bool:
+    return not isinstance(frequencies, Tally) or frequencies.timed > 0
+
+
+def length_summary(frequencies: Frequencies, confidence: float) -> dict[str, Any]:
+    so_far = np.cumsum(frequencies.length)
+    longest: float | None
+    if isinstance(frequencies, Tally):
+        (mean, low, high), std = mean_interval(
+            np.arange(len(so_far)), frequencies.length, confidence
+        )
+        low = np.maximum(low, 0.0)
+        unfinished = (frequencies.games - frequencies.finished) / frequencies.games
+        longest = None if unfinished else len(so_far) - 1
+        whole, slack = frequencies.timed, 0.0
+    else:
+        check_confidence(confidence)
+        mean = low = high = frequencies.mean
+        std, unfinished, longest = frequencies.std, 0.0, frequencies.longest
+        whole, slack = 1, 1e-10  # a share of exactly a half must not round to just under it
+    percentiles = {
+        name: int(np.searchsorted(100 * so_far, percent * whole - slack))
+        for name, percent in _PERCENTILES.items()
+    }
+    return {
+        "mean": mean,
+        "low": low,
+        "high": high,
+        "std": std,
+        **{name: at if at < len(so_far) else math.inf for name, at in percentiles.items()},
+        "max": math.inf if longest is None else longest,
+        "unfinished": unfinished,
+    }

@@ -1,0 +1,178 @@
+"""How each strategy does alone against a table of each, and the best replies."""
+
+import math
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+import pandas as pd
+
+from oldmaid_sim._util import checks
+from oldmaid_sim._util.words import counted, listed
+from oldmaid_sim.core.game import Game, traits_of
+from oldmaid_sim.core.wording import title_in_words
+from oldmaid_sim.results import summary
+from oldmaid_sim.results.result import Result, frequencies_of, unfinished_count
+from oldmaid_sim.results.tables import in_unit, score_counts
+from oldmaid_sim.stats.intervals import Interval, bounded_mean_interval, difference, wilson
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Tournament(summary.Summarised):
+    """What `tournament` returns.
+
+    Attributes
+    ----------
+    game : MyShipSails or Ochse
+        The rules.
+    strategies : tuple of str
+        The strategies' names.
+    games : int
+        The games of each line-up.
+    seed : int
+        Every line-up's seed.
+    results : dict
+        From ``(strategy, against, seat)`` to the `Result` with that strategy alone in that seat.
+    """
+
+    game: Game
+    strategies: tuple[str, ...]
+    games: int
+    seed: int
+    results: dict[tuple[str, str, int], Result]
+
+    def wins(self, confidence: float = 0.95) -> pd.DataFrame:
+        """The lone player's chance of winning, over all seats. Unfinished games count as no win.
+
+        Parameters
+        ----------
+        confidence : float
+            The level of the intervals.
+
+        Returns
+        -------
+        DataFrame
+            Indexed by `strategy` and the strategy that it plays `against`, with `estimate`,
+            `low`, `high` and the `unfinished` share.
+        """
+        return self._table("wins", confidence)
+
+    def chips(self, confidence: float = 0.95) -> pd.DataFrame:
+        """The lone player's mean net chips a game of Ochse, over all seats.
+
+        Parameters
+        ----------
+        confidence : float
+            As for `wins`, whose rows and columns the table has too.
+        """
+        if "chips" not in self._measures:
+            raise TypeError(f"{traits_of(self.game).name} has no chips; use wins()")
+        return self._table("chips", confidence)
+
+    def best_replies(self, by: str = "wins", confidence: float = 0.95) -> pd.DataFrame:
+        """The best strategy against a table of each, as far as the games can tell.
+
+        Parameters
+        ----------
+        by : {"wins", "chips"}
+            What a player is after.
+        confidence : float
+            The level at which all the tournament's verdicts hold at once.
+
+        Returns
+        -------
+        DataFrame
+            Indexed by `against`, with the `contenders` that no other strategy clearly beats;
+            the `best_reply`, which is missing until only one is left; and whether the table's
+            strategy is its `own_best_reply`: "yes", "no" or "undecided".
+        """
+        by = checks.one_of("by", by, self._measures)
+        family = len(self._measures) * len(self.strategies) * math.comb(len(self.strategies), 2)
+        rows = []
+        for against in self.strategies:
+            scores = {
+                each: self._score(by, each, against, confidence, family) for each in self.strategies
+            }
+            unbeaten = tuple(
+                strategy
+                for strategy, score in scores.items()
+                if not any(difference(score, other).low > 0 for other in scores.values())
+            )
+            best = unbeaten[0] if len(unbeaten) == 1 else None
+            own = "yes" if best == against else "undecided" if against in unbeaten else "no"
+            rows.append({"best_reply": best, "contenders": unbeaten, "own_best_reply": own})
+        return pd.DataFrame(rows, pd.Index(self.strategies, name="against"), dtype=object)
+
+    @property
+    def _measures(self) -> list[str]:
+        return ["wins", *(count.name for count in score_counts(self.game))]
+
+    @property
+    def _title(self) -> str:
+        return title_in_words(self.game, leave_out=("strategy",))
+
+    @property
+    def _source(self) -> str:
+        return f"{counted(self.games, 'game')} a line-up, seed {self.seed}"
+
+    def _by_seat(self, strategy: str, against: str) -> list[Result]:
+        return [self.results[strategy, against, seat] for seat in range(self.game.players)]
+
+    def _score(
+        self, by: str, strategy: str, against: str, confidence: float, family: int = 1
+    ) -> Interval:
+        """The seats are pooled, which errs a little on the wide side."""
+        frequencies = [frequencies_of(result) for result in self._by_seat(strategy, against)]
+        players = self.game.players
+        if by == "wins":
+            won = sum(int(each.seat[seat]) for seat, each in enumerate(frequencies))
+            if strategy != against:
+                return wilson(won, players * self.games, confidence, family)
+            # The same games seen from every seat: all that is in doubt is how many finish.
+            finished = wilson(won, self.games, confidence, family)
+            return Interval(*(share / players for share in finished))
+        (count,) = (count for count in score_counts(self.game) if count.name == by)
+        scored = np.sum([each.counts[by][seat] for seat, each in enumerate(frequencies)], axis=0)
+        score = bounded_mean_interval(np.array(count.values), scored, confidence, family)
+        # Where one seat's gain is another's loss, equals get nothing, and that is no accident.
+        return Interval(0.0, 0.0, 0.0) if strategy == against and not score.estimate else score
+
+    def _table(self, by: str, confidence: float) -> pd.DataFrame:
+        pairs = list(product(self.strategies, repeat=2))
+        table = pd.DataFrame(
+            [self._score(by, lone, others, confidence) for lone, others in pairs],
+            pd.MultiIndex.from_tuples(pairs, names=["strategy", "against"]),
+            dtype=float,
+        )
+        table["unfinished"] = [
+            np.mean([unfinished_count(each) for each in self._by_seat(*pair)]) / self.games
+            for pair in pairs
+        ]
+        return in_unit("share" if by == "wins" else "mean", table)
+
+    def _summary(self) -> summary.Summary:
+        order = list(product(self.strategies, repeat=2))
+        shown = pd.DataFrame(order, columns=["against", "strategy"])
+        for by in self._measures:
+            table = self._table(by, 0.95).swaplevel().reindex(order)
+            style = ".2%" if by == "wins" else ".3f"
+            shown[by] = [summary.with_interval(row, style, False) for _, row in table.iterrows()]
+        shown["unfinished"] = [f"{share:.2%}" for share in table["unfinished"]]
+        findings = [line for by in self._measures for line in self._findings(by)]
+        title = f"One strategy against a table of another: {self._title}"
+        return summary.Summary(title, self._source + summary.BRACKETS, shown, findings)
+
+    def _findings(self, by: str) -> list[str]:
+        replies = self.best_replies(by)
+        lines = [
+            f"By {by}, the best reply to {against} is {contenders[0]}."
+            if len(contenders) == 1
+            else f"By {by}, the games can't yet tell the best reply to {against}: "
+            f"{listed(contenders, 'or')}."
+            for against, contenders in replies["contenders"].items()
+        ]
+        own = replies["own_best_reply"]
+        sure, unsure = (list(own.index[own == verdict]) for verdict in ("yes", "undecided"))
+        verdict = listed(sure) or ("none so far" if unsure else "none")
+        doubt = f"; the games can't yet tell for {listed(unsure)}" if unsure else ""
+        return [*lines, f"Its own best reply, by {by}: {verdict}{doubt}."]

@@ -1,0 +1,1 @@
+"""Intervals, tests and the arithmetic of an evening. Nothing here knows a game."""

@@ -1,0 +1,96 @@
+"""Whether some counts fit a model, by a test that keeps its level in small samples.
+
+The statistic is Pearson's. A model that is itself a sample makes it the test of a two-row table,
+given that table's totals, which allows for the model's own error.
+"""
+
+import math
+from itertools import combinations
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from oldmaid_sim._util.arrays import Array
+from oldmaid_sim.core.tally import Frequencies, Tally
+
+AMPLE = 25  # chi-square is trusted where every expected count is at least this
+_MOST_LISTED = 20_000
+_TRIALS = 19_999
+_ENDLESS = 10**9  # so many games that taking a few from them changes no share
+
+
+class Fit(NamedTuple):
+    p_value: float
+    chi_square: float
+    method: str
+
+
+def fit_summary(frequencies: Tally, model: Frequencies) -> dict[str, Any]:
+    sampled = isinstance(model, Tally)
+    seats = fit_test(frequencies.seat, model.seat, sampled=sampled)
+    summary = {**seats._asdict(), "games": frequencies.finished}
+    if frequencies.length.any() and model.length.any():
+        size = max(len(frequencies.length), len(model.length))
+        seen, expected = (
+            np.pad(each, (0, size - len(each))) for each in (frequencies.length, model.length)
+        )
+        # Bands that depend on the totals alone, and so leave the test's level as it is.
+        so_far = np.cumsum(expected + seen if sampled else expected)
+        ends = np.searchsorted(so_far, so_far[-1] * np.array([0.25, 0.5, 0.75]))
+        band = np.searchsorted(ends, np.arange(size))
+        banded = np.bincount(band, seen).astype(np.int64), np.bincount(band, expected)
+        summary["length_p_value"] = fit_test(*banded, sampled=sampled).p_value
+    return summary
+
+
+def fit_test(counts: Array, model: Array, *, sampled: bool) -> Fit:
+    """`model` holds chances, or if `sampled` the counts of other games."""
+    from scipy.special import chdtrc
+
+    weights = model.astype(float)
+    if sampled:
+        weights = weights + counts
+        counts = min(counts, model.astype(np.int64), key=np.sum)
+    possible = weights > 0
+    if counts[~possible].any():
+        return Fit(0.0, math.inf, "exact")
+    counts, weights = counts[possible], weights[possible]
+    games, kinds, whole = int(counts.sum()), len(counts), weights.sum()
+    expected = games * weights / whole
+    scale = whole / (whole - games) if sampled else 1.0
+
+    def statistic(samples: Array) -> Any:
+        return scale * ((samples - expected) ** 2 / expected).sum(axis=-1)
+
+    found = float(statistic(counts))
+    as_far = found * (1 - 1e-9)  # ties count, however they round
+    totals = weights.astype(np.int64) if sampled and whole < _ENDLESS else None
+    if kinds == 1:
+        return Fit(1.0, 0.0, "exact")
+    if math.comb(games + kinds - 1, kinds - 1) <= _MOST_LISTED:
+        samples, chances = _every_sample(games, weights / whole, totals)
+        return Fit(min(float(chances[statistic(samples) >= as_far].sum()), 1.0), found, "exact")
+    if expected.min() >= AMPLE:
+        return Fit(float(chdtrc(kinds - 1, found)), found, "chi-square")
+    # Seeded by the counts: the same data get the same answer, and no one set of trials biases all.
+    rng = np.random.default_rng(counts.tolist())
+    if totals is None:
+        samples = rng.multinomial(games, weights / whole, _TRIALS)
+    else:
+        samples = rng.multivariate_hypergeometric(totals, games, _TRIALS)
+    return Fit((1 + int((statistic(samples) >= as_far).sum())) / (1 + _TRIALS), found, "resampled")
+
+
+def _every_sample(games: int, shares: Array, totals: Array | None) -> tuple[Array, Array]:
+    """Each way to share out some games, and its chance: by `shares`, or taken from `totals`."""
+    from scipy.special import gammaln, softmax
+
+    places = games + len(shares) - 1
+    dividers = np.array(list(combinations(range(places), len(shares) - 1)))
+    samples = np.diff(dividers, prepend=-1, append=places) - 1
+    if totals is None:
+        weight = samples * np.log(shares)
+    else:
+        samples = samples[(samples <= totals).all(axis=1)]
+        weight = -gammaln(totals - samples + 1)
+    return samples, softmax((weight - gammaln(samples + 1)).sum(axis=1))

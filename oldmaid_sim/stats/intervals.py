@@ -1,0 +1,99 @@
+"""Confidence intervals for shares and means."""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from oldmaid_sim._util import checks
+from oldmaid_sim._util.arrays import Array
+from oldmaid_sim.core.tally import Frequencies, Tally
+
+
+class Interval(NamedTuple):
+    """Numbers, or arrays of them."""
+
+    estimate: Any
+    low: Any
+    high: Any
+
+
+def check_confidence(confidence: object) -> float:
+    return checks.real_number("confidence", confidence, 0, 1, ends=False)
+
+
+def normal_quantile(confidence: float, family: int = 1) -> float:
+    """The half-width, in standard errors, at which a family of intervals all hold (Bonferroni)."""
+    from scipy.special import ndtri
+
+    return -float(ndtri((1 - check_confidence(confidence)) / (2 * family)))
+
+
+def wilson(count: Any, games: Any, confidence: float, family: int = 1) -> Interval:
+    """Wilson's score interval.
+
+    This is scipy's ``binomtest(...).proportion_ci(method="wilson")``, for whole arrays at once.
+    """
+    z = normal_quantile(confidence, family)
+    share = np.asarray(count) / games
+    pull = z * z / games
+    centre = (share + pull / 2) / (1 + pull)
+    half = np.sqrt(pull * share * (1 - share) + pull * pull / 4) / (1 + pull)
+    return Interval(share, np.clip(centre - half, 0, share), np.clip(centre + half, share, 1))
+
+
+def share_interval(
+    frequencies: Frequencies, weight: Any, confidence: float, family: int = 1
+) -> Interval:
+    """The interval for one of a result's counts, or for one of its exact probabilities."""
+    if isinstance(frequencies, Tally):
+        return wilson(weight, frequencies.games, confidence, family)
+    check_confidence(confidence)
+    return Interval(weight, weight, weight)
+
+
+def difference(old: Interval, new: Interval) -> Interval:
+    """Of independent estimates, with their margins added in quadrature (Newcombe's method)."""
+    change = new.estimate - old.estimate
+    return Interval(
+        change,
+        change - math.hypot(new.estimate - new.low, old.high - old.estimate),
+        change + math.hypot(new.high - new.estimate, old.estimate - old.low),
+    )
+
+
+def games_for_precision(precision: float) -> int:
+    """The games after which no 95% Wilson interval reaches further than this from its estimate."""
+    return math.ceil((normal_quantile(0.95) / (2 * precision)) ** 2)
+
+
+def mean_interval(
+    values: Array, counts: Array, confidence: float, family: int = 1
+) -> tuple[Interval, float]:
+    """Student's t interval for the mean of a histogram, and the standard deviation."""
+    from scipy.special import stdtrit
+
+    tail = (1 - check_confidence(confidence)) / (2 * family)
+    games = int(counts.sum())
+    mean = float(counts @ values.astype(float) / games) if games else math.nan
+    if games < 2:
+        return Interval(mean, math.nan, math.nan), math.nan
+    std = math.sqrt(counts @ (values - mean) ** 2 / (games - 1))
+    half = -float(stdtrit(games - 1, tail)) * std / math.sqrt(games)
+    if not std:  # leave room for a share of games, as yet unseen, that differ by 1
+        half = float(wilson(0, games, confidence, family).high)
+    return Interval(mean, mean - half, mean + half), std
+
+
+def bounded_mean_interval(values: Array, counts: Array, confidence: float, family: int) -> Interval:
+    """As `mean_interval`, where `values` are all that can occur.
+
+    A sample with little or no spread still leaves room for values that it has not seen.
+    """
+    (mean, low, high), _ = mean_interval(values, counts, confidence, family)
+    unseen = wilson(0, counts.sum(), confidence, family).high
+    return Interval(
+        mean,
+        max(np.fmin(low, mean + unseen * (values[0] - mean)), values[0]),
+        min(np.fmax(high, mean + unseen * (values[-1] - mean)), values[-1]),
+    )
