@@ -108,7 +108,7 @@ COUNT_AND_CACHE = """
 import numpy as np
 import oldmaid_sim
 {meanwhile}
-from oldmaid_sim.core.compiled.counting import count_values
+from oldmaid_sim.backends.simd.jit import count_values
 print(count_values(np.zeros(3, np.uint8))[0])
 """
 
@@ -116,7 +116,7 @@ print(count_values(np.zeros(3, np.uint8))[0])
 def test_a_change_anywhere_in_the_source_is_compiled(tmp_path):
     package, folder = tmp_path / "oldmaid_sim", tmp_path / "cache"
     shutil.copytree(Path(om.__file__).parent, package, ignore=shutil.ignore_patterns("*.nbc"))
-    counting = package / "core" / "compiled" / "counting.py"
+    counting = package / "backends" / "simd" / "jit.py"
 
     def run(meanwhile=""):
         env = os.environ | {"NUMBA_CACHE_DIR": str(folder)}

@@ -107,13 +107,13 @@ def test_ctrl_c_is_heard_while_another_process_holds_the_lock(when):
     om.sweep(om.OldMaid(), GRID, games=100, store="s.sqlite")
     code = f"""
 import time
-from oldmaid_sim.runs import transaction
+from oldmaid_sim.runs import store
 class Clock:
     monotonic = time.monotonic
     def sleep(seconds):
         print("waiting", flush=True)
         time.sleep(seconds)
-transaction.time = Clock
+store.time = Clock
 {sweep_code(10**10)}
 """
     with closing(sqlite3.connect("s.sqlite", timeout=PATIENCE, isolation_level=None)) as holder:

@@ -10,9 +10,8 @@ import pytest
 from support import DATA, shares_agree
 
 import oldmaid_sim as om
-from oldmaid_sim.core import family
 from oldmaid_sim.core.family import Engine, Family
-from oldmaid_sim.core.game import Count, Traits
+from oldmaid_sim.core.game import KINDS, Count, Traits
 from oldmaid_sim.core.stream import Stream
 from oldmaid_sim.core.tally import blank_outcomes
 from oldmaid_sim.games.old_maid.family import OldMaidFamily
@@ -146,7 +145,7 @@ def test_a_new_option_with_a_default_changes_no_seed_file_or_store(monkeypatch):
 
         swap: bool = False
 
-    monkeypatch.setitem(family.KINDS, "old-maid", om.OldMaid)  # restores it afterwards
+    monkeypatch.setitem(KINDS, "old-maid", om.OldMaid)  # restores it afterwards
     type("NextFamily", (OldMaidFamily,), {}, games=[OldMaid])
     game = om.load(DATA / "format_1" / "old-maid.json").game
     assert type(game) is OldMaid

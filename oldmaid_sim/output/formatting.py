@@ -14,7 +14,6 @@ from oldmaid_sim._util import checks
 from oldmaid_sim._util.words import listed
 from oldmaid_sim.core.game import KINDS, option_names
 from oldmaid_sim.output.markup import FormattedNumber, html_table, markdown_table
-from oldmaid_sim.results.comparison import RATIO
 
 _UNITS = ("share", "points", "ratio", "number", "p_value", "label")
 # pandas drops `attrs` in a merge or a CSV file, so our own column names have fixed units.
@@ -193,7 +192,13 @@ def _own_unit(table: pd.DataFrame, name: Hashable, measure: Any) -> str | None:
     if measure is not None and name in ("baseline", "value"):
         return "share" if measure in _SHARE_MEASURES else "number"
     if measure is not None and name == "estimate":
-        return "points" if measure in _SHARE_MEASURES else "ratio" if measure == RATIO else "number"
+        return (
+            "points"
+            if measure in _SHARE_MEASURES
+            else "ratio"
+            if measure == "mean_length_ratio"
+            else "number"
+        )
     if name == "estimate" or (name == "fair" and "estimate" in table):
         # Of our tables, only those of shares have a count or an outcome beside the estimate.
         return marked or ("share" if "count" in table or "outcome" in table else "number")

@@ -141,7 +141,7 @@ def _library_names(value: object) -> set[str]:
     if isinstance(value, tuple):
         return set().union(*map(_library_names, value))
     kind = type(value)
-    public = getattr(sys.modules[__package__], kind.__name__, None) is kind
+    public = getattr(sys.modules["oldmaid_sim"], kind.__name__, None) is kind
     parts = tuple(changed_options(value).values()) if isinstance(value, Game) else ()
     return ({kind.__name__} if public else set()) | _library_names(parts)
 
