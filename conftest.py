@@ -1,12 +1,14 @@
 """Set-up for the tests, and for the examples in the docs and docstrings."""
 
 import os
+import shlex
 
 import matplotlib
 import pytest
 from hypothesis import HealthCheck, settings
 
 import oldmaid_sim
+from oldmaid_sim.cli import main
 
 os.environ["MPLBACKEND"] = "agg"
 matplotlib.use("agg")
@@ -29,3 +31,16 @@ def _in_an_empty_folder(tmp_path, monkeypatch, doctest_namespace):
     monkeypatch.chdir(tmp_path)
     yield
     plt.close("all")
+
+
+@pytest.fixture
+def run(capsys):
+    """Runs a command line that must succeed, and gives what it printed."""
+
+    def run(line):
+        status = main(shlex.split(line))
+        output, errors = capsys.readouterr()
+        assert status == 0, errors
+        return output
+
+    return run

@@ -1,10 +1,13 @@
 """Statistical checks, generated games and other helpers that tests share."""
 
+import csv
+import io
 import json
 import subprocess
 import sys
 import time
 from collections import Counter
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -14,11 +17,12 @@ from scipy import stats
 
 import oldmaid_sim as om
 from oldmaid_sim.core.stream import run_key
-from oldmaid_sim.core.tally import Halt
+from oldmaid_sim.core.tally import Halt, Tally
 from oldmaid_sim.games.old_maid.rules import card_names
 from oldmaid_sim.runs.engine_choice import engines_for
 
-DATA = Path(__file__).parent / "data"
+ROOT = Path(__file__).parents[1]
+DATA = ROOT / "tests" / "data"
 KNOWN = json.loads((DATA / "known_values.json").read_text(encoding="utf-8"))
 HOUSE = json.loads((DATA / "house_values.json").read_text(encoding="utf-8"))
 
@@ -27,6 +31,11 @@ SIGMAS = 5
 UNLIKELY = 1e-6
 
 PATIENCE = 120  # seconds; it only stops a broken run from hanging the tests
+
+
+@cache
+def solved(game):
+    return om.exact(game)
 
 
 def game_named(call):
@@ -61,6 +70,27 @@ def fit_p_value(counts, probabilities):
         return p_rare
     scaled = expected[common] * counts[common].sum() / expected[common].sum()
     return min(p_rare, stats.chisquare(counts[common], scaled).pvalue)
+
+
+def agreement(played, solved):
+    """The smallest p-value of the loser, the first out and the whole length distribution."""
+    lengths = played.length_distribution()["probability"] * played.games
+    return min(
+        fit_p_value(played.loss_by_seat()["count"], solved.loss_by_seat()["estimate"]),
+        fit_p_value(played.first_out_by_seat()["count"], solved.first_out_by_seat()["estimate"]),
+        fit_p_value(lengths.round(), solved.length_distribution()["probability"]),
+    )
+
+
+def result_with(losses):
+    losses = np.array(losses)
+    games = int(losses.sum())
+    tally = Tally(games, losses, np.array([0, games]), {"first_out": losses})
+    return om.Result(om.OldMaid(len(losses)), 1, "numpy", 1, tally)
+
+
+def rows_of(text):
+    return list(csv.DictReader(io.StringIO(text)))
 
 
 def covers_about_95_percent(hits):

@@ -1,5 +1,6 @@
 import ast
 import graphlib
+import re
 from pathlib import Path
 
 import pytest
@@ -98,3 +99,10 @@ def test_only_a_family_names_its_games_types():
             nodes = ast.walk(ast.parse(source))
             used = {getattr(node, "id", None) or getattr(node, "attr", None) for node in nodes}
             assert used.isdisjoint(GAME_TYPES), name
+
+
+def test_no_test_module_imports_another():
+    tests = list(Path(__file__).parent.rglob("test_*.py"))
+    assert tests
+    importing = re.compile(r"^\s*(from|import) test_", re.MULTILINE)
+    assert not [path.name for path in tests if importing.search(path.read_text(encoding="utf-8"))]

@@ -7,8 +7,7 @@ from fractions import Fraction
 import brute_force
 import numpy as np
 import pytest
-from support import DATA, UNLIKELY, game_named, means_agree, shares_agree
-from test_exact import agreement
+from support import DATA, UNLIKELY, agreement, game_named, means_agree, shares_agree
 
 import oldmaid_sim as om
 

@@ -1,4 +1,3 @@
-import csv
 import io
 import json
 import os
@@ -8,6 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from support import rows_of
 
 import oldmaid_sim as om
 from oldmaid_sim.cli import main
@@ -15,21 +15,6 @@ from oldmaid_sim.cli.parser import build_parser
 from oldmaid_sim.games.old_maid.flags import FLAGS
 
 MIXED = "sweep --vary rules=none,most-pairs-wins --games 1e12"
-
-
-@pytest.fixture
-def run(capsys):
-    def run(line):
-        status = main(shlex.split(line))
-        output, errors = capsys.readouterr()
-        assert status == 0, errors
-        return output
-
-    return run
-
-
-def rows_of(text):
-    return list(csv.DictReader(io.StringIO(text)))
 
 
 def test_run_prints_the_librarys_tables(run):

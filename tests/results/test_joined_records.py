@@ -1,5 +1,7 @@
 """Joined records that count a game twice get a warning, and a resample gets none."""
 
+from functools import cache
+
 import pandas as pd
 import pytest
 
@@ -8,8 +10,12 @@ import oldmaid_sim as om
 pytestmark = pytest.mark.filterwarnings("error:records seems")
 
 GAME = om.OldMaid(3)
-ONE, SHORTER, OTHER_SEED = (om.records(GAME, n, rng=s) for n, s in [(400, 1), (150, 1), (400, 2)])
-OTHER_RULES = om.records(GAME.replace(order="reverse"), 400, rng=1)
+
+
+@cache
+def rows(games=400, seed=1, **changes):
+    return om.records(GAME.replace(**changes), games, rng=seed)
+
 
 JOINS = {
     "concat": pd.concat,
@@ -24,23 +30,27 @@ JOINS = {
 @pytest.mark.parametrize("join", JOINS.values(), ids=JOINS)
 def test_runs_join_unless_they_share_a_seed_and_rules(join):
     for runs in (
-        [ONE, ONE],
-        [ONE, SHORTER],
-        [SHORTER, ONE],
-        [OTHER_SEED, ONE, OTHER_RULES, SHORTER],
+        [rows(), rows()],
+        [rows(), rows(150)],
+        [rows(150), rows()],
+        [rows(seed=2), rows(), rows(order="reverse"), rows(150)],
     ):
         with pytest.warns(UserWarning, match="same games twice"):
             om.finishing_places(join(runs))
-    for runs in ([ONE, OTHER_SEED], [ONE, OTHER_RULES], [ONE[200:], SHORTER]):
+    for runs in (
+        [rows(), rows(seed=2)],
+        [rows(), rows(order="reverse")],
+        [rows()[200:], rows(150)],
+    ):
         assert om.finishing_places(join(runs)).loc[0, "count"].sum() == len(join(runs))
 
 
 @pytest.mark.parametrize(
     "twice",
     [
-        pd.concat([ONE, SHORTER]).sort_index(),
-        pd.concat([ONE, SHORTER]).sort_values("length"),
-        pd.concat([ONE[:3], ONE[:3]]),
+        lambda: pd.concat([rows(), rows(150)]).sort_index(),
+        lambda: pd.concat([rows(), rows(150)]).sort_values("length"),
+        lambda: pd.concat([rows()[:3], rows()[:3]]),
     ],
     ids=["by number", "by length", "three games"],
 )
@@ -48,14 +58,14 @@ def test_every_table_and_chart_warns(twice):
     tables = [om.loss_given_odd, om.loss_given_hand_size, om.idle_draws, om.purgatory]
     for use in [*tables, om.plot.places, om.plot.convergence]:
         with pytest.warns(UserWarning, match="with the seed 1 are joined"):
-            use(twice)
+            use(twice())
 
 
 @pytest.mark.parametrize(
-    "runs", [[ONE], [ONE[:10]], [ONE, OTHER_SEED]], ids=["400", "10", "two seeds"]
+    ("games", "seeds"), [(400, [1]), (10, [1]), (400, [1, 2])], ids=["400", "10", "two seeds"]
 )
-def test_a_bootstrap_works(runs):
-    table = pd.concat(runs)
+def test_a_bootstrap_works(games, seeds):
+    table = pd.concat([rows(seed=seed)[:games] for seed in seeds])
     for seed in range(12):
         for share in (0.2, 1, 5):
             drawn = table.sample(frac=share, replace=True, random_state=seed)
@@ -64,7 +74,7 @@ def test_a_bootstrap_works(runs):
 
 
 def test_a_block_bootstrap_gets_its_table():
-    blocks = pd.concat([ONE[start : start + 100] for start in (200, 0, 200, 100)])
+    blocks = pd.concat([rows()[start : start + 100] for start in (200, 0, 200, 100)])
     with pytest.warns(UserWarning, match="unless you resampled the rows on purpose"):
         table = om.finishing_places(blocks)
     assert table.loc[(0, 3), "count"] == (blocks["loser"] == 0).sum()

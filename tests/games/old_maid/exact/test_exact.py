@@ -7,7 +7,7 @@ import brute_force
 import numpy as np
 import pytest
 from hypothesis import assume, given, settings
-from support import KNOWN, UNLIKELY, decks, fit_p_value, game_named, old_maid_games
+from support import KNOWN, UNLIKELY, agreement, decks, game_named, old_maid_games
 
 import oldmaid_sim as om
 from oldmaid_sim.games.old_maid.exact import size_limits as admission
@@ -43,16 +43,6 @@ def test_known_values(row):
 @given(old_maid_games(decks(3, 4).filter(lambda deck: len(deck) <= 8), 5).filter(solvable))
 def test_brute_force_over_every_deal(game):
     brute_force.check_solver(game)
-
-
-def agreement(played, solved):
-    """The smallest p-value of the loser, the first out and the whole length distribution."""
-    lengths = played.length_distribution()["probability"] * played.games
-    return min(
-        fit_p_value(played.loss_by_seat()["count"], solved.loss_by_seat()["estimate"]),
-        fit_p_value(played.first_out_by_seat()["count"], solved.first_out_by_seat()["estimate"]),
-        fit_p_value(lengths.round(), solved.length_distribution()["probability"]),
-    )
 
 
 @settings(max_examples=60)

@@ -3,20 +3,19 @@ import math
 import numpy as np
 import pytest
 from scipy import stats
-from support import SIGMAS, UNLIKELY, covers_about_95_percent, means_agree, shares_agree
+from support import (
+    SIGMAS,
+    UNLIKELY,
+    covers_about_95_percent,
+    means_agree,
+    result_with,
+    shares_agree,
+)
 
 import oldmaid_sim as om
-from oldmaid_sim.core.tally import Tally
 from oldmaid_sim.results.comparison import holm
 
 GAME = om.OldMaid(3)
-
-
-def result_with(losses):
-    losses = np.array(losses)
-    games = int(losses.sum())
-    tally = Tally(games, losses, np.array([0, games]), {"first_out": losses})
-    return om.Result(om.OldMaid(len(losses)), 1, "numpy", 1, tally)
 
 
 def inside(table, truth):

@@ -9,6 +9,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from support import (
+    ROOT,
     UNLIKELY,
     Watcher,
     fit_p_value,
@@ -25,7 +26,7 @@ from oldmaid_sim import Deck, OldMaid
 pytestmark = pytest.mark.xdist_group("house rules")  # one process compiles them
 
 MANUAL = {}
-PAGE = (Path(__file__).parents[1] / "docs" / "house-rules.md").read_text(encoding="utf-8")
+PAGE = (ROOT / "docs" / "house-rules.md").read_text(encoding="utf-8")
 for block in re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL):
     exec(block.partition("\nom.simulate")[0], MANUAL)
 

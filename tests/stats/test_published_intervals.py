@@ -5,7 +5,7 @@ import dataclasses
 import numpy as np
 import pytest
 from scipy import stats
-from test_statistics import result_with
+from support import result_with
 
 import oldmaid_sim as om
 

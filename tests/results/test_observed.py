@@ -8,13 +8,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
-from support import UNLIKELY
+from support import UNLIKELY, solved
 
 import oldmaid_sim as om
 from oldmaid_sim.stats.fit import fit_test
 
 GAME = om.OldMaid(players=3)
-MODEL = om.exact(GAME)
 NAMES = ["Ann", "Bo Li", "Zoë"]
 
 
@@ -104,7 +103,7 @@ def test_it_gives_what_the_same_games_simulated_give():
     seen = om.observed(GAME, rows["loser"], lengths=rows["length"])
     for method in ("loss_by_seat", "length", "length_distribution", "fairness", "raps_by_seat"):
         assert getattr(seen, method)().equals(getattr(result, method)()), method
-    assert om.compare(MODEL, {"x": seen}).equals(om.compare(MODEL, {"x": result}))
+    assert om.compare(solved(GAME), {"x": seen}).equals(om.compare(solved(GAME), {"x": result}))
 
 
 @pytest.mark.parametrize(
@@ -149,9 +148,9 @@ def test_it_saves_and_nothing_calls_it_simulated():
     assert (loaded, repr(loaded), loaded._names) == (seen, repr(seen), tuple(names))
     assert loaded != om.observed(GAME, [1, 2, 1], lengths=[9, 12, None])
     assert (saved["format_version"], saved["seed"], saved["engine"]) == (2, None, "observed")
-    figure = om.plot.loss_by_seat(loaded, MODEL).figure
+    figure = om.plot.loss_by_seat(loaded, solved(GAME)).figure
     on_chart = [text.get_text() for text in figure.findobj(lambda it: hasattr(it, "get_text"))]
-    source = om.compare(MODEL, {"class": loaded}).attrs["source"]
+    source = om.compare(solved(GAME), {"class": loaded}).attrs["source"]
     for text in (repr(loaded), loaded._repr_html_(), source, " ".join(on_chart)):
         assert "3 observed games" in text
         assert not any(word in text for word in ("seed", "simulated", "engine", "None"))
@@ -169,11 +168,11 @@ def test_the_exact_test_agrees_with_known_ones():
 
 
 def test_the_level_at_20_games_over_every_possible_class():
-    chances = MODEL.loss_by_seat()["estimate"].to_numpy()
+    chances = solved(GAME).loss_by_seat()["estimate"].to_numpy()
     classes = [(a, b, 20 - a - b) for a, b in product(range(21), repeat=2) if a + b <= 20]
     weights = stats.multinomial.pmf(classes, 20, chances / chances.sum())
     seen = [om.observed(GAME, dict(enumerate(each))) for each in classes]
-    p_values = np.array([each.test(MODEL)["p_value"] for each in seen])
+    p_values = np.array([each.test(solved(GAME))["p_value"] for each in seen])
     equal = np.array([each.fairness()["p_value"] for each in seen])
     for level in (0.001, 0.01, 0.05, 0.1):
         assert level / 2 < weights[p_values <= level].sum() <= level
@@ -220,12 +219,12 @@ def test_resampling_agrees_with_listing_every_sample(model, monkeypatch):
 def test_wrong_rules_are_caught_by_the_seats_or_the_lengths():
     rows = om.records(GAME, 2000, rng=3)
     seen = om.observed(GAME, rows["loser"], lengths=rows["length"])
-    for model in (MODEL, om.simulate(GAME, 5000, rng=4)):
+    for model in (solved(GAME), om.simulate(GAME, 5000, rng=4)):
         assert seen.test(model)[["p_value", "length_p_value"]].min() > UNLIKELY
     assert seen.test(om.exact(GAME.replace(first=1)))["p_value"] < UNLIKELY
     colour = om.simulate(GAME.replace(match="colour"), 1000, rng=1)
     assert seen.test(colour)["length_p_value"] < UNLIKELY
-    assert "length_p_value" not in om.observed(GAME, rows["loser"]).test(MODEL)
+    assert "length_p_value" not in om.observed(GAME, rows["loser"]).test(solved(GAME))
 
 
 def test_a_seat_that_cannot_lose():
@@ -242,16 +241,17 @@ def test_a_seat_that_cannot_lose():
 
 
 @pytest.mark.parametrize(
-    ("result", "model", "message"),
+    ("make", "message"),
     [
-        (MODEL, MODEL, "is a model, not games"),
-        (om.observed(GAME, [0]), GAME, "model must come from simulate"),
-        (om.observed(om.OldMaid(4), [0]), MODEL, "with 4 players"),
-        (om.observed(om.OldMaid(4), [0]), om.observed(om.Ochse(), [0]), "and a loss"),
-        (om.simulate(GAME, 10, rng=1), om.simulate(GAME, 20, rng=1), "the same games"),
+        (lambda: (solved(GAME), solved(GAME)), "is a model, not games"),
+        (lambda: (om.observed(GAME, [0]), GAME), "model must come from simulate"),
+        (lambda: (om.observed(om.OldMaid(4), [0]), solved(GAME)), "with 4 players"),
+        (lambda: (om.observed(om.OldMaid(4), [0]), om.observed(om.Ochse(), [0])), "and a loss"),
+        (lambda: (om.simulate(GAME, 10, rng=1), om.simulate(GAME, 20, rng=1)), "the same games"),
     ],
 )
-def test_what_cannot_be_tested(result, model, message):
+def test_what_cannot_be_tested(make, message):
+    result, model = make()
     with pytest.raises((ValueError, TypeError), match=message):
         result.test(model)
 

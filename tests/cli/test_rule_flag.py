@@ -3,7 +3,7 @@
 import shlex
 
 import pytest
-from test_cli import rows_of
+from support import rows_of
 
 import oldmaid_sim as om
 from oldmaid_sim.cli import main

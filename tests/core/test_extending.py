@@ -63,6 +63,10 @@ def test_a_toy_game_simulates_saves_and_loads():
     assert json.loads(Path("dice.json").read_text(encoding="utf-8"))["format_version"] == 2
 
 
+def test_a_toy_game_is_described_plainly():
+    assert FirstSix(2, sides=8).describe() == "2 players play First Six, with sides=8."
+
+
 def test_a_toy_game_sweeps_and_plots():
     grid = {"players": [2, 3], "sides": [4, 6]}
     om.sweep(FirstSix(), grid, games=100, rng=1, store="s.sqlite", exact=True)

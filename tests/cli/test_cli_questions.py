@@ -3,12 +3,10 @@ import shlex
 from pathlib import Path
 
 import pytest
-from test_cli import rows_of, run  # noqa: F401 (a fixture)
+from support import rows_of
 
 import oldmaid_sim as om
 from oldmaid_sim.cli import main
-
-# ruff: noqa: F811
 
 
 def test_evening(run):
