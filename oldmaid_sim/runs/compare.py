@@ -1,4 +1,4 @@
-"""Each variant's effect beside a baseline."""
+"""`compare`, which measures how each variant of a game differs from a baseline."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -36,7 +36,7 @@ def compare(
     Parameters
     ----------
     baseline : Result or game
-        What the variants are set beside. Exact, simulated and observed results can be mixed.
+        What the variants are compared with. Exact, simulated and observed results can be mixed.
     variants : mapping
         From label to result or game.
     games, rng, precision, engine, workers, executor, progress

@@ -1,4 +1,4 @@
-"""Several rounds among the same players."""
+"""`evening`, which finds the chances of each round that an evening of play can reach."""
 
 from typing import Any
 
@@ -29,16 +29,17 @@ def evening(
     executor: Any = None,
     progress: bool | str = "auto",
 ) -> Evening:
-    """Who loses how often in several rounds of Old Maid. It is arithmetic on one round's chances.
+    """Who loses how often in several rounds of Old Maid, calculated from one round's chances.
 
     Players keep their chairs and their skills, so with a bluffer each dealer's round is solved
-    or simulated apart. `first` and `deal_from` follow the dealer.
+    or simulated separately. `first` and `deal_from` follow the dealer.
 
     Parameters
     ----------
     game : OldMaid or Result
         The first round: a game from a deal, with a loser and no rule that names seats, or a
-        result of one. Other dealers' rounds, where they differ, are then found as it was.
+        result of one. If other dealers' rounds differ, they are solved or simulated as that
+        result was.
     rounds : int
         From 1 to 10,000.
     dealer : {"left", "loser", "same"}
@@ -67,8 +68,8 @@ def evening(
         for player in dealers_reached(first.players, rounds, dealer)
     ]
     found = {rules_key(first): _finished(game)} if isinstance(game, Result) else {}
-    lacking = {rules_key(each): each for each in by_dealer if rules_key(each) not in found}
-    if lacking and isinstance(game, Result):
+    missing = {rules_key(each): each for each in by_dealer if rules_key(each) not in found}
+    if missing and isinstance(game, Result):
         if is_observed(game):
             raise ValueError(
                 "these games were observed with one player dealing, and the players' skills "
@@ -79,9 +80,9 @@ def evening(
             exact = False
             wanted = game.games if games is None and precision is None else wanted
             seed = game.seed if rng is None else seed
-    if lacking:
-        runs = sweep(lacking.values(), games=wanted, rng=seed, exact=exact, **vars(settings))
-        found |= zip(lacking, map(_finished, runs), strict=True)
+    if missing:
+        runs = sweep(missing.values(), games=wanted, rng=seed, exact=exact, **vars(settings))
+        found |= zip(missing, map(_finished, runs), strict=True)
     return Evening(first, rounds, dealer, tuple(found[rules_key(each)] for each in by_dealer))
 
 

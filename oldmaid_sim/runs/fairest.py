@@ -1,4 +1,4 @@
-"""Rank the house rules by fairness."""
+"""`fairest_rules`, which ranks the ways to take turns by how fair they are."""
 
 from dataclasses import dataclass
 from typing import Any
@@ -24,12 +24,13 @@ class FairestRules:
     ----------
     ranking : DataFrame
         Every combination of `first`, `order` and `if_out`, from `rank` 1, the smallest `gap`.
-        The top row looks better than it is, for having been picked. The figures count finished
-        games only; if any game did not finish, a last column has the `unfinished` share.
+        The top row tends to look fairer than it is, because luck helped it to the top. The
+        figures count finished games only; if any game did not finish, a last column has the
+        `unfinished` share.
     game : OldMaid
         The winner.
     result : Result
-        The winner's figures from fresh games, or exact: quote these.
+        The winner's figures from fresh games, or its exact solution. These are the ones to quote.
     """
 
     ranking: pd.DataFrame
@@ -89,7 +90,7 @@ def fairest_rules(
         "progress": progress,
     }
     runs = sweep(game, grid, rng=rng, exact=exact, **running)
-    # Rounded, so that of rules that are exactly as fair the plainest comes first.
+    # The gaps are rounded so that equally fair rules keep the grid's order, the plainest first.
     summary = runs.summary().sort_values("gap", kind="stable", key=lambda gap: gap.round(9))
     unfinished = ["unfinished"] if summary["unfinished"].any() else []
     ranking = summary[[*grid, "gap", "gap_low", "gap_high", "mean_length", *unfinished]]

@@ -1,4 +1,4 @@
-"""Tables with a row for each game, or for each draw."""
+"""`records` and `moves`, which make tables with a row for each game or for each draw."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
@@ -32,105 +32,13 @@ from oldmaid_sim.runs.simulate import check_games
 from oldmaid_sim.runs.workers import open_workers
 
 _MOST_GAMES = 2**16  # a part this large stays in the processor's cache
+_ROWS_A_PART = 2**21
+_GAME_BYTES = 12  # `moves` keeps each game's length and first row while it builds the table
+# How many times as long a game takes for each table as it does for `simulate`.
+_RECORD_COST = 3
+_MOVES_COST = 10
+
 _Part = TypeVar("_Part")
-
-
-class RowRun:
-    """The checked arguments of `records` or `moves`, and the means to play their games."""
-
-    def __init__(
-        self, game: Game, games: float, max_bytes: float, engine: str, progress: bool | str
-    ) -> None:
-        self.game, self.games = check_game(game), check_games(games)
-        self.max_bytes = checks.whole_number("max_bytes", max_bytes, 1, None)
-        self.progress = check_progress(progress)
-        self._engine_name = check_engine(engine)
-        check_playable(game, self._engine_name)
-
-    def check_size(self, table: str, bytes_a_game: float) -> None:
-        if self.games * bytes_a_game > self.max_bytes:
-            raise ValueError(
-                f"games={self.games:,} would take about {_in_bytes(self.games * bytes_a_game)} "
-                f"as {table}, past the limit of max_bytes={self.max_bytes:,} "
-                f"({counted(int(self.max_bytes // bytes_a_game), 'game')}); raise it, "
-                "or use simulate(), which takes constant memory"
-            )
-
-    def start(self, rng: Rng, cost: int) -> None:
-        """`cost` is about how many plain games the table's work for one game is worth."""
-        self.seed = seed_from(rng)
-        (self.engine,) = choose_engines(
-            self._engine_name, [(self.game, self.seed, cost * self.games)]
-        )
-        self.part_size = min(games_a_task(self.engine, self.engine.seconds(self.game)), _MOST_GAMES)
-
-    def even_parts(self) -> Iterator[range]:
-        numbers = range(self.games)
-        return (numbers[first : first + self.part_size] for first in numbers[:: self.part_size])
-
-    def play(
-        self, parts: Iterable[range], work: Callable[[range, Play], _Part], unit: str = "games"
-    ) -> Iterator[_Part]:
-        """What `work` makes of each part, in order. Parts are played on all cores."""
-        key = run_key(self.game, self.seed)
-        auto = self._engine_name == "auto"
-
-        def task(numbers: range, halt: Halt) -> tuple[_Part, str | None]:
-            def work_on(engine: Engine) -> _Part:
-                return work(numbers, partial(engine.play, self.game, key, numbers, halt))
-
-            return with_fallback(work_on, self.engine, self.game, auto)
-
-        with (
-            open_workers(None, None) as workers,
-            progress_bar(self.progress, self.games, unit) as advance,
-        ):
-            tasks = ((numbers, (task, numbers, workers.halt)) for numbers in parts)
-            for numbers, (part, warning) in run_in_order(workers, tasks, workers.number + 1):
-                advance(len(numbers))
-                warn_once(warning)
-                yield part
-
-    def table(self, parts: Iterable[Columns], rows: int) -> pd.DataFrame:
-        values: Columns = {}
-        missing: Columns = {}
-        filled = slice(0, 0)
-        for part in parts:
-            gaps = {n: np.ma.getmaskarray(c) for n, c in part.items() if np.ma.isMaskedArray(c)}
-            if not values:
-                values, missing = _room_for(part, rows), _room_for(gaps, rows)
-            filled = slice(filled.stop, filled.stop + len(next(iter(part.values()))))
-            for whole, piece in ((values, part), (missing, gaps)):
-                for name, column in piece.items():
-                    whole[name][filled] = np.ma.getdata(column)
-        nullable = {
-            name: pd.arrays.IntegerArray(values[name], gaps) for name, gaps in missing.items()
-        }
-        table = pd.DataFrame({**values, **nullable}, copy=False)
-        table.attrs = {
-            "seed": self.seed,
-            "stream_version": STREAM_VERSION,
-            "title": title_of(self.game),
-            "words": {title_of(self.game): title_in_words(self.game)},
-            "rules": rules_key(self.game),
-            "players": self.game.players,
-        }
-        return table
-
-
-def _in_bytes(size: float) -> str:
-    unit, name = (1e9, "GB") if size >= 1e8 else (1e6, "MB") if size >= 1e5 else (1e3, "kB")
-    return f"{size / unit:,.1f} {name}"
-
-
-def _room_for(columns: Columns, rows: int) -> Columns:
-    """Columns of one type share a block, since the system hands a large one over sooner."""
-    counts = Counter(column.dtype for column in columns.values())
-    blocks = {dtype: iter(np.empty((count, rows), dtype)) for dtype, count in counts.items()}
-    return {name: next(blocks[column.dtype]) for name, column in columns.items()}
-
-
-_RECORD_COST = 3  # of a game's row, in plain games
 
 
 def records(
@@ -182,7 +90,7 @@ def records(
     >>> list(table.columns[:4])
     ['loser', 'length', 'hand_0', 'hand_1']
     """
-    run = RowRun(game, games, max_bytes, engine, progress)
+    run = _TableRun(game, games, max_bytes, engine, progress)
     family = family_of(game)
     run.check_size("records", family.record_bytes(game))
     run.start(rng, _RECORD_COST)
@@ -192,11 +100,6 @@ def records(
     table = run.table(parts, run.games)
     table.index.name = "game"
     return table
-
-
-_MOVES_COST = 10  # of a game's rows, in plain games
-_ROWS_A_PART = 2**21
-_GAME_BYTES = 12  # for its length and the place of its rows, while the table is built
 
 
 def moves(
@@ -237,7 +140,7 @@ def moves(
     >>> round(float(draws["odd"].sum()) / 10_000, 1)  # how often the joker changes hands
     3.2
     """
-    run = RowRun(game, games, max_bytes, engine, progress)
+    run = _TableRun(game, games, max_bytes, engine, progress)
     run.start(rng, _MOVES_COST)
     family = family_of(game)
     per_step = family.moves_a_step(game)
@@ -257,13 +160,108 @@ def moves(
     lengths = _lengths(run, per_step * sum(column.itemsize for column in no_rows.values()))
     rows_so_far = np.cumsum(lengths, dtype=np.int64) * per_step
     parts = run.play(
-        _parts(run, rows_so_far),
+        _parts_by_rows(run, rows_so_far),
         lambda numbers, play: rows_of(numbers, lengths[numbers.start : numbers.stop], play),
     )
     return run.table(parts, int(rows_so_far[-1]))
 
 
-def _lengths(run: RowRun, bytes_a_step: int) -> Array:
+class _TableRun:
+    """Checks the arguments of `records` or `moves`, plays the games in parts and joins them."""
+
+    def __init__(
+        self, game: Game, games: float, max_bytes: float, engine: str, progress: bool | str
+    ) -> None:
+        self.game, self.games = check_game(game), check_games(games)
+        self.max_bytes = checks.whole_number("max_bytes", max_bytes, 1, None)
+        self.progress = check_progress(progress)
+        self._engine_name = check_engine(engine)
+        check_playable(game, self._engine_name)
+
+    def check_size(self, table: str, bytes_a_game: float) -> None:
+        if self.games * bytes_a_game > self.max_bytes:
+            raise ValueError(
+                f"games={self.games:,} would take about {_in_bytes(self.games * bytes_a_game)} "
+                f"as {table}, past the limit of max_bytes={self.max_bytes:,} "
+                f"({counted(int(self.max_bytes // bytes_a_game), 'game')}); raise it, "
+                "or use simulate(), which takes constant memory"
+            )
+
+    def start(self, rng: Rng, cost: int) -> None:
+        """Choose the seed and the engine. `cost` is the time a game takes, relative to usual."""
+        self.seed = seed_from(rng)
+        (self.engine,) = choose_engines(
+            self._engine_name, [(self.game, self.seed, cost * self.games)]
+        )
+        self.part_size = min(games_a_task(self.engine, self.engine.seconds(self.game)), _MOST_GAMES)
+
+    def even_parts(self) -> Iterator[range]:
+        numbers = range(self.games)
+        return (numbers[first : first + self.part_size] for first in numbers[:: self.part_size])
+
+    def play(
+        self, parts: Iterable[range], work: Callable[[range, Play], _Part], unit: str = "games"
+    ) -> Iterator[_Part]:
+        """Yield the result of `work` for each part, in order. Parts are played on all cores."""
+        key = run_key(self.game, self.seed)
+        auto = self._engine_name == "auto"
+
+        def task(numbers: range, halt: Halt) -> tuple[_Part, str | None]:
+            def work_on(engine: Engine) -> _Part:
+                return work(numbers, partial(engine.play, self.game, key, numbers, halt))
+
+            return with_fallback(work_on, self.engine, self.game, auto)
+
+        with (
+            open_workers(None, None) as workers,
+            progress_bar(self.progress, self.games, unit) as advance,
+        ):
+            tasks = ((numbers, (task, numbers, workers.halt)) for numbers in parts)
+            for numbers, (part, warning) in run_in_order(workers, tasks, workers.number + 1):
+                advance(len(numbers))
+                warn_once(warning)
+                yield part
+
+    def table(self, parts: Iterable[Columns], rows: int) -> pd.DataFrame:
+        values: Columns = {}
+        missing: Columns = {}
+        filled = slice(0, 0)
+        for part in parts:
+            gaps = {n: np.ma.getmaskarray(c) for n, c in part.items() if np.ma.isMaskedArray(c)}
+            if not values:
+                values, missing = _empty_columns(part, rows), _empty_columns(gaps, rows)
+            filled = slice(filled.stop, filled.stop + len(next(iter(part.values()))))
+            for whole, piece in ((values, part), (missing, gaps)):
+                for name, column in piece.items():
+                    whole[name][filled] = np.ma.getdata(column)
+        nullable = {
+            name: pd.arrays.IntegerArray(values[name], gaps) for name, gaps in missing.items()
+        }
+        table = pd.DataFrame({**values, **nullable}, copy=False)
+        table.attrs = {
+            "seed": self.seed,
+            "stream_version": STREAM_VERSION,
+            "title": title_of(self.game),
+            "words": {title_of(self.game): title_in_words(self.game)},
+            "rules": rules_key(self.game),
+            "players": self.game.players,
+        }
+        return table
+
+
+def _in_bytes(size: float) -> str:
+    unit, name = (1e9, "GB") if size >= 1e8 else (1e6, "MB") if size >= 1e5 else (1e3, "kB")
+    return f"{size / unit:,.1f} {name}"
+
+
+def _empty_columns(columns: Columns, rows: int) -> Columns:
+    """Columns of one type share a block, since one large allocation is quicker than many."""
+    counts = Counter(column.dtype for column in columns.values())
+    blocks = {dtype: iter(np.empty((count, rows), dtype)) for dtype, count in counts.items()}
+    return {name: next(blocks[column.dtype]) for name, column in columns.items()}
+
+
+def _lengths(run: _TableRun, bytes_a_step: int) -> Array:
     """Every game's length. A table that is plainly too large is refused after one part."""
     parts = []
     played = steps = 0
@@ -276,8 +274,8 @@ def _lengths(run: RowRun, bytes_a_step: int) -> Array:
     return np.concatenate(parts)
 
 
-def _parts(run: RowRun, rows_so_far: Array) -> Iterator[range]:
-    """The run's even parts, cut again where their games are long."""
+def _parts_by_rows(run: _TableRun, rows_so_far: Array) -> Iterator[range]:
+    """The run's even parts, split further where long games would give a part too many rows."""
     for part in run.even_parts():
         share = rows_so_far[part.start : part.stop]
         cuts = np.flatnonzero(np.diff((share - share[0]) // _ROWS_A_PART)) + 1

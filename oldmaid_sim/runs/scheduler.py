@@ -1,4 +1,4 @@
-"""Cuts jobs into tasks, keeps the workers busy and adds up what comes back."""
+"""Splits jobs into tasks, runs them on the workers and adds up their counts."""
 
 import math
 import time
@@ -17,7 +17,7 @@ from oldmaid_sim.results.result import Result
 from oldmaid_sim.runs.engine_choice import check_engine, choose_engines, warn_once, with_fallback
 from oldmaid_sim.runs.workers import PickledGame, Workers, check_workers, open_workers
 
-# The most games in a task bounds memory. Under the fewest, a task is no quicker.
+# The upper limit on a task's games bounds its memory. Below the lower one, it is no quicker.
 _MOST_GAMES = 2**20
 _FEWEST_GAMES = {"numba": 2**9, "numpy": 2**15, "reference": 1}
 _TASK_SECONDS = 0.5  # long enough to dwarf the cost of handing a task over
@@ -29,7 +29,7 @@ _Label = TypeVar("_Label")
 
 @dataclass
 class Settings:
-    """How to run, which never changes what comes out."""
+    """The arguments that say how to run games. None of them changes a result."""
 
     engine: str = "auto"
     workers: int | None = None
@@ -44,7 +44,7 @@ class Settings:
 
 @dataclass(eq=False)
 class Job:
-    """Games 0 to `wanted` - 1 of one game and seed. `tally` is always of games 0 to some n."""
+    """A request for the first `wanted` games of a seed. `tally` counts those played so far."""
 
     game: Game
     seed: int
@@ -68,7 +68,7 @@ def run_jobs(
     on_advance: Callable[[Job], None] = lambda job: None,
     on_wait: Callable[[], None] = lambda: None,
 ) -> None:
-    """Play what the jobs still lack. After an interruption, each holds what had been added."""
+    """Play the jobs' remaining games. If this is interrupted, each job keeps its counts so far."""
     jobs = [job for job in jobs if job.played < job.wanted]
     work = [(job.game, job.seed, job.wanted - job.played) for job in jobs]
     engines = choose_engines(settings.engine, work)
@@ -77,8 +77,8 @@ def run_jobs(
     def tasks(workers: Workers) -> Iterator[tuple[Job, tuple[Any, ...]]]:
         for job, engine in zip(jobs, engines, strict=True):
             game, key = workers.pack(job.game), run_key(job.game, job.seed)
-            # Before the last job, later ones keep the other workers busy.
-            for numbers in _tasks(job, engine, workers.number if job is jobs[-1] else 1):
+            # Only the last job needs sharing out evenly: until then, later jobs fill idle workers.
+            for numbers in _task_ranges(job, engine, workers.number if job is jobs[-1] else 1):
                 yield job, (play_and_count, game, key, numbers, engine, auto, workers.halt)
 
     with (
@@ -88,7 +88,7 @@ def run_jobs(
             run_in_order(workers, tasks(workers), _TASKS_A_WORKER * workers.number, on_wait)
         ) as results,
     ):
-        # Taking tasks in the order of their games is what leaves no gaps in a tally.
+        # Tasks are added in the order of their games, so a tally never skips a game.
         for job, done in results:
             job.tally = job.tally + done.tally if job.tally else done.tally
             job.engine, job.seconds_a_game = done.engine, done.seconds / done.tally.games
@@ -128,15 +128,15 @@ def run_in_order(
             future.cancel()
 
 
-def _tasks(job: Job, engine: Engine, sharing: int) -> Iterator[range]:
-    """Runs of game numbers, each sized by how fast the job's last task went."""
+def _task_ranges(job: Job, engine: Engine, workers: int) -> Iterator[range]:
+    """The game numbers of each task. Its size depends on how fast the job's last task ran."""
     start = job.played
     job.seconds_a_game = engine.seconds(job.game)
     handed_out = 0
     while start < job.wanted:
         left = job.wanted - start
         tasks_left = math.ceil(left / games_a_task(engine, job.seconds_a_game))
-        tasks_left += -(tasks_left + handed_out) % sharing  # so that the workers finish together
+        tasks_left += -(tasks_left + handed_out) % workers  # so that the workers finish together
         size = max(math.ceil(left / tasks_left), _FEWEST_GAMES[engine.name])
         yield range(start, min(start + size, job.wanted))
         start += size
@@ -149,7 +149,7 @@ def games_a_task(engine: Engine, seconds_a_game: float) -> int:
 
 
 def wait_for(future: Any, on_wait: Callable[[], None] = lambda: None) -> Any:
-    """A future's result. On Windows, a wait with no timeout would not hear Ctrl-C."""
+    """A future's result. It polls, because on Windows Ctrl-C can't interrupt an endless wait."""
     while True:
         was_done = future.done()
         try:
@@ -160,7 +160,7 @@ def wait_for(future: Any, on_wait: Callable[[], None] = lambda: None) -> Any:
         on_wait()
 
 
-class Done(NamedTuple):
+class TaskResult(NamedTuple):
     tally: Tally
     engine: str
     seconds: float
@@ -169,14 +169,15 @@ class Done(NamedTuple):
 
 def play_and_count(
     game: Game | PickledGame, key: RunKey, numbers: range, engine: Engine, auto: bool, halt: Halt
-) -> Done:
+) -> TaskResult:
+    """One task, which runs on a worker."""
     began = time.perf_counter()
-    opened = game.opened() if isinstance(game, PickledGame) else game
+    rules = game.unpickled() if isinstance(game, PickledGame) else game
 
     def count(engine: Engine) -> tuple[Tally, str]:
-        outcomes = engine.play(opened, key, numbers, halt)
-        return tally(opened, outcomes, engine.count_values), engine.name
+        outcomes = engine.play(rules, key, numbers, halt)
+        return tally(rules, outcomes, engine.count_values), engine.name
 
     with halt.watched():
-        (counts, name), warning = with_fallback(count, engine, opened, auto)
-    return Done(counts, name, time.perf_counter() - began, warning)
+        (counts, name), warning = with_fallback(count, engine, rules, auto)
+    return TaskResult(counts, name, time.perf_counter() - began, warning)

@@ -1,4 +1,4 @@
-"""From the `rng` argument to a seed."""
+"""Converts the `rng` argument to a seed."""
 
 import numbers
 import secrets
@@ -15,14 +15,14 @@ Rng: TypeAlias = (
     " | np.random.BitGenerator | np.random.Generator | None"
 )
 
-# Seeds that the library makes up have 15 digits at most, which a spreadsheet keeps exactly.
-_MADE_UP = 10**15
+# Seeds that the library generates have 15 digits at most, which a spreadsheet keeps exactly.
+_GENERATED_SEEDS = 10**15
 
 
 def seed_from(rng: Any) -> int:
     """The seed that an `rng` argument stands for. A Generator is advanced."""
     if rng is None:
-        return secrets.randbelow(_MADE_UP)
+        return secrets.randbelow(_GENERATED_SEEDS)
     problem = (
         f"rng must be None, a whole number from 0 to 2**{MAX_SEED_BITS} - 1 (or its digits as "
         f"text), a SeedSequence or a Generator, not {checks.shown(rng)}"
@@ -43,7 +43,7 @@ def seed_from(rng: Any) -> int:
             raise ValueError(problem) from None
     if isinstance(rng, np.random.Generator):
         rng = rng.bit_generator
-    # Raw output, since numpy may change what Generator's methods return.
+    # The raw output is used because numpy may change what Generator's methods return.
     words: Any
     if isinstance(rng, np.random.BitGenerator):
         words = rng.random_raw(2)
@@ -51,16 +51,16 @@ def seed_from(rng: Any) -> int:
         words = rng.generate_state(2, np.uint64)
     else:
         raise TypeError(problem)
-    return (int(words[0]) << 64 | int(words[1])) % _MADE_UP
+    return (int(words[0]) << 64 | int(words[1])) % _GENERATED_SEEDS
 
 
 def repeatable_seed(rng: object) -> int:
-    """As `seed_from`, for a call that looks back at a run and so can't use a new seed."""
+    """Like `seed_from`, for a call that repeats an earlier run and so can't use a new seed."""
     if rng is None or isinstance(rng, np.random.Generator | np.random.BitGenerator):
         raise TypeError(f"rng must be the run's own seed, result.seed, not {checks.shown(rng)}")
     return seed_from(rng)
 
 
 def derived_seed(seed: int) -> int:
-    """Another seed, fixed by this one, whose games are independent of this one's."""
+    """A second seed that depends only on the first, and gives independent games."""
     return seed_from(np.random.SeedSequence(seed, spawn_key=(1,)))

@@ -1,4 +1,4 @@
-"""Play many games and keep their counts."""
+"""`simulate`, which plays many games and keeps their counts."""
 
 from typing import Any
 
@@ -37,8 +37,8 @@ def simulate(
     games : int, optional
         How many games, up to 10**12; a million by default. 1e7 is accepted.
     rng : int, str, SeedSequence or Generator, optional
-        The seed, or its digits, or where to get one. By default a fresh one, which the result
-        keeps as `seed`.
+        The seed, its digits as text, or a source to draw one from. By default a fresh seed is
+        used, which the result keeps as `seed`.
     precision : float, optional
         In place of `games`: play enough that every seat's 95% interval reaches at most this
         far on each side. The number is fixed beforehand.

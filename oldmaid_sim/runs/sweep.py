@@ -1,4 +1,4 @@
-"""Playing or solving every cell of a grid."""
+"""`sweep`, which builds the cells of a grid and then plays or solves each one."""
 
 import dataclasses
 import math
@@ -25,104 +25,6 @@ from oldmaid_sim.runs.scheduler import Job, Settings, run_jobs
 from oldmaid_sim.runs.seeds import Rng, seed_from
 from oldmaid_sim.runs.simulate import games_wanted
 from oldmaid_sim.runs.store import LOCK_SECONDS, Store
-
-
-class _Value(NamedTuple):
-    value: Any
-    name: Label = None  # the user's label for it, if any
-
-    @property
-    def label(self) -> Label:
-        return option_label(self.value) if self.name is None else self.name
-
-
-def cells_of(
-    game: object, grid: object, engine: str, *, skip_impossible: bool
-) -> tuple[list[Cell], list[dict[str, Label]]]:
-    """The cells in the grid's order, the last option changing fastest, and those skipped."""
-    if not (grid is None or isinstance(grid, Mapping)):
-        raise TypeError(
-            "grid must map options to lists of values, as {'players': [3, 4]} does, "
-            f"not {checks.shown(grid)}"
-        )
-    swept = tuple(grid or ())
-    games = [_Value(check_game(game))] if isinstance(game, Game) else _labelled_games(game, swept)
-    options = {
-        option: _values(f"grid[{option!r}]", values) for option, values in (grid or {}).items()
-    }
-    for kind in {type(each.value) for each in games}:
-        check_option_names(kind, options)
-    size = len(games) * math.prod(map(len, options.values()))
-    if size > MAX_CELLS:
-        raise ValueError(f"the sweep has {size:,} cells, and the limit is {MAX_CELLS:,}")
-
-    axes = (*([] if isinstance(game, Game) else [GAME]), *options)
-    cells, skipped = [], []
-    for base, *values in product(games, *options.values()):
-        changes = dict(zip(options, values, strict=True))
-        chosen = {GAME: base, **changes}
-        try:
-            variant = base.value.replace(**{name: each.value for name, each in changes.items()})
-        except (TypeError, ValueError) as error:
-            labels = {axis: chosen[axis].label for axis in axes}
-            if not skip_impossible or type(error) is not ValueError:
-                raise _in_cell(labels, error, could_skip=type(error) is ValueError) from None
-            skipped.append({**labels, "reason": str(error)})
-            continue
-        try:
-            check_playable(variant, engine)
-        except ValueError as error:
-            raise _in_cell({axis: chosen[axis].label for axis in axes}, error) from None
-        names = {axis: chosen[axis].name for axis in axes if chosen[axis].name is not None}
-        cells.append(Cell(variant, axes, names))
-    if not cells:
-        raise ValueError(f"every cell is impossible; the first because {skipped[0]['reason']}")
-    check_own_code([cell.game for cell in cells])
-    return cells, skipped
-
-
-def check_label(label: object) -> Label:
-    if isinstance(label, np.generic):
-        label = label.item()
-    if isinstance(label, int) and abs(label) >= 2**63:
-        return str(label)
-    if isinstance(label, str | int) or (isinstance(label, float) and math.isfinite(label)):
-        return label
-    raise TypeError(f"a label must be text or a number, not {checks.shown(label)}")
-
-
-def _labelled_games(games: object, swept: tuple[str, ...]) -> list[_Value]:
-    if isinstance(games, str) or not isinstance(games, Iterable):
-        check_game(games)
-    labelled, titles = [], Labeller()
-    for position, (game, name) in enumerate(_values("game", games)):
-        check_game(game, f"game[{position if name is None else name!r}]")
-        if name is None:
-            name = titles.label(position, title_of(game, leave_out=swept))
-        labelled.append(_Value(game, name))
-    return labelled
-
-
-def _values(name: str, values: object) -> list[_Value]:
-    if isinstance(values, Mapping):
-        listed = [_Value(value, check_label(label)) for label, value in values.items()]
-    elif isinstance(values, str) or not isinstance(values, Iterable):
-        listed = [_Value(values)]
-    else:
-        listed = [
-            _Value(each) for each in checks.items_of(name, values, MAX_CELLS, wanted="a list")
-        ]
-    if not listed:
-        raise ValueError(f"{name} is empty, so the sweep would have no cells")
-    return listed
-
-
-def _in_cell(labels: dict[str, Label], error: Exception, *, could_skip: bool = False) -> Exception:
-    cell = ", ".join(f"{axis}={checks.shown(label)}" for axis, label in labels.items())
-    message = f"in the cell {cell}: {error}" if cell else str(error)
-    hint = f" ({checks.setting('skip_impossible', True)} leaves such cells out)" * could_skip
-    return (TypeError if isinstance(error, TypeError) else ValueError)(message + hint)
-
 
 _CHECKPOINT_SECONDS = 2.0
 _LAST_TRY_SECONDS = 1.0  # the wait for a locked store after Ctrl-C or an error
@@ -188,28 +90,135 @@ def sweep(
     for cell in cells:
         cell.wanted = None if solve_if_fits and solver.fits(cell.game) else wanted
 
-    kept = None
-    afresh: set[int] = set()
+    store_file = None
+    afresh: set[int] = set()  # the cells for which the store has more games than are wanted
     if store is not None:
         _refuse_unversioned_code(cells)
-        kept = Store(checks.file_path("store", store))
-        seed = kept.claim_seed(seed, insist=rng is not None)
-        for position, (cell, held) in enumerate(zip(cells, kept.held(cells), strict=True)):
+        store_file = Store(checks.file_path("store", store))
+        seed = store_file.claim_seed(seed, insist=rng is not None)
+        for position, (cell, held) in enumerate(
+            zip(cells, store_file.stored_results(cells), strict=True)
+        ):
             if held and (held.games or 0) > wanted:
                 afresh.add(position)
             else:
                 cell.result = held
         if len(afresh) < len(cells):
-            kept.register([cell for position, cell in enumerate(cells) if position not in afresh])
+            store_file.register(
+                [cell for position, cell in enumerate(cells) if position not in afresh]
+            )
 
-    _solve([cell for cell in cells if cell.wanted is None and not cell.result], settings, kept)
+    _solve(
+        [cell for cell in cells if cell.wanted is None and not cell.result], settings, store_file
+    )
     playing = {position: cell for position, cell in enumerate(cells) if not cell.complete}
     jobs = {position: _job_for(cell, seed, wanted) for position, cell in playing.items()}
-    with _Checkpoints(kept, {jobs[position] for position in afresh}) as checkpoints:
-        run_jobs(list(jobs.values()), settings, checkpoints.note, checkpoints.save_if_due)
+    with _Checkpoints(store_file, {jobs[position] for position in afresh}) as checkpoints:
+        run_jobs(list(jobs.values()), settings, checkpoints.job_advanced, checkpoints.save_if_due)
     for position, cell in playing.items():
         cell.result = jobs[position].result()
     return Sweep(cells, seed, skipped)
+
+
+class _Value(NamedTuple):
+    """One value on an axis of the grid."""
+
+    value: Any
+    name: Label = None  # the user's label for it, if any
+
+    @property
+    def label(self) -> Label:
+        return option_label(self.value) if self.name is None else self.name
+
+
+def cells_of(
+    game: object, grid: object, engine: str, *, skip_impossible: bool
+) -> tuple[list[Cell], list[dict[str, Label]]]:
+    """The cells in the grid's order, the last option changing fastest, and those skipped."""
+    if not (grid is None or isinstance(grid, Mapping)):
+        raise TypeError(
+            "grid must map options to lists of values, as {'players': [3, 4]} does, "
+            f"not {checks.shown(grid)}"
+        )
+    swept = tuple(grid or ())
+    games = [_Value(check_game(game))] if isinstance(game, Game) else _labelled_games(game, swept)
+    options = {
+        option: _values(f"grid[{option!r}]", values) for option, values in (grid or {}).items()
+    }
+    for kind in {type(each.value) for each in games}:
+        check_option_names(kind, options)
+    size = len(games) * math.prod(map(len, options.values()))
+    if size > MAX_CELLS:
+        raise ValueError(f"the sweep has {size:,} cells, and the limit is {MAX_CELLS:,}")
+
+    axes = (*([] if isinstance(game, Game) else [GAME]), *options)
+    cells, skipped = [], []
+    for base, *values in product(games, *options.values()):
+        changes = dict(zip(options, values, strict=True))
+        chosen = {GAME: base, **changes}
+        try:
+            variant = base.value.replace(**{name: each.value for name, each in changes.items()})
+        except (TypeError, ValueError) as error:
+            labels = {axis: chosen[axis].label for axis in axes}
+            if not skip_impossible or type(error) is not ValueError:
+                raise _error_in_cell(labels, error, could_skip=type(error) is ValueError) from None
+            skipped.append({**labels, "reason": str(error)})
+            continue
+        try:
+            check_playable(variant, engine)
+        except ValueError as error:
+            raise _error_in_cell({axis: chosen[axis].label for axis in axes}, error) from None
+        names = {axis: chosen[axis].name for axis in axes if chosen[axis].name is not None}
+        cells.append(Cell(variant, axes, names))
+    if not cells:
+        raise ValueError(f"every cell is impossible; the first because {skipped[0]['reason']}")
+    check_own_code([cell.game for cell in cells])
+    return cells, skipped
+
+
+def check_label(label: object) -> Label:
+    if isinstance(label, np.generic):
+        label = label.item()
+    if isinstance(label, int) and abs(label) >= 2**63:
+        return str(label)
+    if isinstance(label, str | int) or (isinstance(label, float) and math.isfinite(label)):
+        return label
+    raise TypeError(f"a label must be text or a number, not {checks.shown(label)}")
+
+
+def _labelled_games(games: object, swept: tuple[str, ...]) -> list[_Value]:
+    if isinstance(games, str) or not isinstance(games, Iterable):
+        check_game(games)
+    labelled, titles = [], Labeller()
+    for position, (game, name) in enumerate(_values("game", games)):
+        check_game(game, f"game[{position if name is None else name!r}]")
+        if name is None:
+            name = titles.label(position, title_of(game, leave_out=swept))
+        labelled.append(_Value(game, name))
+    return labelled
+
+
+def _values(name: str, values: object) -> list[_Value]:
+    if isinstance(values, Mapping):
+        listed = [_Value(value, check_label(label)) for label, value in values.items()]
+    elif isinstance(values, str) or not isinstance(values, Iterable):
+        listed = [_Value(values)]
+    else:
+        listed = [
+            _Value(each) for each in checks.items_of(name, values, MAX_CELLS, wanted="a list")
+        ]
+    if not listed:
+        raise ValueError(f"{name} is empty, so the sweep would have no cells")
+    return listed
+
+
+def _error_in_cell(
+    labels: dict[str, Label], error: Exception, *, could_skip: bool = False
+) -> Exception:
+    cell = ", ".join(f"{axis}={checks.shown(label)}" for axis, label in labels.items())
+    message = f"in the cell {cell}: {error}" if cell else str(error)
+    hint = f" ({checks.setting('skip_impossible', True)} leaves such cells out)" * could_skip
+    return (TypeError if isinstance(error, TypeError) else ValueError)(message + hint)
 
 
 def _refuse_unversioned_code(cells: list[Cell]) -> None:
@@ -239,14 +248,14 @@ def _job_for(cell: Cell, seed: int, wanted: int) -> Job:
 
 @dataclasses.dataclass
 class _Checkpoints:
-    """Saves the jobs that have advanced, every few seconds and however the run ends."""
+    """Saves the jobs that have advanced, every few seconds and when the run ends or fails."""
 
     store: Store | None
     not_stored: set[Job]
     _unsaved: dict[Job, None] = dataclasses.field(default_factory=dict)
     _saved_at: float = dataclasses.field(default_factory=time.monotonic)
 
-    def note(self, job: Job) -> None:
+    def job_advanced(self, job: Job) -> None:
         if self.store and job not in self.not_stored:
             self._unsaved[job] = None
         self.save_if_due()

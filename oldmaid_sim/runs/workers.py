@@ -19,109 +19,21 @@ from oldmaid_sim._util.limits import MAX_WORKERS
 from oldmaid_sim.core.game import Game, traits_of
 from oldmaid_sim.core.tally import Halt
 
+_POLL_SECONDS = 0.2
+# The games that this process has pickled, so that its own workers need not unpickle them.
 _sent: "weakref.WeakValueDictionary[str, Game]" = weakref.WeakValueDictionary()
 
 
-class PickledGame:
-    """It stays closed until a task opens it.
-
-    A task that a pool's worker can't unpickle would break the whole pool, and not say why. And
-    unpickling a notebook's class in its own process, as Dask's scheduler would, replaces its
-    methods by copies that never see a later change to a global.
-    """
-
-    def __init__(self, game: Game, dumps: Callable[[Game], bytes]) -> None:
-        own = traits_of(game).own_code[0]
-        self.problem = (
-            f"the worker processes can't import the {own.noun} {own.name!r} or another class in "
-            "this game. Define it at the top level of a file that they can import, or use threads "
-            "(leave executor out). A Dask Client takes most classes from a notebook too"
-        )
-        try:
-            self.content = dumps(game)
-        except (pickle.PicklingError, AttributeError, TypeError) as error:
-            raise ValueError(f"{self.problem} ({error})") from None
-        self.label = uuid.uuid4().hex
-        _sent[self.label] = game
-
-    def opened(self) -> Game:
-        try:
-            return _sent.get(self.label) or pickle.loads(self.content)
-        except Exception as error:
-            raise ValueError(f"{self.problem} ({error})") from None
-
-
-_POLL_SECONDS = 0.2
-
-
-class _RemoteHalt(Halt):
-    """Each task gets a copy, and a thread that sets it once the run has been abandoned."""
-
-    def abandoned(self) -> Callable[[], bool]:
-        """Called in the task's own thread; what it returns is called in the watcher's."""
-        raise NotImplementedError
-
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"flag": None}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state | vars(Halt()))
-
-    @contextmanager
-    def watched(self) -> Iterator[None]:
-        abandoned, done = self.abandoned(), threading.Event()
-
-        def watch() -> None:
-            while not abandoned():
-                if done.wait(_POLL_SECONDS):
-                    return
-            self.set()
-
-        threading.Thread(target=watch, name="oldmaid_sim watcher", daemon=True).start()
-        try:
-            yield
-        finally:
-            done.set()
-
-
-class FileHalt(_RemoteHalt):
-    """For processes on this machine: the run is on while an empty file exists."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.owner, self.path = os.getpid(), ""
-        with suppress(OSError):  # with nowhere to write, tasks just run to their ends
-            descriptor, self.path = tempfile.mkstemp(prefix="oldmaid_sim-")
-            os.close(descriptor)
-
-    def set(self) -> None:
-        super().set()
-        if self.owner == os.getpid():
-            with suppress(OSError):
-                os.remove(self.path)
-
-    def abandoned(self) -> Callable[[], bool]:
-        return lambda: bool(self.path) and not os.path.exists(self.path)
-
-
-class DaskHalt(_RemoteHalt):
-    """Dask can't stop a running task, but it tells the worker that the task is cancelled."""
-
-    def abandoned(self) -> Callable[[], bool]:
-        from distributed import get_worker
-
-        worker = get_worker()
-        task = worker.state.tasks.get(worker.get_current_task())
-        return lambda: task is not None and task.state == "cancelled"
-
-
 class Workers(NamedTuple):
+    """Threads, an executor or a cluster, behind one interface."""
+
     submit: Callable[..., Any]  # returns a future
     number: int
     halt: Halt  # for tasks to watch; it is set when the run ends
     dumps: Callable[[Game], bytes] | None = None  # for workers in other processes
 
-    def pack(self, game: Game) -> Game | PickledGame:
+    def pack(self, game: Game) -> "Game | PickledGame":
+        """The game as a task should receive it."""
         return PickledGame(game, self.dumps) if self.dumps and traits_of(game).own_code else game
 
 
@@ -160,7 +72,7 @@ def open_workers(number: int | None, executor: Any) -> Iterator[Workers]:
 
 
 class _Threads:
-    """Even one worker gets a thread, so that the main one is free to hear Ctrl-C.
+    """A thread pool. Even one worker gets a thread, so that the main one can respond to Ctrl-C.
 
     Where no thread can be started, as in a browser, tasks run in the calling one.
     """
@@ -179,15 +91,105 @@ class _Threads:
         return done
 
 
+class PickledGame:
+    """A game with a user's own class, which is not unpickled until its task runs.
+
+    A task that a pool's worker can't unpickle would break the whole pool, and not say why. And
+    unpickling a notebook's class in its own process, as Dask's scheduler would, replaces its
+    methods by copies that never see a later change to a global.
+    """
+
+    def __init__(self, game: Game, dumps: Callable[[Game], bytes]) -> None:
+        own = traits_of(game).own_code[0]
+        self.problem = (
+            f"the worker processes can't import the {own.noun} {own.name!r} or another class in "
+            "this game. Define it at the top level of a file that they can import, or use threads "
+            "(leave executor out). A Dask Client takes most classes from a notebook too"
+        )
+        try:
+            self.content = dumps(game)
+        except (pickle.PicklingError, AttributeError, TypeError) as error:
+            raise ValueError(f"{self.problem} ({error})") from None
+        self.label = uuid.uuid4().hex
+        _sent[self.label] = game
+
+    def unpickled(self) -> Game:
+        try:
+            return _sent.get(self.label) or pickle.loads(self.content)
+        except Exception as error:
+            raise ValueError(f"{self.problem} ({error})") from None
+
+
+class _RemoteHalt(Halt):
+    """A halt for other processes. Each task has a copy, which a watching thread sets."""
+
+    def abandoned(self) -> Callable[[], bool]:
+        """Make, in the task's thread, the test that the watching thread will repeat."""
+        raise NotImplementedError
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | {"flag": None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state | vars(Halt()))
+
+    @contextmanager
+    def watched(self) -> Iterator[None]:
+        abandoned, done = self.abandoned(), threading.Event()
+
+        def watch() -> None:
+            while not abandoned():
+                if done.wait(_POLL_SECONDS):
+                    return
+            self.set()
+
+        threading.Thread(target=watch, name="oldmaid_sim watcher", daemon=True).start()
+        try:
+            yield
+        finally:
+            done.set()
+
+
+class FileHalt(_RemoteHalt):
+    """A halt for processes on this machine. The run is abandoned once its file is deleted."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.owner, self.path = os.getpid(), ""
+        with suppress(OSError):  # with nowhere to write, tasks just run to their ends
+            descriptor, self.path = tempfile.mkstemp(prefix="oldmaid_sim-")
+            os.close(descriptor)
+
+    def set(self) -> None:
+        super().set()
+        if self.owner == os.getpid():
+            with suppress(OSError):
+                os.remove(self.path)
+
+    def abandoned(self) -> Callable[[], bool]:
+        return lambda: bool(self.path) and not os.path.exists(self.path)
+
+
+class DaskHalt(_RemoteHalt):
+    """Dask can't stop a running task, but it tells the worker that the task is cancelled."""
+
+    def abandoned(self) -> Callable[[], bool]:
+        from distributed import get_worker
+
+        worker = get_worker()
+        task = worker.state.tasks.get(worker.get_current_task())
+        return lambda: task is not None and task.state == "cancelled"
+
+
 def _dask_client(executor: Any) -> Any:
-    """The client that an executor is, or came from; or None."""
+    """The Dask client behind an executor, or None if it has none."""
     if _is_a(executor, "distributed.cfexecutor", "ClientExecutor"):
         return executor._client
     return executor if _is_a(executor, "distributed", "Client") else None
 
 
 def _is_a(value: object, module: str, name: str) -> bool:
-    """As isinstance, without importing the class's module."""
+    """Like isinstance, without importing the class's module."""
     return isinstance(value, getattr(sys.modules.get(module), name, ()))
 
 

@@ -14,7 +14,7 @@ import pytest
 from support import PATIENCE, python, wait_until
 
 import oldmaid_sim as om
-from oldmaid_sim.runs.store import Store
+from oldmaid_sim.runs.store import Store, _transaction
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="uses POSIX signals and limits")
 
@@ -93,7 +93,7 @@ def test_two_processes_share_a_store():
 def test_loading_in_one_thread_keeps_another_threads_lock():
     om.sweep(om.OldMaid(), games=1, store="s.sqlite")
     loader = threading.Thread(target=om.load, args=["s.sqlite"])
-    with Store(Path("s.sqlite"))._transaction(write=True):
+    with _transaction(Path("s.sqlite"), write=True):
         loader.start()
         intruder = python(
             "import sqlite3; sqlite3.connect('s.sqlite', timeout=0.5).execute('BEGIN IMMEDIATE')"
