@@ -12,7 +12,11 @@ PACKAGE = Path(oldmaid_sim.__file__).parent
 LAYERS = [
     "_util", "core", "stats", "output", "backends", "results", "games", "runs", "plot", "reports",
 ]  # fmt: skip
-NEVER_IMPORTS = {"backends": {"stats", "output"}, "plot": {"games", "backends"}}
+NEVER_IMPORTS = {
+    "backends": {"stats", "output"},
+    "games": {"results"},
+    "plot": {"games", "backends"},
+}
 GAME_TYPES = {"OldMaid", "MyShipSails", "Ochse", "PassingGame"}
 
 

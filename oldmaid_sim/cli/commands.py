@@ -133,11 +133,11 @@ def evening(options: Namespace) -> None:
 
 def tournament(options: Namespace) -> None:
     """Play each strategy alone against a table of each, and name the best replies."""
-    if options.strategy:
+    if getattr(options, traits_of(om.preset(options.preset)).strategy_option, None):
         raise ValueError("a tournament seats its own strategies; list them with --strategies")
     game = game_from(options)
     with naming_flags([]):  # a wrong strategy here is not the fault of --strategy
-        entrants = strategies_from(game, options.strategies or ["patient,stubborn,greedy,random"])
+        entrants = strategies_from(game, options.strategies or traits_of(game).strategies)
     check_outputs(options)
     contest = om.tournament(game, entrants, **_sampling(options))
 

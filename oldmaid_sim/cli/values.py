@@ -3,14 +3,14 @@
 import argparse
 import dataclasses
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
 from oldmaid_sim._util import checks, typed_numbers
 from oldmaid_sim._util.limits import MAX_CELLS, MAX_SEED_BITS
 from oldmaid_sim.core.family import family_of
-from oldmaid_sim.core.flags import Flag, Grid, Reader, plain_reader, split_outside_brackets
+from oldmaid_sim.core.flags import Flag, OptionValues, Reader, plain_reader, split_outside_brackets
 from oldmaid_sim.core.game import Game, check_option_names, traits_of
 from oldmaid_sim.games.presets import PRESETS, preset
 
@@ -84,7 +84,7 @@ def game_from(options: argparse.Namespace) -> Game:
     return _changed(*game_and_grid(options, {}))
 
 
-def game_and_grid(options: argparse.Namespace, swept: dict[str, str]) -> tuple[Game, Grid]:
+def game_and_grid(options: argparse.Namespace, swept: dict[str, str]) -> tuple[Game, OptionValues]:
     """The preset, and all changes to it as a grid, since they may be valid only together."""
     game: Game = preset(options.preset)
     grid = {option: _swept_values(game, option, text) for option, text in swept.items()}
@@ -114,21 +114,21 @@ def variant_of(baseline: Game, changes: dict[str, str]) -> Game:
     return _changed(start, table_size | family_of(start).settle_flags(start, grid))
 
 
-def strategies_from(game: Game, texts: list[str]) -> list[Any]:
+def strategies_from(game: Game, texts: Sequence[str]) -> list[Any]:
     """Strategies joined by commas. A game that has none is for the library to refuse."""
-    if (flag := flags_of(game).get("strategy")) is None:
+    if not (option := traits_of(game).strategy_option):
         return []
     strategies = []
     for item in ",".join(texts).split(","):
-        strategies.append(_read(flag, "--strategies", item))
+        strategies.append(_read(flags_of(game)[option], "--strategies", item))
         try:
-            game.replace(strategy=[strategies[-1]] * game.players)
+            game.replace(**{option: [strategies[-1]] * game.players})
         except (ValueError, TypeError) as error:
             raise ValueError(f"in --strategies, each {error}") from None
     return strategies
 
 
-def _changed(game: Game, grid: Grid) -> Game:
+def _changed(game: Game, grid: OptionValues) -> Game:
     return game.replace(**{option: value for option, (value,) in grid.items()})
 
 

@@ -72,12 +72,6 @@ def pack_order(card: str) -> tuple[int, int]:
     return RANKS.index(rank_of(card)), SUITS.index(card[-1])
 
 
-def raps_for(card: str) -> int:
-    """The raps on the knuckles that a card earns the loser of scabby queen."""
-    rank = rank_of(card)
-    return int(rank) if rank.isdigit() else {"A": 1, "J": 10, "Q": 21, "K": 10}[rank]
-
-
 CONSTRUCTORS = ("standard", "piquet", "pairs", "sets", "from_cards")
 _PACK_DEFAULTS = {"remove": (), "jokers": 0, "odd": None, "hidden": False, "packs": 1}
 _CARD_LIMIT = f"a deck's limit is {MAX_CARDS} cards"
@@ -264,7 +258,8 @@ class Deck:
         """
         if not self.suited or JOKER in self.cards:
             raise ValueError(f"raps need playing cards without jokers, and {self} is not that")
-        drawn = Counter((raps_for(card), is_red(card)) for card in self.cards)
+        raps_for = dict(zip(RANKS, (2, 3, 4, 5, 6, 7, 8, 9, 10, 10, 21, 10, 1), strict=True))
+        drawn = Counter((raps_for[rank_of(card)], is_red(card)) for card in self.cards)
         values = sorted({raps for raps, _ in drawn})
         counts = pd.DataFrame(
             [(drawn[raps, True], drawn[raps, False]) for raps in values],

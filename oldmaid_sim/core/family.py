@@ -1,14 +1,19 @@
-"""How a family of games is played and solved. Code outside `games/` knows no more than this."""
+"""The interfaces through which the rest of the package plays and solves a family of games.
+
+A family is a set of game classes that share their engines, such as the two passing games. Code
+outside `games/` reaches a family only through `Family`, `Engine` and `Solver`. Their methods take
+`game: Any`, so that each family can narrow that argument to its own class.
+"""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
 from oldmaid_sim._util import checks
 from oldmaid_sim._util.arrays import Array
 from oldmaid_sim._util.words import listed
-from oldmaid_sim.core.flags import Flag, Grid
+from oldmaid_sim.core.flags import Flag, OptionValues
 from oldmaid_sim.core.game import (
     Game,
     option_names,
@@ -19,60 +24,114 @@ from oldmaid_sim.core.game import (
     traits_of,
 )
 from oldmaid_sim.core.stream import RunKey
-from oldmaid_sim.core.tally import NO_SEAT, Halt, Outcomes
+from oldmaid_sim.core.tally import NO_SEAT, Halt, Outcomes, Probabilities
 from oldmaid_sim.core.transcript import Transcript
 from oldmaid_sim.core.wording import Phrases
 
-Columns = dict[str, Array]  # of a table; a masked array has missing values
-Play = Callable[[Any], Outcomes]  # plays some games, and fills in the family's log unless None
+if TYPE_CHECKING:
+    from scipy import sparse
+
+# A table's columns by name. A column with missing values is a masked array.
+Columns = dict[str, Array]
+# Plays a range of games. Its argument is the family's log to fill in, or None.
+Play = Callable[[Any], Outcomes]
 
 
 class CannotCompile(ValueError):
-    """A user's code that numba doesn't take. It can still run in plain Python."""
+    """Raised when numba cannot compile a user's code, which can still run in plain Python."""
 
 
-class Method:
-    """An engine or a solver. It is never given a game with an option that it doesn't list."""
+class OptionSupport:
+    """The base of engines and solvers, which list the options that they implement.
+
+    Neither is given a game that changes any other option, so a new option cannot be ignored.
+    """
 
     options: ClassVar[frozenset[str]]
 
-    def gap(self, game: Any) -> str | None:
-        """What it lacks for a game, in words; None if it lacks nothing."""
+    def unsupported(self, game: Any) -> str | None:
+        """Name a part of the game that this cannot handle, or return None if there is none."""
         for option, value in options_in_force(game).items():
             if option not in self.options:
                 return f"{option}={checks.shown(value)}"
         return None
 
 
-class Engine(Method):
-    """One way to play. All of a game's engines give the same outcomes."""
+class Engine(OptionSupport):
+    """One implementation of play. All of a game's engines give the same outcomes for a seed."""
 
     name: ClassVar[str]  # "numba", "numpy" or "reference"
 
     def play(self, game: Any, key: RunKey, numbers: range, halt: Halt, log: Any = None) -> Outcomes:
+        """Play the games with these numbers, and fill in the family's log if one is given."""
         raise NotImplementedError
 
     def seconds(self, game: Any) -> float:
-        """A guess at what one game takes, good to a small factor. It affects no result."""
+        """Estimate the time that one game takes. This guides scheduling and affects no result."""
         return 1e-4
 
     def prepared(self, game: Any, key: RunKey) -> Self:
-        """The engine for one run, after any checks of a user's code. It may raise CannotCompile."""
+        """Check any user's code, and return the engine for one run or raise `CannotCompile`."""
         return self
 
     def is_ready(self, game: Any) -> bool:
-        """Whether it can start without compiling."""
+        """Whether the engine can start without compiling."""
         return True
 
     def count_values(self, values: Array) -> Array:
+        """Count how often each whole number occurs. An engine may have a faster way."""
         return np.bincount(values)
 
 
+class LabelledChain(NamedTuple):
+    """A solver's Markov chain with a label for each state, from which `MarkovChain` is made."""
+
+    states: list[str]
+    start: Array  # the probability of starting in each state
+    transitions: "sparse.csr_array"
+    draws_before_start: int
+    cards_left: Array  # the number of cards in play in each state
+    probabilities: Array  # the entries of `transitions` in order, as floats or Fractions
+    losses: Callable[[], Array]  # computes each seat's chance of losing from each state
+
+
+class Solver(OptionSupport):
+    """Computes a game's exact probabilities. A `max_states` of None means the default limits."""
+
+    def fits(self, game: Any) -> bool:
+        """Whether the game is within the default limits on time and memory."""
+        raise NotImplementedError
+
+    def is_quick(self, game: Any) -> bool:
+        """Whether the game is supported and should be solved within a couple of seconds."""
+        raise NotImplementedError
+
+    def solve(
+        self, game: Any, max_states: int | None, progress: bool | str, *, fractions: bool
+    ) -> Probabilities:
+        raise NotImplementedError
+
+    def labelled(self, game: Any, max_states: int | None, *, fractions: bool) -> LabelledChain:
+        raise NotImplementedError
+
+    def odds(self, game: Any, transcript: Any) -> tuple[Sequence[Game], Array]:
+        """Work out each seat's chance of losing through one replayed game.
+
+        Returns the early positions, which are too large to solve and so must be simulated, and
+        a row of exact chances for each later position.
+        """
+        raise NotImplementedError
+
+
 class Family:
-    """Subclass it with ``games=[...]``, and those classes can be played, saved and loaded."""
+    """Everything that the package asks of a family of games.
+
+    A subclass declared with ``games=[...]`` registers those classes, after which they can be
+    played, saved and loaded. Only `engines` is required.
+    """
 
     engines: ClassVar[Sequence[Engine]]  # the fastest first
-    # For the command line. An option that isn't listed gets a flag by the type of its default.
+    # The command line's flags. Any other option gets a flag that suits the type of its default.
     flags: ClassVar[Mapping[str, Flag]] = {}
     phrases: ClassVar[Phrases] = Phrases()
 
@@ -81,15 +140,15 @@ class Family:
             register(kind, cls())
 
     def engines_of(self, game: Any) -> Sequence[Engine]:
-        """Those that might play a game."""
+        """The engines to consider for a game. Some of them may not support its options."""
         return self.engines
 
-    def settle_flags(self, game: Any, grid: Grid) -> Grid:
-        """The changes to a game's options that some flags' values stand for."""
-        return grid
+    def settle_flags(self, game: Any, values: OptionValues) -> OptionValues:
+        """Turn the values of flags into values of options, where several flags build one option."""
+        return values
 
     def sentences(self, game: Any) -> Iterable[str]:
-        """The rules in plain words, which cover every option."""
+        """Describe the rules in plain words. The sentences must cover every option."""
         options = [name for name in option_names(registered_class(game)) if name != "players"]
         values = listed(f"{name}={getattr(game, name)!r}" for name in options)
         return [
@@ -97,39 +156,39 @@ class Family:
         ]
 
     def contenders(self, game: Any, counts: Mapping[str, Array]) -> tuple[int, ...]:
-        """The game's contenders, with the help of a result's counts where options can't tell."""
+        """`Traits.contenders`, corrected by a result's counts where the options cannot tell."""
         return traits_of(game).contenders
 
-    def solver(self, game: Any) -> Any:
-        """What solves the game exactly, or None."""
+    def solver(self, game: Any) -> Solver | None:
         return None
 
-    def story(self, game: Any, key: RunKey, index: int) -> Transcript:
-        """One game, move by move."""
+    def transcript(self, game: Any, key: RunKey, index: int) -> Transcript:
+        """Play one game and record it move by move."""
         raise TypeError(f"{traits_of(game).name} has no replays")
 
     def records(self, game: Any, games: int, play: Play) -> Columns:
-        """A row for each of some games."""
+        """Play some games, and return the columns of `records` with a row for each game."""
         return outcome_columns(game, play(None))
 
     def record_bytes(self, game: Any) -> int:
-        """The memory that `records` allows for a row. Raising it would refuse released calls."""
+        """The memory that `records` allows for a row. Raising it refuses calls that once worked."""
         return 72
 
     def moves(self, game: Any, lengths: Array, play: Play) -> Columns:
-        """The rows of `moves` for some games of these lengths, without their numbers."""
+        """Play games of known lengths, and return the columns of `moves` without the numbering."""
         raise TypeError(f"{traits_of(game).name} has no table of moves")
 
     def moves_a_step(self, game: Any) -> int:
+        """The number of rows that `moves` has for each step of a game's length."""
         return 1
 
-    def mean_raps(self, game: Any) -> float | None:
-        """The loser's mean penalty in raps, or None if the game has no such thing."""
-        return None
+    def penalties(self, game: Any) -> Sequence[str]:
+        """The names of the penalties that this game's loser pays by custom, for summaries."""
+        return ()
 
-    def pays_raps(self, game: Any) -> bool:
-        """Whether summaries should show that penalty."""
-        return False
+    def mean_penalty(self, game: Any, name: str) -> float | None:
+        """The mean size of a named penalty for the loser, or None if the game cannot have it."""
+        return None
 
     def evening_round(self, game: Any, dealer: int) -> Game:
         """The game that is played once the player who began in this seat is the dealer."""
@@ -138,7 +197,7 @@ class Family:
         )
 
     def fairness_options(self, game: Any) -> dict[str, Sequence[Any]]:
-        """The options among which `fairest_rules` looks, with their values."""
+        """The options that `fairest_rules` varies, each with the values to try."""
         return {}
 
 
@@ -148,15 +207,13 @@ def family_of(game: Game) -> Family:
 
 
 def outcome_columns(game: Game, outcomes: Outcomes) -> Columns:
-    """Outcomes as `records` shows them."""
-    finished = outcomes["seat"] != NO_SEAT
+    """The columns of `records` that every game has."""
+    seat_column = "loser" if traits_of(game).outcome == "loss" else "winner"
     columns = {
-        # -1 and not a missing value, which pandas would drop from denominators.
-        "loser" if traits_of(game).outcome == "loss" else "winner": outcomes["seat"]
-        .view(np.int8)
-        .astype(np.int64),
+        # An unfinished game gets -1, because pandas would leave a missing value out of a mean.
+        seat_column: outcomes["seat"].view(np.int8).astype(np.int64),
         "length": outcomes["length"].astype(np.int64),
-        "finished": finished,
+        "finished": outcomes["seat"] != NO_SEAT,
     }
     for name, kind, *_ in traits_of(game).counts:
         if kind == "score":
@@ -167,4 +224,5 @@ def outcome_columns(game: Game, outcomes: Outcomes) -> Columns:
 
 
 def by_seat(name: str, rows: Array) -> Columns:
+    """Make a column for each seat, named `name_0`, `name_1` and so on."""
     return {f"{name}_{seat}": row for seat, row in enumerate(rows)}

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from oldmaid_sim._util import checks, typed_numbers
 
 Reader = Callable[[str, str], Any]  # from a name for errors and the typed text to a value
-Grid = dict[str, list[Any]]  # each option's values; one value, outside a sweep
+OptionValues = dict[str, list[Any]]  # each option's values; one value, outside a sweep
 
 
 def as_typed(name: str, text: str) -> str:

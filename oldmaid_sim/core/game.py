@@ -1,4 +1,8 @@
-"""The base class of all games, what the package may ask of a game, and its form in files."""
+"""The base class of all games, the facts that a game declares, and its form in saved files.
+
+`Game` is public, so its internal members begin with an underscore. Other modules read them
+through the functions here, such as `traits_of` and `rules_key`.
+"""
 
 import dataclasses
 import json
@@ -10,37 +14,41 @@ from oldmaid_sim._util import checks
 
 
 class Count(NamedTuple):
-    """Something that a game keeps count of, besides its length and who lost or won."""
+    """Something that is recorded for each game, besides its length and who lost or won."""
 
     name: str
-    # A game gives one seat, or a yes or no, or a whole number for every seat.
+    # Each game gives one seat ("seat"), a yes or no ("flag"), or a number for every seat ("score").
     kind: Literal["seat", "flag", "score"]
-    words: str
-    values: range = range(0)  # all that a score can be
+    words: str  # how tables and charts name it
+    values: range = range(0)  # every value that a score can take
 
 
 class OwnCode(NamedTuple):
     """A user's class inside a game. Its name stands for it in the random stream and in files."""
 
-    noun: str  # such as "strategy"
-    option: str
+    noun: str  # what messages call this kind of code
+    option: str  # the option that holds it
     name: str
     version: str | None
     code: object  # None in a game that was loaded from a file
 
 
 class Traits(NamedTuple):
-    """What the rest of the package needs to know about a game. `traits_of` gives it."""
+    """What the rest of the package needs to know about a game. See `traits_of`."""
 
     name: str  # such as "Old Maid"
-    contenders: tuple[int, ...]  # the seats that a fair game would single out equally often
-    outcome: Literal["loss", "win"] = "win"  # what happens to the seat that is singled out
-    step: str = "turn"  # one of what the game's length counts
+    contenders: tuple[int, ...]  # the seats that would lose, or win, equally often in a fair game
+    outcome: Literal["loss", "win"] = "win"  # whether a game ends by naming a loser or a winner
+    step: str = "turn"  # the unit of a game's length, such as "draw"
     cap: int | None = None  # the length at which a game is stopped as unfinished
     cap_option: str = ""  # the option that sets the cap
     counts: tuple[Count, ...] = ()
     own_code: Sequence[OwnCode] = ()
-    fixed_table: bool = False  # whether `players` has one value only
+    fixed_table: bool = False  # whether `players` can have only one value
+    # The option that holds a list with each seat's strategy, if the game has one. Tournaments
+    # set it, and on the command line they enter `strategies` unless others are named.
+    strategy_option: str = ""
+    strategies: tuple[str, ...] = ()
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -59,12 +67,12 @@ class Game:
     _kind: ClassVar[str]  # stands for the class in files and in the random stream's key
     # Files of format 1 list these options even at their defaults. Never add to them.
     _format_1_options: ClassVar[tuple[str, ...]] = ()
-    # Set by the game's Family: itself, and the class that it knows, which this may extend.
+    # `register` sets the game's Family, and the registered class, which a user's class may extend.
     _family: ClassVar[Any] = None
     _base: ClassVar[type["Game"]]
 
     def __new__(cls, *args: Any, **options: Any) -> Self:
-        # Runs before the generated __init__, whose own error would suggest nothing.
+        # This runs before the generated __init__, whose own error suggests no similar option.
         check_option_names(cls, options)
         return super().__new__(cls)
 
@@ -110,7 +118,7 @@ class Game:
 
     @classmethod
     def _to_data(cls, option: str, value: Any) -> Any:
-        """An option's value as JSON data."""
+        """Convert an option's value to JSON data. `_from_data` does the reverse."""
         return value
 
     @classmethod
@@ -118,9 +126,9 @@ class Game:
         return data
 
     def _rules(self) -> dict[str, Any]:
-        """All that affects play, as JSON data in a normal form, without labels or defaults.
+        """Everything that affects play, as JSON data in a normal form, without labels or defaults.
 
-        Seeds depend on it: a new option must add nothing here while it is at its default.
+        The random numbers depend on it, so a new option must add nothing while at its default.
         """
         return changed_options(self)
 
@@ -138,7 +146,7 @@ class Game:
         object.__setattr__(self, option, value)
 
 
-KINDS: dict[str, type[Game]] = {}  # by the name that files use
+KINDS: dict[str, type[Game]] = {}  # the registered classes, by the name that files use
 
 
 def register(kind: type[Game], family: object) -> None:
@@ -148,17 +156,17 @@ def register(kind: type[Game], family: object) -> None:
 
 
 def registered_family(game: Game) -> Any:
-    """A game's `Family`, which this module can't name. `family_of` gives it with its type."""
+    """A game's `Family`, which this module cannot import. `family_of` returns it with its type."""
     return game._family
 
 
 def registered_class(game: Game) -> type[Game]:
-    """The class that a game's family knows. The game's own class may extend it."""
+    """The class that a game's family registered. The game's own class may extend it."""
     return game._base
 
 
 def kind_name(game: Game) -> str:
-    """What stands for a game's class in files."""
+    """The name of a game's class in saved files."""
     return game._kind
 
 
@@ -167,7 +175,7 @@ def traits_of(game: Game) -> Traits:
 
 
 def options_in_force(game: Game) -> dict[str, Any]:
-    """The options that are off their defaults, even if a subclass has made them its own."""
+    """The options that differ from the registered class's defaults, which a subclass may change."""
     return game._in_force
 
 
@@ -177,7 +185,7 @@ def rules_key(game: Game) -> str:
 
 
 def state_to_pickle(value: object) -> dict[str, Any]:
-    """Attributes without cached properties, so that use doesn't change a hash such as joblib's."""
+    """An object's attributes without cached properties, so that use never changes its pickle."""
     return {
         name: attribute
         for name, attribute in vars(value).items()
@@ -234,7 +242,7 @@ def check_game(value: object, name: str = "game") -> Game:
 
 
 def check_own_code(games: Iterable[Game]) -> None:
-    """Refuse unlike code under one name: it would share labels and random numbers."""
+    """Refuse two different classes with one name, which would share labels and random numbers."""
     first_with: dict[tuple[str, str], object] = {}
     for own in (own for game in games for own in game._traits.own_code if own.code is not None):
         if not _alike(first_with.setdefault((own.noun, own.name), own.code), own.code):
@@ -249,12 +257,12 @@ def _alike(one: object, other: object) -> bool:
         return one is other
     try:
         return one is other or (type(one) is type(other) and bool(vars(one) == vars(other)))
-    except ValueError:  # arrays among their attributes
+    except ValueError:  # Some attributes are arrays, whose comparison has no single answer.
         return False
 
 
 def game_to_data(game: Game) -> dict[str, Any]:
-    """A later option is left out at its default, so adding one changes no game's data."""
+    """A game as JSON data. Options newer than format 1 are left out while at their defaults."""
     written = {*game._format_1_options, *game._in_force}
     options = {
         name: game._to_data(name, getattr(game, name))

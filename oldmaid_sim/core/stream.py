@@ -1,22 +1,12 @@
 """The random stream: every random number is a function of (rules, seed, game number, position).
 
 This module is the definition, in plain Python; the fast engines compute the same numbers.
-Seeds give the same games for good, so nothing here may change within a `STREAM_VERSION`.
+A seed must give the same games in every release, so nothing here may change unless
+`STREAM_VERSION` does.
 
-Positions within a game, for a deck of n cards:
-
-================  =====================================  ===============================
-position          Old Maid                               passing games
-================  =====================================  ===============================
-0 to n - 1        the seat of each card                  the seat of each card
-from n upward     one a draw: the card picked            `WORDS_A_TURN` for each choice
-from -1 downward  the order of seats that go out at once `WINNER_TIE`, `FIRST_TARGET`
-`BLUFF` downward  one a draw: is an odd card picked?
-`UNSEEN` upward   the groups of a position's unseen cards
-================  =====================================  ===============================
-
-In a position, 0 upward chooses which card of its group each unseen card is. With house rules,
-n upward serves every choice in the order in which they are made.
+Each game has its own sequence of 32-bit random words, and any word can be computed directly from
+its position. With a deck of n cards, the deal uses positions 0 to n - 1. Each family's `rules`
+module says which positions serve its other random choices.
 """
 
 import hashlib
@@ -39,14 +29,6 @@ WORD_MIX_2 = 0x735A2D97
 # 32 bits. The relative bias is then under 64 / 2**26, which is less than 1e-6.
 SMALL_BITS = 6
 
-OUT_TIE = -1
-BLUFF = -64
-UNSEEN = 2**30
-WINNER_TIE = -1
-FIRST_TARGET = -2  # less the seat's number
-WORDS_A_TURN = 4  # the pick, a new target, and so on; a user's strategy gets all four
-NEW_TARGET = 1
-
 _U64 = 2**64 - 1
 U32 = 2**32 - 1
 _Item = TypeVar("_Item")
@@ -66,14 +48,14 @@ def run_key(game: Game, seed: int) -> RunKey:
 
 
 def word_at(counter: int) -> int:
-    """32 random bits. Only the top ones are ever decisive, so the hash ends on a multiply."""
+    """Hash a counter to 32 random bits. Only the top bits matter, so no final shift is needed."""
     mixed = counter & U32
     mixed = ((mixed ^ mixed >> 16) * WORD_MIX_1) & U32
     return ((mixed ^ mixed >> 15) * WORD_MIX_2) & U32
 
 
 def scaled(word: int, bound: int) -> int:
-    """From a word to a uniform integer under a bound of at most 2**31."""
+    """Turn a random word into a uniform integer below `bound`, which is at most 2**31."""
     return (word >> SMALL_BITS << SMALL_BITS if bound <= 1 << SMALL_BITS else word) * bound >> 32
 
 

@@ -1,4 +1,4 @@
-"""What engines return for each game, and the counts or probabilities that a result keeps."""
+"""What engines return for each game, the totals that a result keeps, and stopping an engine."""
 
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
@@ -13,12 +13,13 @@ from oldmaid_sim.core.game import Game, traits_of
 
 @dataclass(frozen=True, eq=False)
 class Tally:
-    """Counts, which add."""
+    """The counts from some games. Two tallies of the same rules can be added."""
 
     games: int
     seat: Array  # games lost, or won, by each seat
     length: Array  # finished games of each length
-    # The game's own: games by seat, in all, or by seat and value, as each `Count.kind` says.
+    # One array for each of `Traits.counts`. It holds the games for each seat if the kind is
+    # "seat", their total for a "flag", and the games for each seat and value for a "score".
     counts: dict[str, Array]
 
     @property
@@ -27,7 +28,7 @@ class Tally:
 
     @property
     def timed(self) -> int:
-        """The games whose length is known, or known to be past the cap."""
+        """The number of games whose length is known, or is known to be past the cap."""
         return int(self.length.sum()) + self.games - self.finished
 
     def __add__(self, other: "Tally") -> "Tally":
@@ -40,7 +41,7 @@ class Tally:
 
 @dataclass(frozen=True, eq=False)
 class Observed(Tally):
-    """Counts of games that people played: all finished, perhaps without lengths, and no others."""
+    """Counts from games that people played. All are finished, and their lengths may be unknown."""
 
     names: tuple[str, ...] | None
     blank_rows: int
@@ -63,8 +64,8 @@ Frequencies = Tally | Probabilities
 
 NO_SEAT = 255
 
-# Arrays whose last axis runs over games: "seat" is the loser or the winner, or NO_SEAT if the
-# game is unfinished; then "length"; then one for each of the game's own counts.
+# Arrays whose last axis runs over games. "seat" holds the loser or the winner, or NO_SEAT if the
+# game is unfinished, and "length" holds the length. There is also one for each of `Traits.counts`.
 Outcomes = dict[str, Array]
 
 
@@ -80,6 +81,8 @@ def blank_outcomes(game: Game, games: int) -> Outcomes:
 
 
 def tally(game: Game, outcomes: Outcomes, count_values: Callable[[Array], Array]) -> Tally:
+    """Add up the outcomes of some games."""
+
     def histogram(values: Array, size: int) -> Array:
         found = count_values(values)[:size]
         return np.concatenate([found, np.zeros(size - len(found), np.int64)])
@@ -107,7 +110,7 @@ class Halted(Exception):
 
 
 class Halt:
-    """Set by the main thread on Ctrl-C. It is an array so that compiled code can watch it."""
+    """A request to stop, as on Ctrl-C. It is kept in an array so that compiled code can read it."""
 
     def __init__(self) -> None:
         self.flag = np.zeros(1, np.uint8)
@@ -116,7 +119,7 @@ class Halt:
         self.flag[0] = 1
 
     def watched(self) -> AbstractContextManager[None]:
-        """A task runs inside this, so that a halt from another process can reach it."""
+        """The context in which a task runs. A subclass uses it to listen to another process."""
         return nullcontext()
 
     def check(self) -> None:

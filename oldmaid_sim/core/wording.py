@@ -13,13 +13,14 @@ from oldmaid_sim.core.game import (
     traits_of,
 )
 
-Wording = Callable[[Game, str], str]  # one of a game's options, by its name
+Wording = Callable[[Game, str], str]  # puts one of a game's options, given by name, in words
 
+# Each preset's title, by its kind of game and the options that it changes.
 _TITLES: dict[frozenset[tuple[str, object]], str] = {}
 
 
 def add_title(game: Game, title: str) -> None:
-    """Name a preset, and so the games that have all of its options."""
+    """Register a preset's title. It also names any game that has all of the preset's options."""
     _TITLES[frozenset({**changed_options(game), "kind": kind_name(game)}.items())] = title
 
 
@@ -44,7 +45,7 @@ def _as_typed(game: Game, name: str) -> str:
 
 
 def title_of(game: Game, *, leave_out: tuple[str, ...] = (), wording: Wording = _as_typed) -> str:
-    """What is played: the nearest preset's title, the table size and the other options."""
+    """A game's title: that of the nearest preset, then the table size and any other options."""
     options = {
         name: value for name, value in changed_options(game).items() if name not in leave_out
     }
@@ -63,7 +64,7 @@ def title_of(game: Game, *, leave_out: tuple[str, ...] = (), wording: Wording = 
 def shared_title(
     games: Sequence[Game], *, leave_out: tuple[str, ...] = (), wording: Wording = _as_typed
 ) -> str:
-    """What some games have in common."""
+    """A title for several games, which leaves out the options in which they differ."""
     first = games[0]
     if any(type(game) is not type(first) for game in games):
         return " and ".join(dict.fromkeys(traits_of(game).name for game in games))
@@ -76,10 +77,12 @@ def shared_title(
 
 
 class Phrases:
-    """A family's words for its options. These plain ones serve where it has none."""
+    """How a family words its options. The defaults here are built from the options' names."""
 
-    headings: ClassVar[dict[str, str]] = {}  # over an option's values, as on an axis
-    seat_option: ClassVar[str] = ""  # one with a value a seat, which can stand under the seats
+    # The heading for each option's values, as on a chart's axis.
+    headings: ClassVar[dict[str, str]] = {}
+    # An option with a value for each seat, which a chart may show under the seats' labels.
+    seat_option: ClassVar[str] = ""
 
     def option(self, game: Any, name: str) -> str:
         value, words = getattr(game, name), name.replace("_", " ")
@@ -111,7 +114,7 @@ def option_in_words(game: Game, name: str) -> str:
 
 
 def title_in_words(*games: Game, leave_out: tuple[str, ...] = ()) -> str:
-    """What is played, or what several games have in common."""
+    """The title of one game or of several, with the options in the family's own phrases."""
     return shared_title(games, leave_out=leave_out, wording=option_in_words)
 
 
@@ -127,7 +130,7 @@ def seat_in_words(seat: int) -> str:
 
 
 def seats_in_words(values: Sequence[str]) -> str:
-    """A value a seat, such as "seat 0 greedy, the rest patient"."""
+    """Describe one value for each seat, as in "seat 0 greedy, the rest patient"."""
     seats: dict[str, list[str]] = {}
     for seat, value in enumerate(values):
         seats.setdefault(value, []).append(str(seat))

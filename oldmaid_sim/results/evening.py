@@ -10,7 +10,7 @@ from oldmaid_sim._util.words import counted
 from oldmaid_sim.core.game import Game
 from oldmaid_sim.core.wording import title_in_words
 from oldmaid_sim.results import summary
-from oldmaid_sim.results.result import Result, sources_of
+from oldmaid_sim.results.result import Result, frequencies_of, sources_of
 from oldmaid_sim.results.tables import in_unit
 from oldmaid_sim.stats.intervals import Interval, check_confidence
 from oldmaid_sim.stats.rounds import loss_distribution, mean_losses
@@ -106,8 +106,9 @@ class Evening(summary.Summarised):
         self, figure: Callable[..., Interval], index: pd.Index, confidence: float
     ) -> pd.DataFrame:
         check_confidence(confidence)
+        by_dealer = [frequencies_of(result) for result in self.results]
         rows = [
-            np.column_stack(figure(self.results, player, self.rounds, self.dealer, confidence))
+            np.column_stack(figure(by_dealer, player, self.rounds, self.dealer, confidence))
             for player in range(self.game.players)
         ]
         return pd.DataFrame(np.vstack(rows), index, ["estimate", "low", "high"])

@@ -116,10 +116,10 @@ class Result(summary.Summarised):
             Indexed by `seat`, with `estimate`, `low` and `high`: the chance of losing times
             the mean of `Deck.raps`.
         """
-        mean = family_of(self.game).mean_raps(self.game)
+        mean = family_of(self.game).mean_penalty(self.game, "raps")
         if mean is None or traits_of(self.game).outcome != "loss":
             raise self._lacks("raps_by_seat")
-        return tables.raps_by_seat(self.loss_by_seat(confidence, simultaneous), mean)
+        return tables.penalty_by_seat(self.loss_by_seat(confidence, simultaneous), mean)
 
     def chips_by_seat(self, confidence: float = 0.95, simultaneous: bool = False) -> pd.DataFrame:
         """Each seat's mean net chips a game of Ochse. Nobody pays in an unfinished game.

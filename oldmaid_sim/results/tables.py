@@ -66,14 +66,14 @@ def count_by_seat(
     return in_unit("mean", pd.DataFrame(scores, dtype=float).rename_axis("seat"))
 
 
-def raps_by_seat(losses: pd.DataFrame, mean_raps: float) -> pd.DataFrame:
-    return in_unit("mean", losses[["estimate", "low", "high"]].astype(float) * mean_raps)
+def penalty_by_seat(losses: pd.DataFrame, mean_penalty: float) -> pd.DataFrame:
+    return in_unit("mean", losses[["estimate", "low", "high"]].astype(float) * mean_penalty)
 
 
 def seat_table_names(game: Game) -> list[str]:
     """The tables by seat that suit a game."""
     own = [count.name for count in traits_of(game).counts if count.kind != "flag"]
-    return [traits_of(game).outcome, *own, *(["raps"] if family_of(game).pays_raps(game) else [])]
+    return [traits_of(game).outcome, *own, *family_of(game).penalties(game)]
 
 
 def seat_tables(game: Game, frequencies: Frequencies) -> dict[str, pd.DataFrame]:
@@ -84,8 +84,9 @@ def seat_tables(game: Game, frequencies: Frequencies) -> dict[str, pd.DataFrame]
     for count in traits_of(game).counts:
         if count.kind != "flag" and count.name in frequencies.counts:
             tables[count.name] = count_by_seat(frequencies, count, 0.95)
-    if "raps" in seat_table_names(game):
-        tables["raps"] = raps_by_seat(tables["loss"], family_of(game).mean_raps(game) or 0)
+    family = family_of(game)
+    for name in family.penalties(game):
+        tables[name] = penalty_by_seat(tables["loss"], family.mean_penalty(game, name) or 0)
     return tables
 
 

@@ -109,7 +109,7 @@ class Tournament(summary.Summarised):
 
     @property
     def _title(self) -> str:
-        return title_in_words(self.game, leave_out=("strategy",))
+        return title_in_words(self.game, leave_out=(traits_of(self.game).strategy_option,))
 
     @property
     def _source(self) -> str:

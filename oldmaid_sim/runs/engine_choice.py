@@ -44,7 +44,9 @@ def numba_trouble() -> str | None:
 
 def engines_for(game: Game) -> dict[str, Engine]:
     """By name, the engines that implement all of a game's options; the fastest first."""
-    return {each.name: each for each in family_of(game).engines_of(game) if not each.gap(game)}
+    return {
+        each.name: each for each in family_of(game).engines_of(game) if not each.unsupported(game)
+    }
 
 
 def check_playable(game: Game, engine: str) -> None:
@@ -56,12 +58,16 @@ def check_playable(game: Game, engine: str) -> None:
             )
     able, known = engines_for(game), family_of(game).engines_of(game)
     if not able:
-        raise ValueError(f"no engine can play {traits_of(game).name} with {known[-1].gap(game)}")
+        raise ValueError(
+            f"no engine can play {traits_of(game).name} with {known[-1].unsupported(game)}"
+        )
     if engine not in ("auto", *able):
-        gap = next((each.gap(game) for each in known if each.name == engine), traits_of(game).name)
+        unsupported = next(
+            (each.unsupported(game) for each in known if each.name == engine), traits_of(game).name
+        )
         instead = next(name for name in (*able, "numba") if name != "numba" or len(able) == 1)
         raise ValueError(
-            f"{checks.setting('engine', engine)} does not cover {gap}; "
+            f"{checks.setting('engine', engine)} does not cover {unsupported}; "
             f"use {checks.setting('engine', 'auto')} or {instead!r}"
         )
 

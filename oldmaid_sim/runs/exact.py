@@ -1,11 +1,11 @@
 """Exact answers, from the solver of a game's family."""
 
-from typing import Any
+import pandas as pd
 
 from oldmaid_sim._util import checks
 from oldmaid_sim._util.limits import EXACT_STATES, LABELLED_STATES
 from oldmaid_sim._util.progress import check_progress
-from oldmaid_sim.core.family import family_of
+from oldmaid_sim.core.family import Solver, family_of
 from oldmaid_sim.core.game import Game, check_game, traits_of
 from oldmaid_sim.results.markov_chain import MarkovChain
 from oldmaid_sim.results.result import Result
@@ -87,14 +87,23 @@ def markov_chain(
     fractions = checks.flag("fractions", fractions)
     limit = checks.whole_number("max_states", max_states, 1, None)
     given = None if max_states is LABELLED_STATES else limit
-    chain: MarkovChain = _solver_for(game).labelled(game, given, fractions=fractions)
-    return chain
+    chain = _solver_for(game).labelled(game, given, fractions=fractions)
+    return MarkovChain(
+        chain.states,
+        pd.Series(chain.start, pd.Index(chain.states, name="state"), name="start"),
+        chain.transitions,
+        chain.draws_before_start,
+        game,
+        chain.cards_left,
+        chain.probabilities,
+        chain.losses,
+    )
 
 
 def fits(game: Game) -> bool:
     """Whether `exact` takes a game within its default limits."""
     solver = family_of(game).solver(game)
-    return solver is not None and not solver.gap(game) and solver.fits(game)
+    return solver is not None and not solver.unsupported(game) and solver.fits(game)
 
 
 def solve_fitting(game: Game) -> Result:
@@ -102,13 +111,13 @@ def solve_fitting(game: Game) -> Result:
     return exact(game, max_states=4 * EXACT_STATES, progress=False)
 
 
-def _solver_for(game: Game) -> Any:
+def _solver_for(game: Game) -> Solver:
     solver = family_of(check_game(game)).solver(game)
     advice = f"use {checks.term('simulate()')}"
     if solver is None:
         raise ValueError(
             f"only Old Maid can be solved exactly, not {traits_of(game).name}; {advice}"
         )
-    if gap := solver.gap(game):
-        raise ValueError(f"{gap} cannot be solved exactly; {advice}")
+    if unsupported := solver.unsupported(game):
+        raise ValueError(f"{unsupported} cannot be solved exactly; {advice}")
     return solver

@@ -18,12 +18,12 @@ from oldmaid_sim.runs.simulate import check_games, simulate
 
 def odds(replay: Replay, games: float, rng: Rng) -> pd.DataFrame:
     """What `Replay.odds` returns."""
-    game, story, games = replay.game, replay._story, check_games(games)
+    game, transcript, games = replay.game, replay._story, check_games(games)
     seed = derived_seed(replay.seed) if rng is None else seed_from(rng)
     solver = family_of(game).solver(game)
     if solver is None:
         raise ValueError(f"odds() is only for Old Maid, not {traits_of(game).name}")
-    early, late = solver.odds(game, story)
+    early, late = solver.odds(game, transcript)
     rows = []
     with progress_bar("auto" if early else False, len(early), "positions") as advance:
         for position in early:
@@ -31,7 +31,7 @@ def odds(replay: Replay, games: float, rng: Rng) -> pd.DataFrame:
             rows.append(result.loss_by_seat()["estimate"].to_numpy())
             advance(1)
 
-    lengths = range(story.length + 1)[-len(early) - len(late) :]
+    lengths = range(transcript.length + 1)[-len(early) - len(late) :]
     table = pd.DataFrame(np.vstack([*rows, late]), lengths)
     table = table.rename_axis(index="length", columns="seat")
     source = f"exact from length {lengths[len(early)]}"
@@ -67,6 +67,8 @@ def replay(game: Game, index: int, *, rng: Rng) -> Replay:
     check_playable(game, "reference")
     index = checks.whole_number("index", index, 0, MAX_GAMES - 1)
     seed = repeatable_seed(rng)
-    story = family_of(game).story(game, run_key(game, seed), index)
-    hands = story.dealt, story.final_hands, story.set_aside
-    return Replay(game, index, seed, story.length, *hands, story.finishing_order, story, odds)
+    transcript = family_of(game).transcript(game, run_key(game, seed), index)
+    hands = transcript.dealt, transcript.final_hands, transcript.set_aside
+    return Replay(
+        game, index, seed, transcript.length, *hands, transcript.finishing_order, transcript, odds
+    )

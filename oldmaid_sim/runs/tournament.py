@@ -6,7 +6,7 @@ from typing import Any
 
 from oldmaid_sim._util import checks
 from oldmaid_sim._util.limits import MAX_STRATEGIES
-from oldmaid_sim.core.game import Game, check_game, check_own_code, option_names, traits_of
+from oldmaid_sim.core.game import Game, check_game, check_own_code, traits_of
 from oldmaid_sim.core.wording import option_label
 from oldmaid_sim.results.tournament import Tournament
 from oldmaid_sim.runs.engine_choice import check_playable
@@ -53,18 +53,18 @@ def tournament(
     >>> contest.best_replies()["best_reply"].to_dict()
     {'patient': 'patient', 'random': 'patient'}
     """
-    if "strategy" not in option_names(check_game(game)):
+    if not (option := traits_of(check_game(game)).strategy_option):
         raise ValueError(
-            f"a tournament is for the passing games; {traits_of(game).name} "
+            f"a tournament compares strategies, and {traits_of(game).name} "
             "has no strategies to rank"
         )
     wanted = LINE_UP_GAMES if games is precision is None else games_wanted(games, precision)
     settings = Settings(engine, workers, executor, progress)
-    entrants = _entrants(game, strategies)
+    entrants = _entrants(game, option, strategies)
     line_ups = {}
     for strategy, against, seat in product(entrants, entrants, range(game.players)):
         seated = [entrants[strategy if each == seat else against] for each in range(game.players)]
-        line_up = game.replace(strategy=seated[0] if strategy == against else seated)
+        line_up = game.replace(**{option: seated[0] if strategy == against else seated})
         check_playable(line_up, settings.engine)
         line_ups[strategy, against, seat] = line_up
     seed = seed_from(rng)
@@ -74,15 +74,15 @@ def tournament(
     return Tournament(game, tuple(entrants), wanted, seed, results)
 
 
-def _entrants(game: Game, strategies: object) -> dict[str, Any]:
+def _entrants(game: Game, option: str, strategies: object) -> dict[str, Any]:
     """The strategies in their normal form, by label."""
     wanted = "a list of strategies, such as ['patient', 'greedy']"
     if isinstance(strategies, set | frozenset):
         raise TypeError(f"strategies must be {wanted}; a set has no order")
     labels = list(strategies) if isinstance(strategies, Mapping) else None
     given = strategies.values() if isinstance(strategies, Mapping) else strategies
-    tables: list[Any] = [
-        game.replace(strategy=[each] * game.players)
+    tables = [
+        game.replace(**{option: [each] * game.players})
         for each in checks.items_of("strategies", given, MAX_STRATEGIES, wanted=wanted)
     ]
     if len(tables) < 2:
@@ -90,7 +90,7 @@ def _entrants(game: Game, strategies: object) -> dict[str, Any]:
     check_own_code(tables)
     entrants: dict[str, Any] = {}
     for place, table in enumerate(tables):
-        strategy = table.strategy[0]
+        strategy = getattr(table, option)[0]
         label = str(option_label(strategy) if labels is None else check_label(labels[place]))
         if label in entrants or strategy in entrants.values():
             raise ValueError(f"strategies has {checks.shown(label)} twice; enter each one once")

@@ -2,7 +2,7 @@
 
 `chances[case, dealer, player]` is the chance that a player loses a round with that dealer. The
 first axis holds several cases, so that sampling error can be carried through in one pass.
-`results` has one round for each dealer, and one result may serve several dealers.
+`by_dealer` has one round's frequencies for each dealer. One object may serve several dealers.
 """
 
 from collections.abc import Iterator, Mapping, Sequence
@@ -10,7 +10,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 
 from oldmaid_sim._util.arrays import Array
-from oldmaid_sim.results.result import Result, frequencies_of
+from oldmaid_sim.core.tally import Frequencies, Tally
 from oldmaid_sim.stats.intervals import Interval, normal_quantile, wilson
 
 _STEPS = 9  # the points tried along one share's interval
@@ -24,18 +24,18 @@ def dealers_reached(players: int, rounds: int, dealer: str) -> range:
 
 
 def mean_losses(
-    results: Sequence[Result], player: int, rounds: int, dealer: str, confidence: float
+    by_dealer: Sequence[Frequencies], player: int, rounds: int, dealer: str, confidence: float
 ) -> Interval:
     """A player's mean losses, with their interval.
 
     Each independent share is moved across its Wilson interval in turn, and the changes in the
     mean are added in quadrature (MOVER).
     """
-    estimate = _mean(_chances(results, {}), player, rounds, dealer)[0]
+    estimate = _mean(_chances(by_dealer, {}), player, rounds, dealer)[0]
     below = above = 0.0
-    for key, counts in _samples(results).items():
+    for key, counts in _samples(by_dealer).items():
         for moved in _moved_shares(counts, player, confidence):
-            change = _mean(_chances(results, {key: moved}), player, rounds, dealer) - estimate
+            change = _mean(_chances(by_dealer, {key: moved}), player, rounds, dealer) - estimate
             # This is the most by which a peak between two of the points can pass them.
             between = np.abs(np.diff(change, 2)).max() / 8
             below = np.hypot(below, max(between - change.min(), 0))
@@ -44,25 +44,25 @@ def mean_losses(
 
 
 def loss_distribution(
-    results: Sequence[Result], player: int, rounds: int, dealer: str, confidence: float
+    by_dealer: Sequence[Frequencies], player: int, rounds: int, dealer: str, confidence: float
 ) -> Interval:
     """A player's chance of each number of losses from 0 to `rounds`, with intervals.
 
     These chances are far from linear in the shares, so errors can't be added in quadrature.
     Instead all the shares are drawn many times from what the counts leave plausible.
     """
-    estimate = _distribution(_chances(results, {})[0], player, rounds, dealer)
-    if not (samples := _samples(results)):
+    estimate = _distribution(_chances(by_dealer, {})[0], player, rounds, dealer)
+    if not (samples := _samples(by_dealer)):
         return Interval(estimate, estimate, estimate)
     rng = np.random.default_rng(np.concatenate(list(samples.values())))  # The answer repeats.
     draws = 999 if rounds <= 100 else 119  # A long evening makes each draw costly.
     shares = {
         key: rng.dirichlet(_weights(each, confidence), draws) for key, each in samples.items()
     }
-    cases = _chances(results, shares)
+    cases = _chances(by_dealer, shares)
     # Noise makes it seem to matter more than it does who deals, which thins the tails. So the
     # draws are also tried with each dealer's chances pulled towards the evening's average.
-    deals = np.bincount(np.arange(rounds) % len(results), minlength=len(results))
+    deals = np.bincount(np.arange(rounds) % len(by_dealer), minlength=len(by_dealer))
     average = np.average(cases, axis=1, weights=deals, keepdims=True)
     kept = max(_real_unevenness(counts, confidence) for counts in samples.values())
     drawn, evened = (
@@ -80,16 +80,18 @@ def loss_distribution(
     )
 
 
-def _samples(results: Sequence[Result]) -> dict[int, Array]:
-    """The counts of each distinct result that has sampling error, by the result's id."""
-    return {id(each): frequencies_of(each).seat for each in results if each.games}
+def _samples(by_dealer: Sequence[Frequencies]) -> dict[int, Array]:
+    """The counts of each distinct round that has sampling error, by the id of its tally."""
+    return {id(each): each.seat for each in by_dealer if isinstance(each, Tally)}
 
 
-def _chances(results: Sequence[Result], cases: Mapping[int, Array]) -> Array:
-    """The results' chances, but with a row of shares a case for those whose id is in `cases`."""
+def _chances(by_dealer: Sequence[Frequencies], cases: Mapping[int, Array]) -> Array:
+    """The rounds' chances, but with a row of shares a case for those whose id is in `cases`."""
     shares = [
-        cases.get(id(each), np.array([frequencies_of(each).seat], float) / (each.games or 1))
-        for each in results
+        cases.get(
+            id(each), np.array([each.seat], float) / (each.games if isinstance(each, Tally) else 1)
+        )
+        for each in by_dealer
     ]
     by_player = [np.roll(rows, dealer, axis=1) for dealer, rows in enumerate(shares)]
     return np.stack(np.broadcast_arrays(*by_player), axis=1)
@@ -112,18 +114,18 @@ def _distribution(chances: Array, player: int, rounds: int, dealer: str) -> Arra
         for lost in np.resize(chances[:, player], rounds):
             so_far = np.convolve(so_far, [1 - lost, lost])
         return so_far
-    by_dealer = np.zeros((len(chances), rounds + 1))
-    by_dealer[0, 0], start, stop = 1, 0, 1
+    state = np.zeros((len(chances), rounds + 1))
+    state[0, 0], start, stop = 1, 0, 1
     for _ in range(rounds):
-        by_loser = chances.T @ by_dealer[:, start:stop]
-        by_dealer[:, start:stop] = by_loser
-        by_dealer[player, start] = 0
-        by_dealer[player, start + 1 : stop + 1] = by_loser[player]
+        by_loser = chances.T @ state[:, start:stop]
+        state[:, start:stop] = by_loser
+        state[player, start] = 0
+        state[player, start + 1 : stop + 1] = by_loser[player]
         # In a long evening most numbers of losses are too unlikely for a float, so skip those.
-        possible = start + np.flatnonzero(by_dealer[:, start : stop + 1].sum(axis=0) > 1e-300)
-        by_dealer[:, start : possible[0]] = by_dealer[:, possible[-1] + 1 : stop + 1] = 0
+        possible = start + np.flatnonzero(state[:, start : stop + 1].sum(axis=0) > 1e-300)
+        state[:, start : possible[0]] = state[:, possible[-1] + 1 : stop + 1] = 0
         start, stop = possible[0], possible[-1] + 1
-    return np.asarray(by_dealer.sum(axis=0))
+    return np.asarray(state.sum(axis=0))
 
 
 def _distributions_by_fourier(chances: Array, player: int, rounds: int, dealer: str) -> Array:

@@ -122,9 +122,8 @@ def test_every_cell_of_the_distribution_is_covered(game, rounds, dealer, games):
     truth, rng, trials = om.evening(game, rounds, dealer), np.random.default_rng(1), 150
     chances, hits = truth.distribution().loc[0, "estimate"].to_numpy(), 0
     for _ in range(trials):
-        _, low, high = loss_distribution(
-            resampled(truth, games, rng).results, 0, rounds, dealer, 0.95
-        )
+        by_dealer = [frequencies_of(each) for each in resampled(truth, games, rng).results]
+        _, low, high = loss_distribution(by_dealer, 0, rounds, dealer, 0.95)
         hits += (low <= chances) & (chances <= high)
     assert stats.binom.cdf(hits.min(), trials, 0.95) > UNLIKELY
 

@@ -10,7 +10,7 @@ from oldmaid_sim._util.arrays import Array
 from oldmaid_sim._util.words import listed
 from oldmaid_sim.backends.simd import NumbaEngine
 from oldmaid_sim.core.deck import Deck
-from oldmaid_sim.core.family import Columns, Engine, Family, Play
+from oldmaid_sim.core.family import Columns, Engine, Family, Play, Solver
 from oldmaid_sim.core.game import options_in_force, traits_of
 from oldmaid_sim.core.stream import RunKey
 from oldmaid_sim.core.transcript import Transcript
@@ -75,7 +75,7 @@ def _could_name_seats(value: object, players: int) -> bool:
     return seats or (len(values) == players and len(set(values)) > 1)
 
 
-RAPS_DECK = Deck.standard(remove="QC", odd="QS")
+SCABBY_QUEEN_DECK = Deck.standard(remove="QC", odd="QS")
 
 
 def _seconds_on_numpy(game: OldMaid) -> float:
@@ -91,10 +91,10 @@ class Compiled(NumbaEngine):
     options = BUILT_IN_OPTIONS
     module = "oldmaid_sim.games.old_maid.simd.engine"
 
-    def gap(self, game: OldMaid) -> str | None:
+    def unsupported(self, game: OldMaid) -> str | None:
         if (groups := len(group_sizes(game))) > 64:
             return f"a deck of {groups} groups (its limit is 64)"
-        return super().gap(game)
+        return super().unsupported(game)
 
     def seconds(self, game: OldMaid) -> float:
         return _seconds_on_numpy(game) / 15
@@ -133,13 +133,14 @@ class OldMaidFamily(Family, games=[OldMaid]):
             return seats_with_cards(hand_sizes(game))
         return usual
 
-    def solver(self, game: OldMaid) -> Any:
-        from oldmaid_sim.games.old_maid.exact.solver import Solver
+    def solver(self, game: OldMaid) -> Solver:
+        # The solver is imported late because it needs scipy, which is slow to import.
+        from oldmaid_sim.games.old_maid.exact.solver import ChainSolver
 
-        return Solver()
+        return ChainSolver()
 
-    def story(self, game: OldMaid, key: RunKey, index: int) -> Transcript:
-        return (recording.story if game.rules else reference.story)(game, key, index)
+    def transcript(self, game: OldMaid, key: RunKey, index: int) -> Transcript:
+        return (recording.transcript if game.rules else reference.transcript)(game, key, index)
 
     def records(self, game: OldMaid, games: int, play: Play) -> Columns:
         log = blank_log(game.players, games)
@@ -153,12 +154,15 @@ class OldMaidFamily(Family, games=[OldMaid]):
         play(log)
         return move_columns(log)
 
-    def mean_raps(self, game: OldMaid) -> float:
+    def penalties(self, game: OldMaid) -> Sequence[str]:
+        is_scabby_queen = game.deck == SCABBY_QUEEN_DECK and traits_of(game).outcome == "loss"
+        return ("raps",) if is_scabby_queen else ()
+
+    def mean_penalty(self, game: OldMaid, name: str) -> float | None:
+        if name != "raps":
+            return None
         raps = game.deck.raps()
         return float(np.dot(raps.index, raps["probability"]))
-
-    def pays_raps(self, game: OldMaid) -> bool:
-        return game.deck == RAPS_DECK and traits_of(game).outcome == "loss"
 
     def fairness_options(self, game: OldMaid) -> dict[str, Sequence[Any]]:
         return {

@@ -10,7 +10,7 @@ from oldmaid_sim._util.typed_numbers import real, whole
 from oldmaid_sim.core.deck import Deck, deck_call
 from oldmaid_sim.core.flags import (
     Flag,
-    Grid,
+    OptionValues,
     as_typed,
     by_seat,
     or_none,
@@ -164,7 +164,7 @@ FLAGS = {
 }
 
 
-def settle(game: OldMaid, grid: Grid) -> Grid:
+def settle(game: OldMaid, grid: OptionValues) -> OptionValues:
     """Build the flags that change the deck into it, and let the hands set the table's size."""
     edits = {name: grid[name][0] for name in FLAGS if name in grid and FLAGS[name].part_of}
     settled = {option: values for option, values in grid.items() if option not in edits}

@@ -25,13 +25,15 @@ from oldmaid_sim.backends.numpy import (
     play_in_pool,
     word_at,
 )
-from oldmaid_sim.core.stream import BLUFF, OUT_TIE, RunKey
+from oldmaid_sim.core.stream import RunKey
 from oldmaid_sim.core.tally import NO_SEAT, Halt, Outcomes, blank_outcomes
 from oldmaid_sim.games.old_maid.log import Log
 from oldmaid_sim.games.old_maid.positions.arrangements import plan_for
 from oldmaid_sim.games.old_maid.positions.parsing import Position
 from oldmaid_sim.games.old_maid.positions.sampling import place_all
 from oldmaid_sim.games.old_maid.rules import (
+    BLUFF,
+    OUT_TIE,
     OldMaid,
     card_groups,
     deal_order,

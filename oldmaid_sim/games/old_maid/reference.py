@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from oldmaid_sim.backends.reference import ReferenceGame
-from oldmaid_sim.core.stream import BLUFF, OUT_TIE, RunKey, Stream
+from oldmaid_sim.core.stream import RunKey, Stream
 from oldmaid_sim.core.tally import Halt, Outcomes, blank_outcomes
 from oldmaid_sim.core.transcript import Move
 from oldmaid_sim.games.old_maid.log import Log, note_out
@@ -15,6 +15,8 @@ from oldmaid_sim.games.old_maid.positions.arrangements import plan_for
 from oldmaid_sim.games.old_maid.positions.parsing import Position
 from oldmaid_sim.games.old_maid.positions.sampling import place_unseen
 from oldmaid_sim.games.old_maid.rules import (
+    BLUFF,
+    OUT_TIE,
     OldMaid,
     card_groups,
     card_names,
@@ -182,7 +184,7 @@ def _note_game(log: Log, row: int, table: OldMaidReference) -> None:
         log.sizes[:, at] = list(map(len, table.moments[number + 1].hands))
 
 
-def story(game: OldMaid, key: RunKey, index: int) -> OldMaidTranscript:
+def transcript(game: OldMaid, key: RunKey, index: int) -> OldMaidTranscript:
     table = OldMaidReference(game, Stream(key, index), keep_moves=True)
     table.play(Halt())
     names = table.names

@@ -36,6 +36,14 @@ BUILT_IN_OPTIONS = BASIC_OPTIONS | {"discard", "bluff", "read"}
 _DEFAULT_DECK = Deck.standard(remove="QH")
 _DEFAULT_MAX_DRAWS = 10_000
 
+# The positions in a game's random stream (see core/stream.py) that serve each choice. With n
+# cards, draw number d picks its card at position n + d. With house rules, the positions from n
+# upward serve all choices in the order in which they are made. A game that starts from `hands`
+# has no deal, and uses the positions from 0 upward to choose each unseen card within its group;
+# the groups themselves come from `sampling.UNSEEN_GROUPS` upward.
+OUT_TIE = -1  # and downward: the order of seats that go out at the same time
+BLUFF = -64  # and downward, one for each draw: whether an odd card is picked
+
 
 @dataclass(frozen=True, repr=False)
 class OldMaid(Game):

@@ -51,8 +51,8 @@ class Compiled(NumbaEngine):
     options = _OPTIONS
     module = "oldmaid_sim.games.passing.simd_engine"
 
-    def gap(self, game: PassingGame) -> str | None:
-        return "a user's own strategy" if traits_of(game).own_code else super().gap(game)
+    def unsupported(self, game: PassingGame) -> str | None:
+        return "a user's own strategy" if traits_of(game).own_code else super().unsupported(game)
 
     def seconds(self, game: PassingGame) -> float:
         return _seconds_on_numpy(game) / 10
@@ -78,8 +78,8 @@ class PassingFamily(Family, games=[MyShipSails, Ochse]):
     flags = FLAGS
     phrases = PassingPhrases()
 
-    def story(self, game: Any, key: RunKey, index: int) -> Transcript:
-        return reference.story(game, key, index)
+    def transcript(self, game: Any, key: RunKey, index: int) -> Transcript:
+        return reference.transcript(game, key, index)
 
     def moves(self, game: PassingGame, lengths: Array, play: Play) -> Columns:
         log = blank_log(game, lengths)

@@ -11,12 +11,26 @@ import numpy as np
 
 from oldmaid_sim._util.arrays import Array
 from oldmaid_sim.backends.numpy import Games, choose_row, moved, play_in_pool, small_below
-from oldmaid_sim.core.stream import FIRST_TARGET, NEW_TARGET, WINNER_TIE, WORDS_A_TURN, RunKey
+from oldmaid_sim.core.stream import RunKey
 from oldmaid_sim.core.tally import NO_SEAT, Halt, Outcomes, blank_outcomes
 from oldmaid_sim.games.passing.log import Log
 from oldmaid_sim.games.passing.packed_hands import LazyTurn, Packing, Source
-from oldmaid_sim.games.passing.rules import MyShipSails, Ochse, PassingGame, seat_strategies
-from oldmaid_sim.games.passing.strategies import OwnStrategy, ask, memory_size, patience_of
+from oldmaid_sim.games.passing.rules import (
+    FIRST_TARGET,
+    NEW_TARGET,
+    WINNER_TIE,
+    MyShipSails,
+    Ochse,
+    PassingGame,
+    seat_strategies,
+)
+from oldmaid_sim.games.passing.strategies import (
+    WORDS_A_TURN,
+    OwnStrategy,
+    ask,
+    memory_size,
+    patience_of,
+)
 
 
 @dataclass

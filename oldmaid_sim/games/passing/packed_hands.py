@@ -13,8 +13,7 @@ from numpy.typing import ArrayLike
 
 from oldmaid_sim._util.arrays import Array
 from oldmaid_sim.backends.numpy import deal_hands, moved, word_at
-from oldmaid_sim.core.stream import WORDS_A_TURN
-from oldmaid_sim.games.passing.strategies import Turn
+from oldmaid_sim.games.passing.strategies import WORDS_A_TURN, Turn
 
 _BITS = 1 << np.arange(8, dtype=np.uint8)[:, None]
 # Entry ``place << 8 | byte`` is the byte's set bit that has `place` set bits below it.

@@ -6,25 +6,28 @@ from collections.abc import Iterable
 import numpy as np
 
 from oldmaid_sim.backends.reference import ReferenceGame
-from oldmaid_sim.core.stream import (
-    FIRST_TARGET,
-    NEW_TARGET,
-    WINNER_TIE,
-    WORDS_A_TURN,
-    RunKey,
-    Stream,
-)
+from oldmaid_sim.core.stream import RunKey, Stream
 from oldmaid_sim.core.tally import NO_SEAT, Halt, Outcomes, blank_outcomes
 from oldmaid_sim.core.transcript import Move
 from oldmaid_sim.games.passing.log import Log
 from oldmaid_sim.games.passing.rules import (
+    FIRST_TARGET,
+    NEW_TARGET,
+    WINNER_TIE,
     MyShipSails,
     Ochse,
     PassingGame,
     card_names,
     seat_strategies,
 )
-from oldmaid_sim.games.passing.strategies import OwnStrategy, Turn, ask, memory_size, patience_of
+from oldmaid_sim.games.passing.strategies import (
+    WORDS_A_TURN,
+    OwnStrategy,
+    Turn,
+    ask,
+    memory_size,
+    patience_of,
+)
 from oldmaid_sim.games.passing.text import PassingTranscript
 
 SUITS = range(4)
@@ -158,7 +161,7 @@ def play(
     return outcomes
 
 
-def story(game: PassingGame, key: RunKey, index: int) -> PassingTranscript:
+def transcript(game: PassingGame, key: RunKey, index: int) -> PassingTranscript:
     table = PassingReference(game, Stream(key, index), keep_moves=True)
     table.play(Halt())
     return PassingTranscript(

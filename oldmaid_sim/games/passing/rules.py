@@ -20,6 +20,13 @@ from oldmaid_sim.games.passing.strategies import (
 
 Strategies = SeatStrategy | Strategy | Sequence[SeatStrategy | Strategy]
 
+# The positions in a game's random stream (see core/stream.py) that serve each choice. With n
+# cards, the k-th card to be passed has WORDS_A_TURN words from position n + k * WORDS_A_TURN.
+# The first of them picks the card.
+NEW_TARGET = 1  # the offset of the word that chooses a new suit to collect
+WINNER_TIE = -1  # the winner among several complete hands
+FIRST_TARGET = -2  # and downward, one for each seat: the first suit that it collects
+
 
 class PassingGame(Game):
     """A game in which seats pass cards to the left until one holds a whole suit."""
@@ -53,6 +60,8 @@ class PassingGame(Game):
                 if isinstance(each, OwnStrategy)
             ],
             fixed_table=isinstance(self, Ochse),
+            strategy_option="strategy",
+            strategies=("patient", "stubborn", "greedy", "random"),
         )
 
     @classmethod

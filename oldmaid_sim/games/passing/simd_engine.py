@@ -47,11 +47,18 @@ from oldmaid_sim.backends.simd.tracing import (
     when,
 )
 from oldmaid_sim.backends.simd.values import BYTE, WIDTH, Memory, Number, Value, lanes, scalar
-from oldmaid_sim.core.stream import FIRST_TARGET, NEW_TARGET, WINNER_TIE, WORDS_A_TURN, RunKey
+from oldmaid_sim.core.stream import RunKey
 from oldmaid_sim.core.tally import NO_SEAT, Halt, Outcomes, blank_outcomes
 from oldmaid_sim.games.passing.log import Log
-from oldmaid_sim.games.passing.rules import MyShipSails, PassingGame, seat_strategies
-from oldmaid_sim.games.passing.strategies import patience_of
+from oldmaid_sim.games.passing.rules import (
+    FIRST_TARGET,
+    NEW_TARGET,
+    WINNER_TIE,
+    MyShipSails,
+    PassingGame,
+    seat_strategies,
+)
+from oldmaid_sim.games.passing.strategies import WORDS_A_TURN, patience_of
 
 SUITS = range(4)  # and one past the last stands for none
 NO_SUIT = 4

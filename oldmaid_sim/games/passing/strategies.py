@@ -13,6 +13,8 @@ from oldmaid_sim._util.arrays import Array
 from oldmaid_sim._util.limits import MAX_PASSES
 from oldmaid_sim._util.words import counted
 
+WORDS_A_TURN = 4  # the random words for each choice of a card; a user's strategy gets them all
+
 
 @dataclass(eq=False)
 class Turn:

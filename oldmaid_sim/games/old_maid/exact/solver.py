@@ -8,7 +8,6 @@ from fractions import Fraction
 from functools import partial
 
 import numpy as np
-import pandas as pd
 from scipy import sparse
 
 from oldmaid_sim._util.arrays import Array
@@ -16,7 +15,7 @@ from oldmaid_sim._util.limits import EXACT_STATES, FRACTION_STATES, LABELLED_STA
 from oldmaid_sim._util.progress import progress_bar
 from oldmaid_sim._util.words import counted
 from oldmaid_sim.core.deck import Deck
-from oldmaid_sim.core.family import Method
+from oldmaid_sim.core.family import LabelledChain, Solver
 from oldmaid_sim.core.tally import Probabilities
 from oldmaid_sim.games.old_maid.exact import TooManyStates, Unsolvable
 from oldmaid_sim.games.old_maid.exact.absorption import (
@@ -49,7 +48,6 @@ from oldmaid_sim.games.old_maid.rules import (
     skills,
 )
 from oldmaid_sim.games.old_maid.transcript import Moment, OldMaidTranscript
-from oldmaid_sim.results.markov_chain import MarkovChain
 
 
 def game_from(game: OldMaid, moment: Moment) -> OldMaid:
@@ -124,15 +122,13 @@ def late_losses(game: OldMaid, moments: Sequence[Moment]) -> Array:
     return np.zeros((0, game.players))
 
 
-class Solver(Method):
-    """Its `max_states` is always the caller's own limit, or None."""
-
+class ChainSolver(Solver):
     options = BUILT_IN_OPTIONS
 
-    def gap(self, game: OldMaid) -> str | None:
+    def unsupported(self, game: OldMaid) -> str | None:
         if game.discard != "at_once" and skills(game):
             return f"discard={game.discard!r} together with bluff or read"
-        return super().gap(game)
+        return super().unsupported(game)
 
     def fits(self, game: OldMaid) -> bool:
         try:
@@ -142,8 +138,7 @@ class Solver(Method):
         return True
 
     def is_quick(self, game: OldMaid) -> bool:
-        """Whether it should solve a game within a couple of seconds."""
-        return not self.gap(game) and cost_of(game, fractions=False).seconds < 2
+        return not self.unsupported(game) and cost_of(game, fractions=False).seconds < 2
 
     def solve(
         self, game: OldMaid, max_states: int | None, progress: bool | str, *, fractions: bool
@@ -157,7 +152,7 @@ class Solver(Method):
             losses, mean = solve_in_fractions(chain, advance)
         return dataclasses.replace(frequencies, seat=losses, mean=mean)
 
-    def labelled(self, game: OldMaid, max_states: int | None, *, fractions: bool) -> MarkovChain:
+    def labelled(self, game: OldMaid, max_states: int | None, *, fractions: bool) -> LabelledChain:
         chain = _chain_of(game, max_states, LABELLED_STATES, False, fractions)
         states = state_labels(chain)
         final = np.flatnonzero(chain.stage == 0)
@@ -167,25 +162,23 @@ class Solver(Method):
         start = chain.start + Fraction(0) if fractions else chain.start
         matrix = sparse.csr_array((shares.astype(float), (source, target)), (len(states),) * 2)
         matrix.sort_indices()  # as `shares` will be; not every scipy does it unasked
-        return MarkovChain(
+        return LabelledChain(
             states,
-            pd.Series(start, pd.Index(states, name="state"), name="start"),
+            start,
             matrix,
             chain.draws_before_start,
-            game,
             cards_left(chain.rows),
             shares[np.lexsort((target, source))],
             partial(losses_in_fractions if fractions else losses_by_state, chain),
         )
 
-    def odds(self, game: OldMaid, story: OldMaidTranscript) -> tuple[list[OldMaid], Array]:
-        """A game's early positions, to be simulated, and the chances from all the later ones."""
-        if gap := super().gap(game):
-            raise ValueError(f"odds() cannot be worked out for a game with {gap}")
-        moments = story.moments[story.discarded_at : -1]
+    def odds(self, game: OldMaid, transcript: OldMaidTranscript) -> tuple[list[OldMaid], Array]:
+        if unsupported := super().unsupported(game):
+            raise ValueError(f"odds() cannot be worked out for a game with {unsupported}")
+        moments = transcript.moments[transcript.discarded_at : -1]
         late = late_losses(game, moments)
         early = [game_from(game, moment) for moment in moments[: len(moments) - len(late)]]
-        return early, np.vstack([late, np.arange(game.players) == story.seat])
+        return early, np.vstack([late, np.arange(game.players) == transcript.seat])
 
 
 def _chain_of(

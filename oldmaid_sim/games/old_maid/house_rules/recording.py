@@ -71,7 +71,7 @@ class _ToldTable(Table):
             self.moments.append(Moment(self.hands(), self.turn))
 
 
-def story(game: OldMaid, key: RunKey, index: int) -> OldMaidTranscript:
+def transcript(game: OldMaid, key: RunKey, index: int) -> OldMaidTranscript:
     names = card_names(game)
     table = plain.set_table(_ToldTable(names), game, game.max_draws)
     (seat,) = plain.play_at(table, plain.bind, game, key, range(index, index + 1), Halt())["seat"]

@@ -11,9 +11,9 @@ import numpy as np
 from oldmaid_sim._util.arrays import Array
 from oldmaid_sim.backends.numpy import choose_row, moved, word_at
 from oldmaid_sim.core import stream
-from oldmaid_sim.core.stream import UNSEEN
 from oldmaid_sim.core.tally import Halt
 
+UNSEEN_GROUPS = 2**30  # the first position in a game's random stream that this module uses
 LEFT, CLASS = range(2)  # the rows of a walk's room
 TAKEN = -1  # the class of a group that this step has taken
 
@@ -38,7 +38,7 @@ def place_unseen(plan: Plan, start: int, step: int, room: Array, groups: Array) 
 
     `start` and `step` are the game's stream, and `room` holds two integers for each group.
     """
-    counter = start + UNSEEN * step
+    counter = start + UNSEEN_GROUPS * step
     while not _attempt(plan, counter & stream.U32, step, room, groups):
         counter = (counter + (len(plan.seats) + len(groups)) * step) & stream.U32
 
@@ -89,7 +89,7 @@ def place_all(plan: Plan, start: Array, step: Array, halt: Halt) -> Array:
         games = np.repeat(waiting, each)
         skipped = (tried + np.arange(len(games)) % each) * (len(plan.seats) + len(groups))
         kept, found = attempt_all(
-            plan, moved(start[games], step[games], UNSEEN + skipped), step[games]
+            plan, moved(start[games], step[games], UNSEEN_GROUPS + skipped), step[games]
         )
         first = np.flatnonzero(np.diff(games[kept], prepend=-1))
         groups[:, games[kept[first]]] = found[:, first]

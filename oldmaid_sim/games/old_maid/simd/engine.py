@@ -39,10 +39,11 @@ from oldmaid_sim.backends.simd.tracing import (
     when,
 )
 from oldmaid_sim.backends.simd.values import WIDTH, WORD, Memory, Value, lanes, scalar
-from oldmaid_sim.core.stream import OUT_TIE, RunKey
+from oldmaid_sim.core.stream import RunKey
 from oldmaid_sim.core.tally import NO_SEAT, Halt, Outcomes, blank_outcomes
 from oldmaid_sim.games.old_maid.log import Log
 from oldmaid_sim.games.old_maid.rules import (
+    OUT_TIE,
     OldMaid,
     draws_before_discard,
     group_sizes,

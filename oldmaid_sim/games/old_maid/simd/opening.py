@@ -22,13 +22,13 @@ from oldmaid_sim.backends.simd.stream import START, STEP, Streams, under_any
 from oldmaid_sim.backends.simd.tracing import Variable, is_halted, loop, traced, when
 from oldmaid_sim.backends.simd.values import DOUBLE, WIDTH, WORD, Memory, Value, lanes
 from oldmaid_sim.core import stream
-from oldmaid_sim.core.stream import BLUFF
 from oldmaid_sim.core.tally import Halt
 from oldmaid_sim.games.old_maid.log import Log
 from oldmaid_sim.games.old_maid.positions.arrangements import plan_for
 from oldmaid_sim.games.old_maid.positions.parsing import Position
 from oldmaid_sim.games.old_maid.positions.sampling import Plan, _attempt, _member, place_unseen
 from oldmaid_sim.games.old_maid.rules import (
+    BLUFF,
     OldMaid,
     card_groups,
     deal_order,
