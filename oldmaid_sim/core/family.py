@@ -16,6 +16,7 @@ from oldmaid_sim._util.words import listed
 from oldmaid_sim.core.flags import Flag, OptionValues
 from oldmaid_sim.core.game import (
     Game,
+    counter_names,
     option_names,
     options_in_force,
     register,
@@ -218,8 +219,15 @@ def outcome_columns(game: Game, outcomes: Outcomes) -> Columns:
     for name, kind, *_ in traits_of(game).counts:
         if kind == "score":
             columns |= by_seat(name, outcomes[name].astype(np.int32))
-        else:
+        elif kind != "counter":
             columns[name] = outcomes[name].view(bool if kind == "flag" else np.int8)
+    return columns | counter_columns(game, outcomes)
+
+
+def counter_columns(game: Game, outcomes: Outcomes) -> Columns:
+    columns: Columns = {}
+    for name in counter_names(game):
+        columns |= by_seat(name, outcomes[name])
     return columns
 
 

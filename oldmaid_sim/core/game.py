@@ -17,8 +17,9 @@ class Count(NamedTuple):
     """Something that is recorded for each game, besides its length and who lost or won."""
 
     name: str
-    # Each game gives one seat ("seat"), a yes or no ("flag"), or a number for every seat ("score").
-    kind: Literal["seat", "flag", "score"]
+    # Each game gives one seat ("seat"), a yes or no ("flag"), or a whole number for every seat.
+    # That number is a "score" if it is always one of `values`, and a "counter" if it has no bounds.
+    kind: Literal["seat", "flag", "score", "counter"]
     words: str  # how tables and charts name it
     values: range = range(0)  # every value that a score can take
 
@@ -49,6 +50,7 @@ class Traits(NamedTuple):
     # set it, and on the command line they enter `strategies` unless others are named.
     strategy_option: str = ""
     strategies: tuple[str, ...] = ()
+    oldest_format: int = 1  # raised by a game that releases with older file formats would misread
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -174,6 +176,10 @@ def traits_of(game: Game) -> Traits:
     return game._traits
 
 
+def counter_names(game: Game) -> list[str]:
+    return [count.name for count in game._traits.counts if count.kind == "counter"]
+
+
 def options_in_force(game: Game) -> dict[str, Any]:
     """The options that differ from the registered class's defaults, which a subclass may change."""
     return game._in_force
@@ -284,4 +290,5 @@ def game_from_data(data: dict[str, Any]) -> Game:
 def format_needed(game: Game) -> int:
     """The oldest version of the file formats that can hold a game."""
     known = game._format_1_options and set(game._in_force) <= set(game._format_1_options)
-    return 1 if known and all(own.version is None for own in game._traits.own_code) else 2
+    plain = known and all(own.version is None for own in game._traits.own_code)
+    return max(3 if counter_names(game) else 1 if plain else 2, game._traits.oldest_format)

@@ -4,9 +4,11 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import NamedTuple
 
 import numpy as np
 
+from oldmaid_sim._util import checks
 from oldmaid_sim._util.arrays import Array
 from oldmaid_sim.core.game import Game, traits_of
 
@@ -20,6 +22,7 @@ class Tally:
     length: Array  # finished games of each length
     # One array for each of `Traits.counts`. It holds the games for each seat if the kind is
     # "seat", their total for a "flag", and the games for each seat and value for a "score".
+    # For a "counter" it holds each seat's `CounterSums` as Python integers, which can't overflow.
     counts: dict[str, Array]
 
     @property
@@ -75,6 +78,8 @@ def blank_outcomes(game: Game, games: int) -> Outcomes:
         if count.kind == "score":
             narrowest = np.min_scalar_type(-max(-count.values[0], count.values[-1] + 1))
             outcomes[count.name] = np.zeros((game.players, games), narrowest)
+        elif count.kind == "counter":
+            outcomes[count.name] = np.zeros((game.players, games), np.int64)
         else:
             outcomes[count.name] = np.zeros(games, np.uint8)
     return outcomes
@@ -98,11 +103,64 @@ def tally(game: Game, outcomes: Outcomes, count_values: Callable[[Array], Array]
             counts[name] = histogram(column, game.players)
         elif kind == "flag":
             counts[name] = np.array(np.count_nonzero(column), np.int64)
+        elif kind == "counter":
+            counts[name] = np.array([counter_sums(row) for row in column], object)
         else:
             from_zero = (column - values[0]).view(f"u{column.itemsize}")
             counts[name] = np.array([histogram(row, len(values)) for row in from_zero])
     length = count_values(lengths) if len(lengths) else np.zeros(1, np.int64)
     return Tally(games, seat, length, counts)
+
+
+class CounterSums(NamedTuple):
+    """What is kept of one seat's counter. It gives the mean, the spread and the skew exactly."""
+
+    games: int
+    total: int
+    squares: int
+    cubes: int
+    negative: int  # the games that ended with the counter below 0
+
+
+def counter_sums(values: Array) -> CounterSums:
+    games, lowest, highest = len(values), int(values.min()), int(values.max())
+    negative = int(np.count_nonzero(values < 0)) if lowest < 0 else 0
+    if games * max(-lowest, highest) ** 3 < 2**63:
+        squares = values * values
+        sums = values.sum(), squares.sum(), np.einsum("i,i", squares, values)
+    else:  # Sums of int64 could overflow, so they are made with Python's integers.
+        distinct, times = (each.astype(object) for each in np.unique(values, return_counts=True))
+        sums = times @ distinct, times @ distinct**2, times @ distinct**3
+    return CounterSums(games, int(sums[0]), int(sums[1]), int(sums[2]), negative)
+
+
+# The columns and measures of the tables in which counters appear. A released counter's name must
+# stay valid, so never add to these.
+_TAKEN_NAMES = frozenset(
+    """
+    seat outcome estimate low high count fair complete game games seed exact method unfinished
+    variant measure baseline value p_value p_holm gap loss win loss_vs_fair win_vs_fair mean_length
+    mean_length_ratio loser winner length finished tied chips raps first_out hand holds_odd place
+    out_at purgatory pairs odd_moves players deck match deal_from first order if_out discard bluff
+    read deal_by odd_cards hands discarded rules max_draws max_passes max_turns strategy tie
+    """.split()  # noqa: SIM905
+)
+_TAKEN_ENDINGS = ("_low", "_high", "_gap")  # a sweep adds these to a counter's name
+
+
+def check_counter_name(name: object) -> str:
+    if not isinstance(name, str):
+        raise TypeError(f"a counter's name must be text, not {checks.shown(name)}")
+    if not name.strip() or not name.isprintable() or "." in name:
+        raise ValueError(
+            f"a counter's name must be one line of text with no dot, not {checks.shown(name)}"
+        )
+    if name in _TAKEN_NAMES or name.endswith(_TAKEN_ENDINGS):
+        raise ValueError(
+            f"a counter cannot be named {name!r}, which would clash with a column or a measure of "
+            f"the library's tables; choose another name, such as {name + '_total'!r}"
+        )
+    return name
 
 
 class Halted(Exception):

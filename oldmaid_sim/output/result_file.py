@@ -11,7 +11,7 @@ from oldmaid_sim.core.game import Game, format_needed, game_from_data, game_to_d
 from oldmaid_sim.core.tally import Frequencies, Observed, Probabilities, Tally
 
 FORMAT = files.RESULT_FORMAT
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 # Format 1 lists these counts for every game, in this order, even where the game has none.
 _FORMAT_1_COUNTS = {"first_out": [], "tied": 0, "chips": []}
@@ -40,7 +40,7 @@ class NewerFormat(ValueError):
 def parts_to_data(parts: Parts) -> dict[str, Any]:
     """In the oldest format that can hold them, so that older releases open all that they can."""
     frequencies = frequencies_to_data(parts.frequencies)
-    version = 2 if "observed" in frequencies else format_needed(parts.game)
+    version = max(2 if "observed" in frequencies else 1, format_needed(parts.game))
     if version == 1 and "counts" in frequencies:
         frequencies["counts"] = {"seat": [], "length": [], **_FORMAT_1_COUNTS} | frequencies[
             "counts"
@@ -111,7 +111,10 @@ def _frequencies_from_data(game: Game, data: dict[str, Any]) -> Frequencies:
     if "observed" in data:
         names, blank_rows = data["observed"]["names"], int(data["observed"]["blank_rows"])
         return Observed(games, seat, length, {}, names and tuple(names), blank_rows)
-    own = {count.name: np.array(counts[count.name], np.int64) for count in traits_of(game).counts}
+    own = {
+        count.name: np.array(counts[count.name], object if count.kind == "counter" else np.int64)
+        for count in traits_of(game).counts
+    }
     return Tally(games, seat, length, own)
 
 

@@ -15,7 +15,7 @@ from oldmaid_sim._util.limits import RECORDS_BYTES
 from oldmaid_sim._util.progress import check_progress, progress_bar
 from oldmaid_sim._util.words import counted
 from oldmaid_sim.core.family import Columns, Engine, Play, family_of
-from oldmaid_sim.core.game import Game, check_game, rules_key
+from oldmaid_sim.core.game import Game, check_game, counter_names, rules_key
 from oldmaid_sim.core.stream import STREAM_VERSION, run_key
 from oldmaid_sim.core.tally import Halt
 from oldmaid_sim.core.wording import title_in_words, title_of
@@ -26,7 +26,7 @@ from oldmaid_sim.runs.engine_choice import (
     warn_once,
     with_fallback,
 )
-from oldmaid_sim.runs.scheduler import games_a_task, run_in_order
+from oldmaid_sim.runs.scheduler import games_a_task, games_at_once, run_in_order
 from oldmaid_sim.runs.seeds import Rng, seed_from
 from oldmaid_sim.runs.simulate import check_games
 from oldmaid_sim.runs.workers import open_workers
@@ -84,6 +84,8 @@ def records(
         For the passing games: `winner` (-1 if unfinished), `length`, `finished`, `tied` and,
         for Ochse, `chips_s`.
 
+        Each counter comes last, with a column for each seat, such as `reversals_0`.
+
     Examples
     --------
     >>> table = om.records(om.OldMaid(players=2), 1000, rng=1)
@@ -92,7 +94,8 @@ def records(
     """
     run = _TableRun(game, games, max_bytes, engine, progress)
     family = family_of(game)
-    run.check_size("records", family.record_bytes(game))
+    counter_bytes = 8 * game.players * len(counter_names(game))
+    run.check_size("records", family.record_bytes(game) + counter_bytes)
     run.start(rng, _RECORD_COST)
     parts = run.play(
         run.even_parts(), lambda numbers, play: family.records(game, len(numbers), play)
@@ -193,7 +196,8 @@ class _TableRun:
         (self.engine,) = choose_engines(
             self._engine_name, [(self.game, self.seed, cost * self.games)]
         )
-        self.part_size = min(games_a_task(self.engine, self.engine.seconds(self.game)), _MOST_GAMES)
+        by_time = games_a_task(self.engine, self.engine.seconds(self.game))
+        self.part_size = min(by_time, games_at_once(self.game), _MOST_GAMES)
 
     def even_parts(self) -> Iterator[range]:
         numbers = range(self.games)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple, TypeVar
 
 from oldmaid_sim._util.progress import check_progress, progress_bar
 from oldmaid_sim.core.family import Engine
-from oldmaid_sim.core.game import Game
+from oldmaid_sim.core.game import Game, counter_names
 from oldmaid_sim.core.stream import STREAM_VERSION, RunKey, run_key
 from oldmaid_sim.core.tally import Halt, Tally, tally
 from oldmaid_sim.results.result import Result
@@ -20,6 +20,7 @@ from oldmaid_sim.runs.workers import PickledGame, Workers, check_workers, open_w
 # The upper limit on a task's games bounds its memory. Below the lower one, it is no quicker.
 _MOST_GAMES = 2**20
 _FEWEST_GAMES = {"numba": 2**9, "numpy": 2**15, "reference": 1}
+_MOST_COUNTER_VALUES = 2**20  # for all the seats and games that an engine plays in one call
 _TASK_SECONDS = 0.5  # long enough to dwarf the cost of handing a task over
 _TASKS_A_WORKER = 3
 _POLL_SECONDS = 0.2
@@ -148,6 +149,11 @@ def games_a_task(engine: Engine, seconds_a_game: float) -> int:
     return max(math.ceil(most), _FEWEST_GAMES[engine.name])
 
 
+def games_at_once(game: Game) -> int:
+    """The most games to play in one call of an engine, so that counters take little memory."""
+    return _MOST_COUNTER_VALUES // max(game.players * len(counter_names(game)), 1)
+
+
 def wait_for(future: Any, on_wait: Callable[[], None] = lambda: None) -> Any:
     """A future's result. It polls, because on Windows Ctrl-C can't interrupt an endless wait."""
     while True:
@@ -175,8 +181,14 @@ def play_and_count(
     rules = game.unpickled() if isinstance(game, PickledGame) else game
 
     def count(engine: Engine) -> tuple[Tally, str]:
-        outcomes = engine.play(rules, key, numbers, halt)
-        return tally(rules, outcomes, engine.count_values), engine.name
+        size = games_at_once(rules)
+        first, *others = (
+            tally(
+                rules, engine.play(rules, key, numbers[at : at + size], halt), engine.count_values
+            )
+            for at in range(0, len(numbers), size)
+        )
+        return sum(others, first), engine.name
 
     with halt.watched():
         (counts, name), warning = with_fallback(count, engine, rules, auto)

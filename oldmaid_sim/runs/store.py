@@ -19,6 +19,7 @@ from oldmaid_sim._util.checks import setting, term
 from oldmaid_sim._util.files import verify_checksum, with_checksum
 from oldmaid_sim.core.game import (
     Game,
+    counter_names,
     format_needed,
     game_from_data,
     game_to_data,
@@ -26,7 +27,7 @@ from oldmaid_sim.core.game import (
     traits_of,
 )
 from oldmaid_sim.core.stream import STREAM_VERSION
-from oldmaid_sim.output.result_file import NewerFormat
+from oldmaid_sim.output.result_file import FORMAT_VERSION, NewerFormat
 from oldmaid_sim.results.cells import Cell, without_repeats
 from oldmaid_sim.results.result import Result, result_from_data, result_to_data
 from oldmaid_sim.results.sweep import Sweep
@@ -38,7 +39,6 @@ LOCK_SECONDS = 60.0
 _RETRY_SECONDS = 0.02
 _SYSTEM_ERRORS = ("CANTOPEN", "FULL", "IOERR", "LOCKED", "NOMEM", "PERM", "READONLY")
 APPLICATION_ID = b"OldM"
-FORMAT_VERSION = 2
 
 _SCHEMA = (
     f"PRAGMA application_id = {int.from_bytes(APPLICATION_ID)}",
@@ -122,9 +122,10 @@ class Store:
             with _transaction(self.path, write=True) as database:
                 meta = _read_meta(database)
                 meta["sweeps"] += 1
-                if any(format_needed(cell.game) > 1 for cell in cells):
-                    # Only then must older releases refuse the store.
-                    database.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+                # Older releases should refuse the store only if it has a game that they can't read.
+                (version,) = database.execute("PRAGMA user_version").fetchone()
+                version = max(version, *(format_needed(cell.game) for cell in cells))
+                database.execute(f"PRAGMA user_version = {version}")
                 rows = _cell_rows(cells, meta["sweeps"])
                 database.executemany("REPLACE INTO cells VALUES (?, ?)", rows)
                 (meta["cells"],) = database.execute("SELECT count(*) FROM cells").fetchone()
@@ -251,6 +252,9 @@ def _write_meta(database: "Connection", meta: dict[str, Any]) -> None:
 def _result_id(game: Game, *, exact: bool) -> str:
     versions = [own.version for own in traits_of(game).own_code]
     suffix = json.dumps(versions) if versions else ""
+    # Counters don't change the games, but games with a counter can't be added to games without it.
+    if counters := counter_names(game):
+        suffix += json.dumps({"counters": sorted(counters)})
     return _digest(f"{'exact' if exact else 'simulated'} {rules_key(game)}{suffix}")
 
 

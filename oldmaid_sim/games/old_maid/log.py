@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from oldmaid_sim._util.arrays import Array
-from oldmaid_sim.core.family import Columns, by_seat, outcome_columns
+from oldmaid_sim.core.family import Columns, by_seat, counter_columns, outcome_columns
 from oldmaid_sim.core.game import traits_of
 from oldmaid_sim.core.tally import Outcomes
 from oldmaid_sim.games.old_maid.rules import OldMaid
@@ -66,7 +66,7 @@ def note_out(log: Log, row: int, seat: int, length: int) -> None:
 
 
 def record_columns(game: OldMaid, outcomes: Outcomes, log: Log) -> Columns:
-    loser, length, finished, _ = outcome_columns(game, outcomes).items()
+    loser, length, finished, *_ = outcome_columns(game, outcomes).items()
     still_in = log.place == 0
     place = log.place + still_in * np.int8(game.players)  # np.where is many times slower
     out_at = np.ma.masked_array(log.out_at, place == game.players)
@@ -82,6 +82,7 @@ def record_columns(game: OldMaid, outcomes: Outcomes, log: Log) -> Columns:
         **by_seat("pairs", log.pairs),
         "odd_moves": log.odd_moves,
         **dict([finished] if traits_of(game).cap else []),
+        **counter_columns(game, outcomes),
     }
 
 
