@@ -12,6 +12,7 @@ from oldmaid_sim._util.limits import MAX_CELLS, MAX_SEED_BITS
 from oldmaid_sim.core.family import family_of
 from oldmaid_sim.core.flags import Flag, OptionValues, Reader, plain_reader, split_outside_brackets
 from oldmaid_sim.core.game import Game, check_option_names, traits_of
+from oldmaid_sim.core.rule_fields import is_rule_field, with_changes
 from oldmaid_sim.games.presets import PRESETS, preset
 
 _RANGE = re.compile(r"(.*[:/])?(-?\d\w*) ?(\.\.|[-–]) ?(-?\d\w*)([:/+].*)?")
@@ -69,7 +70,8 @@ def assignments(flag: str, words: list[str]) -> dict[str, str]:
     values: dict[str, str] = {}
     for word in words:
         typed, equals, value = word.partition("=")
-        option = typed.strip().lower().replace("-", "_")
+        # The name of a rule's class, as in rules.Forgetful.chance, keeps its capitals.
+        option = typed.strip() if typed.count(".") > 1 else typed.strip().lower().replace("-", "_")
         if not equals:
             raise ValueError(
                 f"{flag} needs OPTION=VALUE, as in players=3, not {checks.shown(word)}"
@@ -129,15 +131,27 @@ def strategies_from(game: Game, texts: Sequence[str]) -> list[Any]:
 
 
 def _changed(game: Game, grid: OptionValues) -> Game:
-    return game.replace(**{option: value for option, (value,) in grid.items()})
+    return with_changes(game, {option: value for option, (value,) in grid.items()})
 
 
 def _reader(game: Game, source: str, option: str) -> Callable[[str], Any]:
+    if is_rule_field(option):
+        return partial(_field_value, f"{source} {option}")
     flags = flags_of(game)
     if option in flags and (whole_option := flags[option].part_of):
         raise ValueError(f"{source} cannot change {option} alone; use {whole_option}=")
     check_option_names(type(game), [option])
     return partial(_read, flags[option], f"{source} {option}")
+
+
+def _field_value(name: str, text: str) -> Any:
+    """A word, a number, or numbers joined by /. The rule itself checks that the value suits it."""
+    if text[:1].isalpha():
+        return text
+    if "/" in text:
+        return [_field_value(name, part.strip()) for part in text.split("/")]
+    number = typed_numbers.real(name, text)
+    return int(number) if number.is_integer() else number
 
 
 def _read(flag: Flag, name: str, text: str) -> Any:

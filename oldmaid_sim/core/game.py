@@ -34,6 +34,14 @@ class OwnCode(NamedTuple):
     code: object  # None in a game that was loaded from a file
 
 
+class RuleFields(NamedTuple):
+    """A rule inside one of a game's options. A sweep can vary its fields."""
+
+    option: str  # it holds this rule alone, or a tuple of rules
+    name: str
+    fields: dict[str, Any]
+
+
 class Traits(NamedTuple):
     """What the rest of the package needs to know about a game. See `traits_of`."""
 
@@ -45,6 +53,7 @@ class Traits(NamedTuple):
     cap_option: str = ""  # the option that sets the cap
     counts: tuple[Count, ...] = ()
     own_code: Sequence[OwnCode] = ()
+    rule_fields: Sequence[RuleFields] = ()
     fixed_table: bool = False  # whether `players` can have only one value
     # The option that holds a list with each seat's strategy, if the game has one. Tournaments
     # set it, and on the command line they enter `strategies` unless others are named.

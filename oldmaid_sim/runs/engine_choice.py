@@ -1,4 +1,4 @@
-"""Which engine plays a game."""
+"""Chooses the engine for each game, and falls back to a slower one when numba fails."""
 
 import importlib
 from collections.abc import Callable, Sequence
@@ -13,8 +13,8 @@ from oldmaid_sim.core.stream import run_key
 
 ENGINES = ("auto", "numpy", "numba", "reference")
 
-_WORTH_COMPILING = 3.0  # seconds without numba
-_CALL_SECONDS = 0.005  # what even a few games take without it
+_WORTH_COMPILING = 3.0  # numba is used for work that would take more seconds than this without it
+_CALL_SECONDS = 0.005  # the least time that a job takes without numba
 
 _Value = TypeVar("_Value")
 # Why a built-in engine has failed to compile in this process, so that no later task tries again.
@@ -43,7 +43,7 @@ def numba_trouble() -> str | None:
 
 
 def engines_for(game: Game) -> dict[str, Engine]:
-    """By name, the engines that implement all of a game's options; the fastest first."""
+    """The engines that implement all of a game's options, by name and with the fastest first."""
     return {
         each.name: each for each in family_of(game).engines_of(game) if not each.unsupported(game)
     }
@@ -73,7 +73,7 @@ def check_playable(game: Game, engine: str) -> None:
 
 
 def choose_engines(engine: str, work: Sequence[tuple[Game, int, int]]) -> list[Engine]:
-    """An engine that is ready for each (game, seed, number of games)."""
+    """Choose and prepare an engine for each (game, seed, number of games)."""
     able = [engines_for(game) for game, _, _ in work]
     worthwhile = engine == "auto" and _is_worth_compiling(work, able)
     uncompiled: dict[str, list[tuple[Game, int, Engine]]] = {}
@@ -85,33 +85,34 @@ def choose_engines(engine: str, work: Sequence[tuple[Game, int, int]]) -> list[E
         except CannotCompile as error:
             if engine != "auto":
                 raise ValueError(f"{error}; engine='auto' would run it in plain Python") from None
-            plain = _fastest_plain(engines_for(game)).prepared(game, key)
+            plain = _fastest_without_numba(engines_for(game)).prepared(game, key)
             uncompiled.setdefault(str(error), []).append((game, games, plain))
             return plain
 
     chosen = []
     for (game, seed, games), engines in zip(work, able, strict=True):
-        fast, plain = engines.get("numba"), _fastest_plain(engines)
+        fast, plain = engines.get("numba"), _fastest_without_numba(engines)
         first = engines.get(engine) or (
             fast if fast and (worthwhile or fast.is_ready(game)) else plain
         )
         chosen.append(prepared(first, game, seed, games))
-    if uncompiled:  # a kernel that failed one game's trial may have been chosen for an earlier game
+    # A kernel that failed one game's trial may already have been chosen for an earlier game.
+    if uncompiled:
         chosen = [
             each if each.name != "numba" or each.is_ready(job[0]) else prepared(each, *job)
             for each, job in zip(chosen, work, strict=True)
         ]
     for reason, slow in uncompiled.items():
-        checks.warn(f"{reason}, so it runs {_slowly(slow)}")
+        checks.warn(f"{reason}, so it runs {_slowdown_in_words(slow)}")
     return chosen
 
 
 def _is_worth_compiling(
     work: Sequence[tuple[Game, int, int]], able: list[dict[str, Engine]]
 ) -> bool:
-    """Whether some jobs together repay numba's start-up, and numba is there."""
+    """Whether numba is installed, and these jobs together are long enough to repay compiling."""
     covered = [
-        (game, games, _fastest_plain(engines))
+        (game, games, _fastest_without_numba(engines))
         for (game, _, games), engines in zip(work, able, strict=True)
         if "numba" in engines
     ]
@@ -121,13 +122,13 @@ def _is_worth_compiling(
     slow = [each for each in covered if each[2].name == "reference"]
     if (trouble := numba_trouble()) and slow:
         checks.warn(
-            f"without numba, {trouble}, this runs {_slowly(slow)}; install oldmaid-sim "
+            f"without numba, {trouble}, this runs {_slowdown_in_words(slow)}; install oldmaid-sim "
             "with its 'fast' extra"
         )
     return not trouble
 
 
-def _slowly(work: Sequence[tuple[Game, int, Engine]]) -> str:
+def _slowdown_in_words(work: Sequence[tuple[Game, int, Engine]]) -> str:
     seconds = sum(games * plain.seconds(game) for game, games, plain in work)
     games = sum(games for _, games, _ in work)
     wait = (
@@ -149,7 +150,7 @@ def with_fallback(
     if engine.name != "numba":
         return work(engine), None
     if numba_trouble():  # a cluster's worker may lack numba
-        return work(_fastest_plain(engines_for(game))), None
+        return work(_fastest_without_numba(engines_for(game))), None
     failure = _failures.get(type(engine)) if auto else None
     if failure is None:
         try:
@@ -160,7 +161,7 @@ def with_fallback(
             failure = str(error)
         if not traits_of(game).own_code:  # one rule's failure says nothing about another's
             failure = _failures.setdefault(type(engine), failure)
-    plain = _fastest_plain(engines_for(game))
+    plain = _fastest_without_numba(engines_for(game))
     return work(plain), f"{failure}, so the same games are played on the slower {plain.name} engine"
 
 
@@ -170,5 +171,5 @@ def warn_once(warning: str | None) -> None:
         checks.warn(warning)
 
 
-def _fastest_plain(engines: dict[str, Engine]) -> Engine:
+def _fastest_without_numba(engines: dict[str, Engine]) -> Engine:
     return min(engines.values(), key=lambda engine: engine.name == "numba")

@@ -1,4 +1,4 @@
-"""Exact answers, from the solver of a game's family."""
+"""`exact` and `markov_chain`, which call the solver of a game's family."""
 
 import pandas as pd
 

@@ -1,4 +1,4 @@
-"""Playing one game of a run again, and each seat's chance of losing through it."""
+"""`replay`, which plays one game of a run again, and the odds at each point in that game."""
 
 import numpy as np
 import pandas as pd
@@ -14,31 +14,6 @@ from oldmaid_sim.results.replay import Replay
 from oldmaid_sim.runs.engine_choice import check_playable
 from oldmaid_sim.runs.seeds import Rng, derived_seed, repeatable_seed, seed_from
 from oldmaid_sim.runs.simulate import check_games, simulate
-
-
-def odds(replay: Replay, games: float, rng: Rng) -> pd.DataFrame:
-    """What `Replay.odds` returns."""
-    game, transcript, games = replay.game, replay._story, check_games(games)
-    seed = derived_seed(replay.seed) if rng is None else seed_from(rng)
-    solver = family_of(game).solver(game)
-    if solver is None:
-        raise ValueError(f"odds() is only for Old Maid, not {traits_of(game).name}")
-    early, late = solver.odds(game, transcript)
-    rows = []
-    with progress_bar("auto" if early else False, len(early), "positions") as advance:
-        for position in early:
-            result = simulate(position, games, rng=seed, progress=False)
-            rows.append(result.loss_by_seat()["estimate"].to_numpy())
-            advance(1)
-
-    lengths = range(transcript.length + 1)[-len(early) - len(late) :]
-    table = pd.DataFrame(np.vstack([*rows, late]), lengths)
-    table = table.rename_axis(index="length", columns="seat")
-    source = f"exact from length {lengths[len(early)]}"
-    if early:
-        source += f", and before that simulated with {counted(games, 'game')} a row and seed {seed}"
-    table.attrs = {"exact": [False] * len(early) + [True] * len(late), "source": source}
-    return table
 
 
 def replay(game: Game, index: int, *, rng: Rng) -> Replay:
@@ -72,3 +47,28 @@ def replay(game: Game, index: int, *, rng: Rng) -> Replay:
     return Replay(
         game, index, seed, transcript.length, *hands, transcript.finishing_order, transcript, odds
     )
+
+
+def odds(replay: Replay, games: float, rng: Rng) -> pd.DataFrame:
+    """The table for `Replay.odds`. It is made here because early positions are simulated."""
+    game, transcript, games = replay.game, replay._story, check_games(games)
+    seed = derived_seed(replay.seed) if rng is None else seed_from(rng)
+    solver = family_of(game).solver(game)
+    if solver is None:
+        raise ValueError(f"odds() is only for Old Maid, not {traits_of(game).name}")
+    early, late = solver.odds(game, transcript)
+    rows = []
+    with progress_bar("auto" if early else False, len(early), "positions") as advance:
+        for position in early:
+            result = simulate(position, games, rng=seed, progress=False)
+            rows.append(result.loss_by_seat()["estimate"].to_numpy())
+            advance(1)
+
+    lengths = range(transcript.length + 1)[-len(early) - len(late) :]
+    table = pd.DataFrame(np.vstack([*rows, late]), lengths)
+    table = table.rename_axis(index="length", columns="seat")
+    source = f"exact from length {lengths[len(early)]}"
+    if early:
+        source += f", and before that simulated with {counted(games, 'game')} a row and seed {seed}"
+    table.attrs = {"exact": [False] * len(early) + [True] * len(late), "source": source}
+    return table

@@ -14,6 +14,7 @@ from oldmaid_sim._util import checks
 from oldmaid_sim._util.limits import MAX_CELLS
 from oldmaid_sim._util.progress import progress_bar
 from oldmaid_sim.core.game import Game, check_game, check_option_names, check_own_code, traits_of
+from oldmaid_sim.core.rule_fields import is_rule_field, with_changes
 from oldmaid_sim.core.tally import Tally
 from oldmaid_sim.core.wording import option_label, title_of
 from oldmaid_sim.results.cells import GAME, Cell, Label, Labeller
@@ -52,7 +53,8 @@ def sweep(
     game : a game, a list of games, or a mapping from label to game
         The rules that the grid changes.
     grid : mapping, optional
-        From option to a list of values, or to a mapping from label to value.
+        From option to a list of values, or to a mapping from label to value. A house rule's field
+        is named as in "rules.percent", or "rules.RobTheRich.percent" to say whose it is.
     games : int, optional
         The total wanted for each cell; a million by default.
     rng : int, str, SeedSequence or Generator, optional
@@ -140,13 +142,13 @@ def cells_of(
             "grid must map options to lists of values, as {'players': [3, 4]} does, "
             f"not {checks.shown(grid)}"
         )
-    swept = tuple(grid or ())
+    swept = tuple(str(name).partition(".")[0] for name in grid or ())
     games = [_Value(check_game(game))] if isinstance(game, Game) else _labelled_games(game, swept)
     options = {
         option: _values(f"grid[{option!r}]", values) for option, values in (grid or {}).items()
     }
     for kind in {type(each.value) for each in games}:
-        check_option_names(kind, options)
+        check_option_names(kind, [name for name in options if not is_rule_field(name)])
     size = len(games) * math.prod(map(len, options.values()))
     if size > MAX_CELLS:
         raise ValueError(f"the sweep has {size:,} cells, and the limit is {MAX_CELLS:,}")
@@ -157,7 +159,7 @@ def cells_of(
         changes = dict(zip(options, values, strict=True))
         chosen = {GAME: base, **changes}
         try:
-            variant = base.value.replace(**{name: each.value for name, each in changes.items()})
+            variant = with_changes(base.value, {name: each.value for name, each in changes.items()})
         except (TypeError, ValueError) as error:
             labels = {axis: chosen[axis].label for axis in axes}
             if not skip_impossible or type(error) is not ValueError:

@@ -1,4 +1,4 @@
-"""Each strategy alone against a table of each."""
+"""`tournament`, which plays each strategy against a table of every other."""
 
 from collections.abc import Iterable, Mapping
 from itertools import product

@@ -9,7 +9,7 @@ from oldmaid_sim._util import checks
 from oldmaid_sim._util.checks import setting
 from oldmaid_sim._util.limits import MAX_CARDS, MAX_DRAWS, MAX_PLAYERS, MAX_SKILL, MIN_SKILL
 from oldmaid_sim.core.deck import Deck, deck_from_data, deck_to_data, groups_of
-from oldmaid_sim.core.game import Count, Game, Traits, changed_options
+from oldmaid_sim.core.game import Count, Game, RuleFields, Traits, changed_options
 from oldmaid_sim.games.old_maid.house_rules import option as house
 from oldmaid_sim.games.old_maid.house_rules.rule import HouseRule
 from oldmaid_sim.games.old_maid.positions.arrangements import plan_for
@@ -261,6 +261,7 @@ class OldMaid(Game):
             cap_option="max_draws",
             counts=(Count("first_out", "seat", "first out"),),
             own_code=house.own_code(self.rules),
+            rule_fields=[RuleFields("rules", rule._name, rule._fields) for rule in rules_of(self)],
         )
 
     @classmethod
