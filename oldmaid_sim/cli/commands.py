@@ -30,6 +30,7 @@ from oldmaid_sim.cli.values import (
 from oldmaid_sim.core.game import traits_of
 from oldmaid_sim.results.cells import Cell, LabelledCells
 from oldmaid_sim.results.sweep import grid_of
+from oldmaid_sim.results.tournament import measures_of
 from oldmaid_sim.runs.exact import fits, solve_fitting
 from oldmaid_sim.runs.sweep import cells_of
 
@@ -142,7 +143,7 @@ def tournament(options: Namespace) -> None:
     contest = om.tournament(game, entrants, **_sampling(options))
 
     def by_measure(table_of: Callable[[str], pd.DataFrame]) -> pd.DataFrame:
-        return pd.concat({by: table_of(by) for by in contest._measures}, names=["by"])
+        return pd.concat({by: table_of(by) for by in measures_of(contest)}, names=["by"])
 
     show_answer(
         contest,

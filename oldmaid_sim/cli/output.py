@@ -18,8 +18,10 @@ from oldmaid_sim._util import checks, files
 from oldmaid_sim.cli.values import flag_name
 from oldmaid_sim.core.game import game_to_data, traits_of
 from oldmaid_sim.output.markup import to_csv
-from oldmaid_sim.results.result import frequencies_of
+from oldmaid_sim.results.evening import evening_source
+from oldmaid_sim.results.result import file_content, frequencies_of
 from oldmaid_sim.results.tables import overall_shares, seat_tables
+from oldmaid_sim.results.tournament import tournament_source
 
 
 def tell(line: str) -> None:
@@ -86,7 +88,7 @@ def show_result(result: om.Result, options: Namespace) -> None:
     summary = json.dumps(_plain(_tables(result)), indent=2) if options.json else str(result)
 
     def save() -> None:
-        _write("--save", options.save, result._file_content())
+        _write("--save", options.save, file_content(result))
 
     def draw() -> None:
         save_chart(getattr(om.plot, f"{traits_of(result.game).outcome}_by_seat")(result), options)
@@ -112,9 +114,11 @@ def show_answer(
         }
         summary = json.dumps(_plain(about | rows), indent=2)
 
+    source_of: Any = evening_source if isinstance(answer, om.Evening) else tournament_source
+
     def save() -> None:
         first = next(iter(tables.values()))()
-        show_table(first.reset_index().assign(source=answer._source), options)
+        show_table(first.reset_index().assign(source=source_of(answer)), options)
 
     def draw() -> None:
         save_chart(getattr(om.plot, type(answer).__name__.lower())(answer), options)

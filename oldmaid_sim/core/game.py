@@ -5,6 +5,7 @@ through the functions here, such as `traits_of` and `rules_key`.
 """
 
 import dataclasses
+import html
 import json
 from collections.abc import Iterable, Sequence
 from functools import cached_property
@@ -54,6 +55,8 @@ class Traits(NamedTuple):
     counts: tuple[Count, ...] = ()
     own_code: Sequence[OwnCode] = ()
     rule_fields: Sequence[RuleFields] = ()
+    position: bool = False  # whether play starts from given hands, so that nobody deals
+    unseen_cards: bool = False  # whether some of those cards are unknown, and so are modelled
     fixed_table: bool = False  # whether `players` can have only one value
     # The option that holds a list with each seat's strategy, if the game has one. Tournaments
     # set it, and on the command line they enter `strategies` unless others are named.
@@ -122,6 +125,13 @@ class Game:
         options = {"players": self.players, **changed_options(self)}
         listed = ", ".join(f"{name}={value!r}" for name, value in options.items())
         return f"{type(self).__name__}({listed})"
+
+    def _repr_html_(self) -> str | None:
+        if self._family is None:
+            return None
+        call, rules = html.escape(repr(self)), html.escape(self.describe())
+        # These classes stop a notebook from reading a dollar sign as mathematics.
+        return f'<div class="tex2jax_ignore mathjax_ignore"><code>{call}</code><p>{rules}</p></div>'
 
     @cached_property
     def _traits(self) -> Traits:

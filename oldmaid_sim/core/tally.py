@@ -48,6 +48,7 @@ class Observed(Tally):
 
     names: tuple[str, ...] | None
     blank_rows: int
+    dealer_known: bool = False  # whether the caller said who dealt the games that have names
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,10 +1,9 @@
-"""Our tables as a reader should see them: percentages, and intervals beside their estimates."""
+"""Tables for readers, with percentages, plain headings, and intervals beside their estimates."""
 
 import math
 import numbers
 import re
-from collections.abc import Hashable, Mapping, Sequence
-from fractions import Fraction
+from collections.abc import Hashable, Mapping
 from typing import Any
 
 import numpy as np
@@ -13,16 +12,35 @@ import pandas as pd
 from oldmaid_sim._util import checks
 from oldmaid_sim._util.words import listed
 from oldmaid_sim.core.game import KINDS, option_names
-from oldmaid_sim.output.markup import FormattedNumber, html_table, markdown_table
+from oldmaid_sim.output.markup import FormattedNumber, Html, Markdown, html_table, markdown_table
+from oldmaid_sim.output.precision import decimals_for, format_estimate, half_width, is_number
+from oldmaid_sim.output.translation import check_words, translate
 
 _UNITS = ("share", "points", "ratio", "number", "p_value", "label")
-# pandas drops `attrs` in a merge or a CSV file, so our own column names have fixed units.
+# pandas drops `attrs` in a merge or a CSV file, so the library's column names have fixed units.
 _SHARES = {
     "probability", "cumulative", "soft", "hard", "start", "fair", "unfinished", "gap", "tolerance",
     "ends_within",
 }  # fmt: skip
 _SHARE_MEASURES = {"loss", "win", "unfinished", "gap"}  # of `compare`
-_MOST_DECIMALS = 5
+# The library's names of columns and measures that a reader could not guess.
+_PLAIN_NAMES = {
+    "p_holm": "adjusted p value",
+    "log10_p": "log10 of the p value",
+    "length_p_value": "p value of the lengths",
+    "std": "standard deviation",
+    "p90": "90th percentile",
+    "p99": "99th percentile",
+    "length_std": "standard deviation of length",
+    "p90_length": "90th percentile of length",
+    "p99_length": "99th percentile of length",
+    "max_length": "longest game",
+    "ends_within": "ends in time",
+    "mean_length": "mean length",
+    "mean_length_ratio": "ratio of mean lengths",
+    "loss_vs_fair": "loss as a multiple of fair",
+    "win_vs_fair": "win as a multiple of fair",
+}
 
 Columns = dict[Hashable, list[Any]]
 
@@ -31,11 +49,12 @@ def format_table(
     table: "pd.DataFrame | pd.Series[Any]",
     style: str = "markdown",
     *,
+    words: Mapping[str, str] | None = None,
     units: Mapping[Any, str] | None = None,
 ) -> str:
     """A table for a write-up, with percentages, and each interval beside its estimate.
 
-    Figures get as many decimals as their intervals need. Text is escaped.
+    Numbers get as many decimals as their intervals support. Text is escaped.
 
     Parameters
     ----------
@@ -43,6 +62,9 @@ def format_table(
         Any of the library's, or some of its rows and columns.
     style : {"markdown", "html"}
         The markup.
+    words : mapping, optional
+        Your own words for headings and labels, as the charts take them. A key is a phrase as it
+        is shown, or a column's name. The keys "." and "," replace the separators in numbers.
     units : mapping, optional
         The unit of each column that you have made or renamed: "share" (shown as a percentage),
         "points" (a difference between shares), "ratio", "number", "p_value", or "label" (never
@@ -51,14 +73,15 @@ def format_table(
     Returns
     -------
     str
+        A notebook displays it as a table.
 
     Examples
     --------
     >>> print(om.format_table(om.observed(om.OldMaid(players=2), {0: 9, 1: 11}).loss_by_seat()))
-    | seat |             estimate | count |
-    | ---: | -------------------: | ----: |
-    |    0 | 45.0% [25.8%, 65.8%] |     9 |
-    |    1 | 55.0% [34.2%, 74.2%] |    11 |
+    | seat |       estimate | count |
+    | ---: | -------------: | ----: |
+    |    0 | 45% [26%, 66%] |     9 |
+    |    1 | 55% [34%, 74%] |    11 |
     """
     style = checks.one_of("style", style, ("markdown", "html"))
     if not isinstance(table, pd.DataFrame | pd.Series):
@@ -75,13 +98,38 @@ def format_table(
         name: checks.one_of(f"units[{name!r}]", unit, _UNITS)
         for name, unit in (units or {}).items()
     }
-    if isinstance(table, pd.Series):
-        text = _series_as_text(table, stated)
-    else:
-        text = _frame_as_text(table, stated)
+    phrases = check_words("words", {} if words is None else words)
+    text = [[_reworded(cell, phrases) for cell in column] for column in table_text(table, stated)]
     if not text:
         raise ValueError("table has no columns")
-    return markdown_table(text) if style == "markdown" else html_table(text)
+    return Markdown(markdown_table(text)) if style == "markdown" else Html(html_table(text))
+
+
+def table_text(
+    table: "pd.DataFrame | pd.Series[Any]", units: Mapping[Any, str] | None = None
+) -> list[list[str]]:
+    """The columns of `format_table` before any markup. Each starts with its heading."""
+    if isinstance(table, pd.Series):
+        return _series_as_text(table, dict(units or {}))
+    return _frame_as_text(table, dict(units or {}))
+
+
+class _Name(str):
+    """A column's or a measure's name in plain words, which remembers the original."""
+
+    key: str
+
+
+def _reworded(cell: str, words: dict[str, str]) -> str:
+    if isinstance(cell, FormattedNumber):
+        if words.get(".") == ",":  # A decimal comma would be confused with the one in an interval.
+            cell = cell.replace(", ", "; ")
+        return FormattedNumber(translate(cell, words))
+    if isinstance(cell, _Name):
+        for key in (cell.key, cell, cell.capitalize()):  # Charts start a heading with a capital.
+            if key in words:
+                return words[key]
+    return translate(cell, words)
 
 
 def _series_as_text(series: "pd.Series[Any]", stated: dict[Hashable, str]) -> list[list[str]]:
@@ -99,7 +147,7 @@ def _series_as_text(series: "pd.Series[Any]", stated: dict[Hashable, str]) -> li
 def _frame_as_text(table: pd.DataFrame, stated: dict[Hashable, str]) -> list[list[str]]:
     index = table.index
     text = [
-        [_heading(name), *map(_label, index.get_level_values(level).tolist())]
+        [_heading(name), *_labels(name, index.get_level_values(level).tolist())]
         for level, name in enumerate(index.names)
         if name is not None or index.nlevels > 1 or not pd.api.types.is_integer_dtype(index)
     ]
@@ -122,14 +170,13 @@ def _frame_as_text(table: pd.DataFrame, stated: dict[Hashable, str]) -> list[lis
             for measure, rows in _rows_by_measure(table, estimate).items():
                 part = table.iloc[rows]
                 unit = _unit(part, groups, estimate, measure, stated)
-                figures = (part[name].tolist() for name in names)
-                for row, cell in zip(rows, _cells(*figures, unit=unit), strict=True):
+                for row, cell in zip(rows, _cells(part, names, unit, measure), strict=True):
                     cells[names[0]][row] = cell
     return text + [[_heading(name), *cells[name]] for name in table if name in cells]
 
 
 def _groups(columns: list[Hashable]) -> Columns:
-    """For each estimate's name, those of the estimate and its two bounds that are present."""
+    """Group each estimate's column with those of its bounds that the table has."""
     main = (name for name in ("estimate", "mean", "gap") if f"{name}_low" not in columns)
     estimate = next((name for name in main if name in columns), "estimate")
     groups: Columns = {name: [name] for name in columns}
@@ -163,7 +210,7 @@ def _unit(
     measure: Any,
     stated: dict[Hashable, str],
 ) -> str:
-    """The one unit of an estimate and its bounds. In doubt it is "number", which is never wrong."""
+    """The unit of an estimate and its bounds. If unknown it is "number", which never misleads."""
     group: list[Hashable] = groups[estimate]
     if given := {stated[name] for name in group if name in stated}:
         if len(given) > 1:
@@ -200,7 +247,7 @@ def _own_unit(table: pd.DataFrame, name: Hashable, measure: Any) -> str | None:
             else "number"
         )
     if name == "estimate" or (name == "fair" and "estimate" in table):
-        # Of our tables, only those of shares have a count or an outcome beside the estimate.
+        # Only a table of shares has a count or an outcome beside the estimate.
         return marked or ("share" if "count" in table or "outcome" in table else "number")
     if name == "fair":
         return marked or "share"
@@ -214,59 +261,55 @@ def _own_unit(table: pd.DataFrame, name: Hashable, measure: Any) -> str | None:
 
 
 def _rows_are_distributions(table: pd.DataFrame) -> bool:
-    """Whether one of our tables of chances has been spread into columns, which drops `attrs`."""
+    """Whether this is a table of chances that was unstacked, which drops `attrs`."""
     if table.columns.name not in ("seat", "losses", "place"):
         return False
     numbered = table[[name for name in table if isinstance(name, numbers.Integral)]]
-    totals = numbered.map(lambda value: float(value) if _is_number(value) else 0.0).sum(axis=1)
+    totals = numbered.map(lambda value: float(value) if is_number(value) else 0.0).sum(axis=1)
     return bool(np.allclose(totals, 1))
 
 
 def _could_be(unit: str, column: "pd.Series[Any]") -> bool:
-    if pd.api.types.is_integer_dtype(column) or not all(map(_is_number, column.dropna())):
+    if pd.api.types.is_integer_dtype(column) or not all(map(is_number, column.dropna())):
         return False
     return unit not in ("share", "points") or _within(column, 0 if unit == "share" else -1)
 
 
 def _within(column: "pd.Series[Any]", lowest: int) -> bool:
-    return all(lowest - 1e-9 <= value <= 1 + 1e-9 for value in column if _is_number(value))
+    return all(lowest - 1e-9 <= value <= 1 + 1e-9 for value in column if is_number(value))
 
 
-def _cells(values: list[Any], *bounds: list[Any], unit: str) -> list[str]:
-    if unit in ("label", "p_value"):
-        return list(map(_label if unit == "label" else _p_value, values))
-    scale = 100 if unit in ("share", "points") else 1
-    decimals = _decimals(values, bounds, scale)
+def _cells(table: pd.DataFrame, names: list[Hashable], unit: str, measure: Any) -> list[str]:
+    """One column as text. `names` is that column, and then its bounds if it has both."""
+    values, *bounds = (table[name].tolist() for name in names)
+    if unit == "label" or (names == ["measure"] and not any(map(is_number, values))):
+        return _labels(names[0], values)
+    if unit == "p_value":
+        return list(map(_p_value, values))
+    widths = [math.nan] * len(values)
+    if bounds:
+        widths = [half_width(low, high, unit) for low, high in zip(*bounds, strict=True)]
+    elif measure and names[0] in ("baseline", "value") and {"low", "high"} <= set(table):
+        # The two sides of a comparison are shown as precisely as their difference is known.
+        widths = [half_width(*ends, unit) for ends in zip(table["low"], table["high"], strict=True)]
+        if measure == "mean_length_ratio":
+            widths = list(table.get("baseline", table[names[0]]).astype(float) * widths)
+    decimals = decimals_for(widths, _exact_decimals(values, unit))
+    pattern = {"ratio": "× {}", "points": "{} points"}.get(unit, "{}")
+    return [
+        FormattedNumber(pattern.format(format_estimate(value, ends, unit, places)))
+        if is_number(value)
+        else _words(value)
+        for value, places, *ends in zip(values, decimals, *bounds, strict=True)
+    ]
 
-    def number(value: Any) -> str:
-        return _percent(value, decimals) if unit == "share" else _plain(scale * value, decimals)
 
-    cells: list[str] = []
-    for value, *ends in zip(values, *bounds, strict=True):
-        if not _is_number(value):
-            cells.append(_words(value))
-            continue
-        text = number(value)
-        if isinstance(value, Fraction) and 1 < value.denominator < 10**9:
-            text = f"{value} = {text}"
-        if ends and all(map(_is_number, ends)) and ends[1] - ends[0] > 1e-12:
-            text += f" [{number(ends[0])}, {number(ends[1])}]"
-        cells.append(
-            FormattedNumber({"ratio": f"× {text}", "points": f"{text} points"}.get(unit, text))
-        )
-    return cells
-
-
-def _decimals(values: list[Any], bounds: Sequence[list[Any]], scale: int) -> int:
-    """Enough to tell a typical interval's ends from its estimate."""
-    ends = (pair for pair in zip(*bounds, strict=True) if all(map(_is_number, pair)))
-    margins = [scale * float(high - low) / 2 for low, high in ends if 1e-12 < high - low < math.inf]
-    if margins:
-        return min(max(1, math.ceil(-math.log10(np.median(margins) / 2))), _MOST_DECIMALS)
-    if scale > 1:
+def _exact_decimals(values: list[Any], unit: str) -> int:
+    """The decimals for numbers that have no interval."""
+    if unit in ("share", "points"):
         return 2
-    finite = [float(value) for value in values if _is_number(value) and abs(value) < math.inf]
-    # Short numbers are shown in full, since they may be labels in a column that we don't know.
+    finite = [float(value) for value in values if is_number(value) and abs(value) < math.inf]
+    # Short numbers are shown in full, since an unknown column may hold labels.
     short = [np.format_float_positional(value, 6, fractional=False, trim="-") for value in finite]
     if not np.allclose(list(map(float, short)), finite, rtol=1e-12, atol=0):
         return 3
@@ -274,37 +317,24 @@ def _decimals(values: list[Any], bounds: Sequence[list[Any]], scale: int) -> int
 
 
 def _label(value: Any) -> str:
-    if not _is_number(value):
+    if not is_number(value):
         return _words(value)
     if isinstance(value, numbers.Integral):
         return FormattedNumber(f"{value:,}")
     return FormattedNumber(str(value).removesuffix(".0").replace("inf", "∞"))
 
 
-def _plain(value: Any, decimals: int) -> str:
-    if isinstance(value, numbers.Integral) and not decimals:
-        return f"{value:,}"
-    return f"{float(value):z,.{decimals}f}".replace("inf", "∞")
-
-
-def _percent(share: Any, decimals: int) -> str:
-    """What is neither impossible nor certain is never rounded to 0% or 100%."""
-    percent, step = 100 * float(share), 10.0**-decimals
-    if 1e-10 < percent < step / 2:
-        return f"<{step:.{decimals}f}%"
-    if 1e-10 < 100 - percent < step / 2:
-        return f">{100 - step:.{decimals}f}%"
-    return f"{percent:z.{decimals}f}%"
+def _labels(column: Hashable, values: list[Any]) -> list[str]:
+    return [
+        _heading(value) if column == "measure" and str(value) in _PLAIN_NAMES else _label(value)
+        for value in values
+    ]
 
 
 def _p_value(value: Any) -> str:
-    if not _is_number(value):
+    if not is_number(value):
         return _words(value)
     return FormattedNumber("<0.001" if value < 0.001 else f"{value:.3f}")
-
-
-def _is_number(value: Any) -> bool:
-    return isinstance(value, numbers.Real) and not isinstance(value, bool) and value == value
 
 
 def _words(value: Any) -> str:
@@ -316,5 +346,8 @@ def _words(value: Any) -> str:
 
 
 def _heading(name: Hashable) -> str:
-    words = _words(name)
-    return words.replace("_", " ") if re.fullmatch(r"[a-z0-9]+(_[a-z0-9]+)+", words) else words
+    key = _words(name)
+    spaced = key.replace("_", " ") if re.fullmatch(r"[a-z0-9]+(_[a-z0-9]+)+", key) else key
+    heading = _Name(_PLAIN_NAMES.get(key, spaced))
+    heading.key = key
+    return heading

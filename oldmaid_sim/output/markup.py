@@ -1,4 +1,4 @@
-"""Tables as Markdown, HTML or CSV, in which users' text stays text."""
+"""Tables as Markdown, HTML or CSV. Users' text is escaped, so that it stays text."""
 
 import html
 import re
@@ -8,29 +8,41 @@ import pandas as pd
 
 
 class FormattedNumber(str):
-    """A number in our own formatting. It needs no escaping in Markdown, and aligns right."""
+    """A number that the library has formatted. Its column is aligned to the right."""
+
+
+class Markdown(str):
+    """Text that a notebook renders as Markdown."""
+
+    def _repr_markdown_(self) -> str:
+        return str(self)
+
+
+class Html(str):
+    """Text that a notebook renders as HTML."""
+
+    def _repr_html_(self) -> str:
+        return str(self)
 
 
 def escaped(text: str) -> str:
-    """Text that Markdown shows as it is, on one line."""
-    # Entities, since not every dialect honours a backslash before an angle bracket.
+    """Escape text so that Markdown shows it as it is, on one line."""
+    # Angle brackets become entities, since not every dialect honours a backslash before one.
     plain = html.escape(" ".join(text.split()), quote=False)
     return re.sub(r"[\\`*_\[\]$#|~]", r"\\\g<0>", plain)
 
 
 def html_block(markup: str) -> str:
-    """Markup in which a notebook leaves dollar signs alone."""
+    """Wrap HTML so that a notebook doesn't read its dollar signs as mathematics."""
     return f'<div class="tex2jax_ignore mathjax_ignore">{markup}</div>'
 
 
 def markdown_table(columns: Sequence[Sequence[str]]) -> str:
-    """Each column starts with its heading."""
+    """Here and in `html_table`, each column starts with its heading."""
     padded = []
     for column in columns:
-        heading, *cells = (
-            cell if isinstance(cell, FormattedNumber) else escaped(cell) for cell in column
-        )
-        width, right = max(3, len(heading), *map(len, cells)), _of_figures(column)
+        heading, *cells = map(_markdown_cell, column)
+        width, right = max(3, len(heading), *map(len, cells)), _has_numbers(column)
         rule = "-" * (width - 1) + (":" if right else "-")
         pad = str.rjust if right else str.ljust
         padded.append([pad(cell, width) for cell in (heading, rule, *cells)])
@@ -38,7 +50,7 @@ def markdown_table(columns: Sequence[Sequence[str]]) -> str:
 
 
 def html_table(columns: Sequence[Sequence[str]]) -> str:
-    sides = ["right" if _of_figures(column) else "left" for column in columns]
+    sides = ["right" if _has_numbers(column) else "left" for column in columns]
 
     def line(tag: str, row: Sequence[str]) -> str:
         cells = (
@@ -54,7 +66,13 @@ def html_table(columns: Sequence[Sequence[str]]) -> str:
     )
 
 
-def _of_figures(column: Sequence[str]) -> bool:
+def _markdown_cell(cell: str) -> str:
+    """A number's brackets need no escaping, but `words=` may have put other text beside it."""
+    plain = isinstance(cell, FormattedNumber) and not re.search(r"<\D|\][(\[]|[\\`*_$#|~&\n]", cell)
+    return cell if plain else escaped(cell)
+
+
+def _has_numbers(column: Sequence[str]) -> bool:
     return any(isinstance(cell, FormattedNumber) for cell in column)
 
 

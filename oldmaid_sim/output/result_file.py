@@ -28,7 +28,7 @@ class Parts(NamedTuple):
 
 
 class NewerFormat(ValueError):
-    """The file is sound, as far as this version can tell, but it can't read it."""
+    """The file may be sound, but it needs a later version of the library."""
 
     def __init__(self, found: int, known: int) -> None:
         super().__init__(
@@ -38,7 +38,7 @@ class NewerFormat(ValueError):
 
 
 def parts_to_data(parts: Parts) -> dict[str, Any]:
-    """In the oldest format that can hold them, so that older releases open all that they can."""
+    """Use the oldest format that can hold a result, so that older releases can open it too."""
     frequencies = frequencies_to_data(parts.frequencies)
     version = max(2 if "observed" in frequencies else 1, format_needed(parts.game))
     if version == 1 and "counts" in frequencies:
@@ -50,7 +50,7 @@ def parts_to_data(parts: Parts) -> dict[str, Any]:
             "format": FORMAT,
             "format_version": version,
             "game": game_to_data(parts.game),
-            # Text, since many JSON readers round large integers.
+            # The seed is text, since many JSON readers round large integers.
             "seed": None if parts.seed is None else str(parts.seed),
             "engine": parts.engine,
             "stream_version": parts.stream_version,
@@ -81,6 +81,8 @@ def frequencies_to_data(frequencies: Frequencies) -> dict[str, Any]:
         if isinstance(frequencies, Observed):
             names = frequencies.names and list(frequencies.names)
             data["observed"] = {"names": names, "blank_rows": frequencies.blank_rows}
+            if frequencies.dealer_known:
+                data["observed"]["dealer_known"] = True
         return data
     return {
         "games": None,
@@ -110,7 +112,8 @@ def _frequencies_from_data(game: Game, data: dict[str, Any]) -> Frequencies:
     seat, length = (np.array(counts[name], np.int64) for name in ("seat", "length"))
     if "observed" in data:
         names, blank_rows = data["observed"]["names"], int(data["observed"]["blank_rows"])
-        return Observed(games, seat, length, {}, names and tuple(names), blank_rows)
+        dealer_known = bool(data["observed"].get("dealer_known"))
+        return Observed(games, seat, length, {}, names and tuple(names), blank_rows, dealer_known)
     own = {
         count.name: np.array(counts[count.name], object if count.kind == "counter" else np.int64)
         for count in traits_of(game).counts
@@ -119,7 +122,7 @@ def _frequencies_from_data(game: Game, data: dict[str, Any]) -> Frequencies:
 
 
 def _number_to_data(number: float | Fraction) -> float | str:
-    # In hexadecimal, since Python refuses to convert very long integers to decimal.
+    # Fractions are in hexadecimal, since Python refuses to write very long integers in decimal.
     if isinstance(number, Fraction):
         return f"{number.numerator:#x}/{number.denominator:#x}"
     return float(number)

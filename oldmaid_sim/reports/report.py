@@ -14,7 +14,8 @@ from oldmaid_sim.core.game import Game, changed_options, check_game, traits_of
 from oldmaid_sim.games.presets import preset
 from oldmaid_sim.output.markup import FormattedNumber, escaped, markdown_table, to_csv
 from oldmaid_sim.results.record_tables import loss_given_odd
-from oldmaid_sim.results.result import Result, frequencies_of
+from oldmaid_sim.results.result import Result, file_content, frequencies_of
+from oldmaid_sim.results.summary import summary_of
 from oldmaid_sim.results.tables import seat_table_names, seat_tables
 from oldmaid_sim.runs.evening import evening
 from oldmaid_sim.runs.records import records
@@ -88,7 +89,7 @@ def report(
         }
     headings = {chart: heading for chart, (heading, _) in charts.items()}
     contents["report.md"] = _markdown(result, headings, tables).encode(errors="backslashreplace")
-    contents["result.json"] = result._file_content()
+    contents["result.json"] = file_content(result)
     _check_folder(folder, names, overwrite)  # again, since the run may have been a long one
     folder.mkdir(parents=True, exist_ok=True)
     files.write_together({folder / name: content for name, content in contents.items()})
@@ -111,7 +112,7 @@ def _check_folder(folder: Path, names: list[str], overwrite: bool) -> None:
 
 
 def _markdown(result: Result, headings: dict[str, str], tables: list[str]) -> str:
-    summary = result._summary()
+    summary = summary_of(result)
     columns = [
         [name, *map(FormattedNumber, summary.seats[name])] for name in map(str, summary.seats)
     ]

@@ -20,6 +20,7 @@ from oldmaid_sim.core.wording import (
     title_of,
 )
 from oldmaid_sim.results.result import Result, frequencies_of, unfinished_count
+from oldmaid_sim.results.summary import model_note
 from oldmaid_sim.results.tables import contending_seats
 
 GAME = "game"  # the axis of a list or mapping of games
@@ -29,6 +30,8 @@ Label = int | float | str | None
 
 @dataclass
 class Cell:
+    """One game of a sweep, and its result so far."""
+
     game: Game
     axes: tuple[str, ...]  # what the sweep varied
     names: dict[str, Label]  # the user's own labels, by axis
@@ -99,7 +102,7 @@ def _column(cells: Sequence[Cell], column: str) -> list[Label]:
 
 
 class Labeller:
-    """Numbers labels where unlike values would share one, and so be merged by a groupby."""
+    """Adds a number to a label that different values share, so that a groupby keeps them apart."""
 
     def __init__(self) -> None:
         self._numbers: dict[Label, dict[Any, int]] = {}
@@ -111,6 +114,8 @@ class Labeller:
 
 
 class LabelledCells:
+    """A sweep's cells with their columns of labels. A row is a cell's place in the sweep."""
+
     def __init__(self, cells: Sequence[Cell], seed: int) -> None:
         self.cells = cells
         self.seed = seed
@@ -121,13 +126,14 @@ class LabelledCells:
 
     def source(self) -> str:
         played = [cell.played for cell in self.cells if cell.played is not None]
+        model = model_note([cell.game for cell in self.cells])
         if not played:
-            return "exact solutions"
+            return f"exact solutions{model}"
         fewest = f"{min(played):,} to " if min(played) < max(played) else ""
         games = fewest + counted(max(played), "game")
         if len(played) < len(self.cells):
-            return f"{games} a simulated cell, seed {self.seed}; the others exact"
-        return f"{games} a cell, seed {self.seed}"
+            return f"{games} each where simulated, seed {self.seed}; the others exact{model}"
+        return f"{games} each, seed {self.seed}{model}"
 
     def in_words(self, column: str) -> list[str]:
         """Each cell's label in a column, as a chart words it."""
@@ -188,7 +194,7 @@ class LabelledCells:
         return {row for row, cell in enumerate(self.cells) if _has_value(cell, column, value)}
 
     def pairs(self, option: str, bases: set[int]) -> list[tuple[int, int]]:
-        """Each other cell after its baseline: the one of `bases` that differs only in `option`."""
+        """Pairs of rows: one of `bases`, and another that differs from it only in `option`."""
         columns = [self.labels[other] for other in self.held_fixed(option)]
         settings = [tuple(column[row] for column in columns) for row in range(len(self.cells))]
         if len({*zip(settings, self.labels[option], strict=True)}) < len(self.cells):
@@ -204,7 +210,7 @@ class LabelledCells:
         """The columns that must agree between a variant and its baseline."""
         axes = {axis for cell in self.cells for axis in cell.axes}
         others = [column for column in self.labels if column != option]
-        if option == GAME:  # the options that are not axes are what makes the games differ
+        if option == GAME:  # The options that are not axes are what makes the games differ.
             return [column for column in others if column in axes]
         return others if option in axes else [column for column in others if column != GAME]
 
@@ -216,7 +222,7 @@ def _in_words(cell: Cell, column: str, label: Label) -> str:
         return "does not apply" if label is None else str(label)
     if label == option_label(getattr(cell.game, column)):
         return option_in_words(cell.game, column)
-    return str(label)  # the user's own, or numbered to tell it from another
+    return str(label)  # This is the user's own label, or one that `Labeller` has numbered.
 
 
 def _has_value(cell: Cell, option: str, value: Any) -> bool:

@@ -2,7 +2,7 @@
 
 Different rules get independent random numbers, so each effect is a difference of independent
 estimates. Its interval adds their margins in quadrature (Newcombe's method, or MOVER), which
-suits the lopsided intervals of rare events, and exact figures, whose margins are 0.
+suits the lopsided intervals of rare events, and exact numbers, whose margins are 0.
 """
 
 import math
@@ -48,11 +48,10 @@ def check_comparable(baseline: Game, variant: Game, label: object) -> None:
 
 
 def effects(baseline: Result, variant: Result, confidence: float) -> Iterator[dict[str, Any]]:
-    """A row of `EFFECT_COLUMNS` for each measure, and the family of tests that it is in, if any."""
+    """A row of `EFFECT_COLUMNS` for each measure. `tests` names its group for Holm's method."""
     unfinished = [float(each.unfinished_share()["estimate"]) for each in (baseline, variant)]
-    if observed := is_observed(baseline) or is_observed(
-        variant
-    ):  # nobody notes a game that had no end
+    # People record only the games that finished.
+    if observed := is_observed(baseline) or is_observed(variant):
         baseline, variant = map(_finished_games, (baseline, variant))
     seats = max(baseline.game.players, variant.game.players)
     resized = len(fair_seats(baseline)) != len(fair_seats(variant))
@@ -65,7 +64,7 @@ def effects(baseline: Result, variant: Result, confidence: float) -> Iterator[di
     sampled = baseline.games is not None or variant.games is not None
     scores = [count.name for count in score_counts(baseline.game)]
     for (measure, seat), old in before.items():
-        if (new := after.get((measure, seat))) is None:  # only the baseline has it
+        if (new := after.get((measure, seat))) is None:  # Only the baseline has it.
             continue
         row = {
             "measure": measure,
@@ -75,21 +74,21 @@ def effects(baseline: Result, variant: Result, confidence: float) -> Iterator[di
             "p_value": _p_value(difference(*(each[measure, seat] for each in to_test))),
             "left_out": unfinished if observed or measure in FINISHED_ONLY else [],
         }
-        family = measure if measure in scores else "outcome"
-        yield {**row, **difference(old, new)._asdict(), "family": family if sampled else None}
+        tests = measure if measure in scores else "outcome"
+        yield {**row, **difference(old, new)._asdict(), "tests": tests if sampled else None}
         if measure == "mean_length":
-            yield {**row, **_ratio(old, new)._asdict(), "measure": RATIO, "family": None}
+            yield {**row, **_ratio(old, new)._asdict(), "measure": RATIO, "tests": None}
 
 
 def effects_table(rows: list[dict[str, Any]], leading: list[str]) -> pd.DataFrame:
-    """The rows as a table, with p-values adjusted within each family of tests."""
-    table = pd.DataFrame(rows, columns=[*leading, *EFFECT_COLUMNS, "family"])
-    families = table.pop("family").where(table["p_value"].notna())
+    """The rows as a table, with p-values adjusted within each group of tests."""
+    table = pd.DataFrame(rows, columns=[*leading, *EFFECT_COLUMNS, "tests"])
+    groups = table.pop("tests").where(table["p_value"].notna())
     adjusted = table["p_value"].to_numpy(float, copy=True)
-    for tested in families.groupby(families).indices.values():
+    for tested in groups.groupby(groups).indices.values():
         adjusted[tested] = holm(adjusted[tested])
     ratios = np.flatnonzero(table["measure"] == RATIO)
-    adjusted[ratios] = adjusted[ratios - 1]  # the same hypothesis as the difference
+    adjusted[ratios] = adjusted[ratios - 1]  # A ratio tests the same thing as its difference.
     # A chart needs the unfinished shares even when it is given only some of the rows.
     left_out: dict[str, list[list[Any]]] = {}
     for variant, row in zip(table["variant"], rows, strict=True):
@@ -118,11 +117,8 @@ def _finished_games(result: Result) -> Result:
 def _measures(
     result: Result, confidence: float, *, seats: int, resized: bool, capped: bool
 ) -> Measures:
-    frequencies, outcome, players = (
-        frequencies_of(result),
-        traits_of(result.game).outcome,
-        result.game.players,
-    )
+    frequencies, players = frequencies_of(result), result.game.players
+    outcome = traits_of(result.game).outcome
     shares = np.array(share_interval(frequencies, frequencies.seat, confidence), float).T
     measures: Measures = {}
     # Between table sizes, a seat's chance says little until it is set against the fair share.
@@ -150,7 +146,7 @@ def _measures(
 
 
 def _multiples_of_fair(result: Result, confidence: float) -> Array:
-    """A row a seat. The fair share is an equal part of the finished games."""
+    """Each seat's interval, divided by an equal share of the finished games."""
     if unfinished_count(result) == result.games:
         return np.full((result.game.players, 3), math.nan)
     frequencies = frequencies_of(_finished_games(result))
@@ -159,12 +155,12 @@ def _multiples_of_fair(result: Result, confidence: float) -> Array:
 
 
 def _ratio(old: Interval, new: Interval) -> Interval:
-    with np.errstate(all="ignore"):  # a mean or a bound can be 0
+    with np.errstate(all="ignore"):  # A mean or a bound can be 0.
         return Interval(*np.exp(difference(Interval(*np.log(old)), Interval(*np.log(new)))))
 
 
 def _p_value(effect: Interval) -> float:
-    """From the margin on the side of zero, so that the test and the 95% interval agree."""
+    """Use the margin on the side of zero, so that the test agrees with the 95% interval."""
     margin = effect.estimate - effect.low if effect.estimate > 0 else effect.high - effect.estimate
     if margin == 0:
         return float(abs(effect.estimate) <= EXACT_ERROR)

@@ -1,6 +1,6 @@
 """Each player's losses over several rounds."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,8 +9,9 @@ import pandas as pd
 from oldmaid_sim._util.words import counted
 from oldmaid_sim.core.game import Game
 from oldmaid_sim.core.wording import title_in_words
+from oldmaid_sim.output.precision import format_intervals
 from oldmaid_sim.results import summary
-from oldmaid_sim.results.result import Result, frequencies_of, sources_of
+from oldmaid_sim.results.result import Result, frequencies_of, names_of, sources_of
 from oldmaid_sim.results.tables import in_unit
 from oldmaid_sim.stats.intervals import Interval, check_confidence
 from oldmaid_sim.stats.rounds import loss_distribution, mean_losses
@@ -84,41 +85,45 @@ class Evening(summary.Summarised):
         )
         return in_unit("share", self._table(loss_distribution, index, confidence).clip(0, 1))
 
-    @property
-    def _title(self) -> str:
-        rounds = counted(self.rounds, "round")
-        return f"{title_in_words(self.game)}: {rounds}, {DEALERS[self.dealer]}"
-
-    @property
-    def _source(self) -> str:
-        several = not self._exact and len(set(map(id, self.results))) > 1
-        return f"one round{' for each dealer' if several else ''}: {sources_of(self.results)}"
-
-    @property
-    def _names(self) -> tuple[str, ...] | None:
-        return self.results[0]._names
-
-    @property
-    def _exact(self) -> bool:
-        return all(result.games is None for result in self.results)
+    _names = property(lambda self: names_of(self.results[0]))
+    _title = property(lambda self: evening_title(self))
+    _source = property(lambda self: evening_source(self))
+    _exact = property(lambda self: is_exact(self))
 
     def _table(
-        self, figure: Callable[..., Interval], index: pd.Index, confidence: float
+        self, interval_of: Callable[..., Interval], index: pd.Index, confidence: float
     ) -> pd.DataFrame:
         check_confidence(confidence)
         by_dealer = [frequencies_of(result) for result in self.results]
         rows = [
-            np.column_stack(figure(by_dealer, player, self.rounds, self.dealer, confidence))
+            np.column_stack(interval_of(by_dealer, player, self.rounds, self.dealer, confidence))
             for player in range(self.game.players)
         ]
         return pd.DataFrame(np.vstack(rows), index, ["estimate", "low", "high"])
 
     def _summary(self) -> summary.Summary:
-        rows = [row for _, row in self.losses().iterrows()]
-        columns = {
-            "player": summary.seat_labels(self.game.players, self._names, "deals first"),
-            "mean losses": [summary.with_interval(row, ".3f", self._exact) for row in rows],
-        }
-        source = self._source + ("" if self._exact else summary.BRACKETS)
-        fair = f"A fair share is {self.rounds / self.game.players:,.3f}."
-        return summary.Summary(self._title, source, pd.DataFrame(columns), [fair])
+        return evening_summary(self, names_of(self.results[0]))
+
+
+def evening_title(evening: Evening) -> str:
+    rounds = counted(evening.rounds, "round")
+    return f"{title_in_words(evening.game)}: {rounds}, {DEALERS[evening.dealer]}"
+
+
+def evening_source(evening: Evening) -> str:
+    several = not is_exact(evening) and len(set(map(id, evening.results))) > 1
+    return f"one round{' for each dealer' if several else ''}: {sources_of(evening.results)}"
+
+
+def is_exact(evening: Evening) -> bool:
+    return all(result.games is None for result in evening.results)
+
+
+def evening_summary(evening: Evening, names: Sequence[str] | None) -> summary.Summary:
+    columns = {
+        "player": summary.seat_labels(evening.game.players, names, "deals first"),
+        "mean losses": format_intervals(evening.losses().to_numpy().tolist(), "number"),
+    }
+    source = evening_source(evening) + ("" if is_exact(evening) else summary.BRACKETS)
+    fair = f"A fair share is {counted(round(evening.rounds / evening.game.players, 3), 'loss')}."
+    return summary.Summary(evening_title(evening), source, pd.DataFrame(columns), [fair])

@@ -1,19 +1,76 @@
-"""Whether the seats have equal chances."""
+"""Whether the seats have equal chances, and which of them the games show to be worst and best."""
 
 import math
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from oldmaid_sim._util import checks
 from oldmaid_sim._util.arrays import Array
+from oldmaid_sim._util.words import listed
 from oldmaid_sim.core.game import Game, traits_of
 from oldmaid_sim.core.tally import Frequencies, Observed, Tally
 from oldmaid_sim.results.tables import contending_seats
 from oldmaid_sim.stats.fit import AMPLE, fit_test
-from oldmaid_sim.stats.intervals import Interval, normal_quantile
+from oldmaid_sim.stats.intervals import Interval, check_confidence, normal_quantile
 
-EXACT_ERROR = 1e-9  # exact figures that differ by less are taken as equal
+EXACT_ERROR = 1e-9  # Exact chances that differ by less are taken as equal.
+
+
+class ExtremeSeats(NamedTuple):
+    """The seats that may do worst, and those that may do best. In an exact result they tie.
+
+    A list of one seat is a finding. Both lists are empty if no two seats clearly differ.
+    """
+
+    worst: list[int]
+    best: list[int]
+
+
+def extreme_seats(game: Game, frequencies: Frequencies, confidence: float = 0.95) -> ExtremeSeats:
+    """Rule a seat out as the worst only if another clearly does worse, and likewise as the best.
+
+    Each ordered pair of seats gets an exact binomial test, with Bonferroni's correction. So the
+    chance that any seat is wrongly ruled out is at most 1 - `confidence`, however few the games.
+    """
+    from scipy.special import betainc
+
+    seats = np.array(contending_seats(game, frequencies))
+    weights = frequencies.seat[seats].astype(float)
+    if isinstance(frequencies, Tally):
+        level = (1 - check_confidence(confidence)) / max(len(seats) * (len(seats) - 1), 1)
+        # This is the chance of so lopsided a split of two equal seats' games.
+        exceeds = betainc(weights[:, None], weights + 1, 0.5) <= level
+    else:
+        exceeds = weights[:, None] - weights > EXACT_ERROR
+    if not exceeds.any():
+        return ExtremeSeats([], [])
+    most, least = (seats[~exceeds.any(axis=axis)].tolist() for axis in (0, 1))
+    return ExtremeSeats(*((most, least) if traits_of(game).outcome == "loss" else (least, most)))
+
+
+def extremes_in_words(
+    game: Game, frequencies: Frequencies, names: Sequence[str] | None = None
+) -> str:
+    """A clause that claims only what `extreme_seats` supports.
+
+    For example, "seat 1 or 2 does worst, and seat 0 best".
+    """
+    exact = not isinstance(frequencies, Tally)
+    worst, best = extreme_seats(game, frequencies)
+    if not worst:
+        return "the seats are level" if exact else "there is no clear difference between the seats"
+
+    def named(seats: list[int]) -> str:
+        joiner = "and" if exact else "or"
+        if names:
+            return listed((names[seat] for seat in seats), joiner)
+        return f"{'seats' if exact and seats[1:] else 'seat'} {listed(seats, joiner)}"
+
+    verb = "do" if exact and worst[1:] else "does"
+    comma = "," if worst[1:] or best[1:] else ""
+    return f"{named(worst)} {verb} worst{comma} and {named(best)} best"
 
 
 def fairness_summary(
@@ -22,7 +79,7 @@ def fairness_summary(
     tolerance = checks.real_number("tolerance", tolerance, 0, 1)
     seats = contending_seats(game, frequencies)
     weights = frequencies.seat[seats]
-    z = normal_quantile(confidence, family=max(math.comb(len(seats), 2), 1))
+    z = normal_quantile(confidence, max(math.comb(len(seats), 2), 1))
     if isinstance(frequencies, Tally):
         gap = _largest_gap(weights, z)
         statistic, log_p = _test_equal_seats(weights)
@@ -85,7 +142,7 @@ def _test_equal_seats(counts: Array) -> tuple[float, float]:
     p_value = float(chdtrc(len(counts) - 1, statistic))
     if p_value > 1e-300:
         return statistic, math.log(p_value)
-    # The p-value underflows, so take the tail's asymptotic series; here x is over 600.
+    # The p-value underflows, so use the tail's asymptotic series, which is accurate for x over 600.
     a, x = (len(counts) - 1) / 2, statistic / 2
     series = 1 + (a - 1) / x + (a - 1) * (a - 2) / x**2
     return statistic, (a - 1) * math.log(x) - x - math.lgamma(a) + math.log(series)

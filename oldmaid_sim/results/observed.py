@@ -5,6 +5,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Mapping
+from contextlib import suppress
 from decimal import Decimal
 from typing import Any
 
@@ -14,11 +15,212 @@ import pandas as pd
 from oldmaid_sim._util import checks
 from oldmaid_sim._util.limits import MAX_GAMES, MAX_OBSERVED_ROWS, MAX_PASSES
 from oldmaid_sim._util.words import counted
+from oldmaid_sim.core.family import family_of
 from oldmaid_sim.core.game import Game, check_game, traits_of
 from oldmaid_sim.core.tally import Observed
+from oldmaid_sim.results.evening import DEALERS
 from oldmaid_sim.results.result import Result
 
-_READ_AS_MISSING = {"na", "nan", "none", "null"}  # by pandas, though they may be names
+# pandas reads these as missing values, though they may be names.
+_READ_AS_MISSING = {"na", "nan", "none", "null"}
+
+Column = Iterable[Any] | Mapping[Any, int]
+Reader = Callable[[Any, str], int | None]
+
+
+def observed(
+    game: Game,
+    losers: Column,
+    *,
+    names: Iterable[str] | None = None,
+    lengths: Column | None = None,
+    dealers: Iterable[Any] | str | None = None,
+) -> Result:
+    """A result from real games, for `Result.test`, `compare`, `fairness` and the charts.
+
+    Parameters
+    ----------
+    game : OldMaid, MyShipSails or Ochse
+        The rules that were played.
+    losers : list, column or mapping
+        Each game's loser, as a seat (0 is the dealer) or a name in any letter case; or a
+        mapping from those to counts, as ``value_counts()`` gives. Blank rows are left out.
+        Where the rules name a winner and no loser, give the winners.
+    names : list of str, optional
+        One for each chair, clockwise. Without `dealers`, the first is taken to deal every game.
+    lengths : list, column or mapping, optional
+        Each game's draws or passes, in the same rows; or a mapping from those to counts.
+        A game with a blank length still counts for its loser.
+    dealers : list, column or {"same", "left", "loser"}, optional
+        Who dealt each game, as a name or a chair's number; or how the deal moved from chair 0,
+        as in `evening`. Numbers in `losers` are then chairs too, and each loser becomes a seat
+        counted from that game's dealer. If the deal moves, the seats have no names. With "left"
+        a blank row still moves the deal, and with "loser" it is refused.
+
+    Returns
+    -------
+    Result
+        With `engine` "observed" and no `seed`.
+
+    Examples
+    --------
+    >>> losers = ["Bo", "cy ", "", "Cy", "Al", "bo"]
+    >>> seen = om.observed(om.OldMaid(players=3), losers, names=["Al", "Bo", "Cy"])
+    >>> seen.loss_by_seat()["count"].tolist()
+    [1, 2, 2]
+    >>> seen = om.observed(om.OldMaid(players=3), [1, 2, 0, 0], dealers="left")
+    >>> seen.loss_by_seat()["count"].tolist()
+    [1, 3, 0]
+    """
+    reader = SeatReader(check_game(game).players, names)
+    # Two columns of one table have a row for each game, whatever their values.
+    check = None if _share_an_index(losers, dealers) else reader.check_not_counts
+    seats, rows = _read("losers", losers, reader.seat, check)
+    seat_names = reader.names
+    if dealers is not None and (dealt_by := _dealers(game, dealers, rows, reader)) and rows:
+        pairs = zip(rows, dealt_by, strict=True)
+        rows = [None if loser is None else (loser - by) % game.players for loser, by in pairs]
+        seats = Counter(rows)
+        chairs = {by for row, by in zip(rows, dealt_by, strict=True) if row is not None}
+        seat_names = _names_from_dealer(game, reader.names, chairs)
+    blank = seats.pop(None, 0)
+    games = seats.total()
+    if not 0 < games <= MAX_GAMES:
+        raise ValueError(
+            f"losers must hold from 1 to {MAX_GAMES:,} games, not {games:,}"
+            + (f" and {blank:,} blank" if blank else "")
+        )
+    if rows is None or not _share_an_index(losers, lengths):
+        _check_not_counts(one_column("lengths", lengths), games, blank)
+    timed = Counter[Any]() if lengths is None else _lengths(game, lengths, rows)
+    if timed.total() > games:
+        raise ValueError(f"lengths has {counted(timed.total(), 'game')}, but losers only {games:,}")
+    frequencies = Observed(
+        games,
+        np.array([seats[seat] for seat in range(game.players)], np.int64),
+        np.array([timed[length] for length in range(max(+timed, default=0) + 1)], np.int64),
+        {},
+        seat_names,
+        blank,
+        dealer_known=bool(seat_names) and dealers is not None,
+    )
+    return Result(game, None, "observed", None, frequencies)
+
+
+def _dealers(
+    game: Game, dealers: object, losers: list[int | None] | None, reader: "SeatReader"
+) -> list[int]:
+    """The chair that dealt each row's game. It is empty if chair 0 dealt them all."""
+    if traits_of(game).position:
+        raise ValueError("dealers is for games from a deal, and a position has no dealer")
+    way = checks.one_of("dealers", dealers, list(DEALERS)) if isinstance(dealers, str) else None
+    if way == "same":
+        return []
+    if losers is None:
+        raise ValueError("with dealers, losers needs a row for each game, and not counts")
+    if way == "left":
+        return [row % game.players for row in range(len(losers))]
+    if way == "loser":
+        if traits_of(game).outcome != "loss":
+            raise ValueError("these rules name no loser to deal next; give dealers as a column")
+        if None in losers:
+            raise ValueError(
+                f"row {losers.index(None) + 1:,} of losers is blank, so the next dealer is not "
+                "known; fill it in, or give dealers as a column"
+            )
+        return [chair or 0 for chair in [0, *losers[:-1]]]
+    _, chairs = _read("dealers", dealers, reader.seat)
+    if chairs is None:
+        raise ValueError("dealers needs a row for each game, and not counts")
+    if len(chairs) != len(losers):
+        raise ValueError(
+            f"dealers has {counted(len(chairs), 'row')} and losers {len(losers):,}; "
+            "give both with a row for each game"
+        )
+    for row, (chair, loser) in enumerate(zip(chairs, losers, strict=True), 1):
+        if chair is None and loser is not None:
+            raise ValueError(f"row {row:,} of dealers is blank; fill it in, or drop that game")
+    return [chair or 0 for chair in chairs]
+
+
+def _names_from_dealer(
+    game: Game, names: tuple[str, ...] | None, dealers: set[int]
+) -> tuple[str, ...] | None:
+    """The names by seat, or None if the players' seats changed from game to game."""
+    with suppress(ValueError):  # Only games that can make up an evening say what a new deal does.
+        if any(family_of(game).evening_round(game, chair) != game for chair in dealers - {0}):
+            checks.warn(
+                "this game's skills are by seat, counted from the dealer, so they did not stay "
+                "with the same players when the deal moved"
+            )
+    if names is None or len(dealers) != 1:
+        return None
+    (dealer,) = dealers
+    return (*names[dealer:], *names[:dealer])
+
+
+def _share_an_index(*columns: object) -> bool:
+    indexes = [each.index for each in columns if isinstance(each, pd.Series | pd.DataFrame)]
+    return len(indexes) == 2 and indexes[0].equals(indexes[1])
+
+
+def _check_not_counts(lengths: object, games: int, blank: int) -> None:
+    """Refuse counts by length, as from ``groupby(...).size()``, which look like games' lengths."""
+    if not isinstance(lengths, pd.Series) or lengths.name == "count" or lengths.hasnans:
+        return
+    total = lengths.sum() if pd.api.types.is_numeric_dtype(lengths) else 0
+    problem = (
+        "lengths may hold a count for each length; pass its .to_dict() if it does, "
+        "or its .tolist() if it has a row a game"
+    )
+    # Counts add up to the number of games, or to less if some games were not timed.
+    fits = 0 < total <= games + blank
+    if lengths.index.name == "length" or (fits and (total >= games or lengths.index.name)):
+        raise ValueError(problem)
+    if fits:
+        checks.warn(problem)
+
+
+def _lengths(game: Game, lengths: Column, seats: list[int | None] | None) -> Counter[Any]:
+    traits = traits_of(game)
+    most, why = (traits.cap, traits.cap_option) if traits.cap else (MAX_PASSES, "")
+
+    def length(typed: Any, where: str) -> int | None:
+        cell = cleaned(typed)
+        return None if cell is None else checks.whole_number(where, cell, 0, most, why)
+
+    timed, rows = _read("lengths", lengths, length)
+    if rows is not None and seats is not None:
+        if len(rows) != len(seats):
+            raise ValueError(
+                f"lengths has {counted(len(rows), 'row')} and losers {len(seats):,}; give both "
+                "with a row a game, blank where a length is not known"
+            )
+        timed = Counter(row for row, seat in zip(rows, seats, strict=True) if seat is not None)
+    del timed[None]
+    return timed
+
+
+def _read(
+    name: str, given: object, read: Reader, check: Callable[[object], None] | None = None
+) -> tuple[Counter[Any], list[int | None] | None]:
+    """Count the values. A column, unlike counts, also gives its rows. A blank is read as None."""
+    given = one_column(name, given)
+    if (counts := counts_in(name, given)) is not None:
+        found: Counter[Any] = Counter()
+        for key, count in counts.items():
+            found[read(key, f"a key of {name}")] += count
+        return found, None
+    if check:
+        check(given)
+    known: dict[object, int | None] = {}
+    rows = []
+    for row, cell in enumerate(cells_in(name, given), 1):
+        key = (type(cell), cell) if isinstance(cell, Hashable) else row
+        if key not in known:
+            known[key] = read(cell, f"row {row:,} of {name}")
+        rows.append(known[key])
+    return Counter(rows), rows
 
 
 def cleaned(cell: Any) -> Any:
@@ -66,7 +268,7 @@ def cells_in(name: str, column: Any) -> list[Any]:
 
 
 class SeatReader:
-    """From cells to seats."""
+    """Reads a name or a number as its place at the table, with errors that say how to mend it."""
 
     def __init__(self, players: int, names: object) -> None:
         self._players = players
@@ -82,7 +284,7 @@ class SeatReader:
             if self._seats.setdefault(_folded(name), seat) != seat:
                 raise ValueError(f"names has {checks.shown(name)} twice; give each seat its own")
         self.names = tuple(map(str, given))
-        # Then a number could be a name or a seat, so it is only ever a name.
+        # If some names are numbers, a number would be ambiguous, so it is always read as a name.
         self._numbered = any(type(name) is int for name in given)
 
     def check_not_counts(self, column: object) -> None:
@@ -100,7 +302,7 @@ class SeatReader:
             )
 
     def seat(self, typed: Any, where: str) -> int | None:
-        """None for a blank cell. `where` is the cell's place, for errors."""
+        """The seat in a cell, or None if it is blank. `where` names the cell in an error."""
         cell = cleaned(typed)
         if cell is None:
             lost = [name for name in self.names or () if _folded(name) in _READ_AS_MISSING]
@@ -141,134 +343,3 @@ class SeatReader:
 
 def _folded(name: object) -> str:
     return unicodedata.normalize("NFKC", str(name)).replace("\u2019", "'").casefold()
-
-
-Column = Iterable[Any] | Mapping[Any, int]
-Reader = Callable[[Any, str], int | None]
-
-
-def observed(
-    game: Game,
-    losers: Column,
-    *,
-    names: Iterable[str] | None = None,
-    lengths: Column | None = None,
-) -> Result:
-    """A result from real games, for `Result.test`, `compare`, `fairness` and the charts.
-
-    Parameters
-    ----------
-    game : OldMaid, MyShipSails or Ochse
-        The rules that were played.
-    losers : list, column or mapping
-        Each game's loser, as a seat (0 is the dealer) or a name in any letter case; or a
-        mapping from those to counts, as ``value_counts()`` gives. Blank rows are left out.
-        Where the rules name a winner and no loser, give the winners.
-    names : list of str, optional
-        One a seat: the dealer's, and then clockwise.
-    lengths : list, column or mapping, optional
-        Each game's draws or passes, in the same rows; or a mapping from those to counts.
-        A game with a blank length still counts for its loser.
-
-    Returns
-    -------
-    Result
-        With `engine` "observed" and no `seed`.
-
-    Examples
-    --------
-    >>> losers = ["Bo", "cy ", "", "Cy", "Al", "bo"]
-    >>> seen = om.observed(om.OldMaid(players=3), losers, names=["Al", "Bo", "Cy"])
-    >>> seen.loss_by_seat()["count"].tolist()
-    [1, 2, 2]
-    """
-    reader = SeatReader(check_game(game).players, names)
-    seats, rows = _read("losers", losers, reader.seat, reader.check_not_counts)
-    blank = seats.pop(None, 0)
-    games = seats.total()
-    if not 0 < games <= MAX_GAMES:
-        raise ValueError(
-            f"losers must hold from 1 to {MAX_GAMES:,} games, not {games:,}"
-            + (f" and {blank:,} blank" if blank else "")
-        )
-    # Two columns of one table have a row a game, whatever their values.
-    if rows is None or not _share_an_index(losers, lengths):
-        _check_not_counts(one_column("lengths", lengths), games, blank)
-    timed = Counter[Any]() if lengths is None else _lengths(game, lengths, rows)
-    if timed.total() > games:
-        raise ValueError(f"lengths has {counted(timed.total(), 'game')}, but losers only {games:,}")
-    frequencies = Observed(
-        games,
-        np.array([seats[seat] for seat in range(game.players)], np.int64),
-        np.array([timed[length] for length in range(max(+timed, default=0) + 1)], np.int64),
-        {},
-        reader.names,
-        blank,
-    )
-    return Result(game, None, "observed", None, frequencies)
-
-
-def _share_an_index(*columns: object) -> bool:
-    indexes = [each.index for each in columns if isinstance(each, pd.Series | pd.DataFrame)]
-    return len(indexes) == 2 and indexes[0].equals(indexes[1])
-
-
-def _check_not_counts(lengths: object, games: int, blank: int) -> None:
-    """Counts by length, as ``groupby(...).size()`` gives, would pass for a few games' lengths."""
-    if not isinstance(lengths, pd.Series) or lengths.name == "count" or lengths.hasnans:
-        return
-    total = lengths.sum() if pd.api.types.is_numeric_dtype(lengths) else 0
-    problem = (
-        "lengths may hold a count for each length; pass its .to_dict() if it does, "
-        "or its .tolist() if it has a row a game"
-    )
-    # Counts add up to the number of games, or to less if some games were not timed.
-    fits = 0 < total <= games + blank
-    if lengths.index.name == "length" or (fits and (total >= games or lengths.index.name)):
-        raise ValueError(problem)
-    if fits:
-        checks.warn(problem)
-
-
-def _lengths(game: Game, lengths: Column, seats: list[int | None] | None) -> Counter[Any]:
-    most, why = (
-        (traits_of(game).cap, traits_of(game).cap_option)
-        if traits_of(game).cap
-        else (MAX_PASSES, "")
-    )
-
-    def length(typed: Any, where: str) -> int | None:
-        cell = cleaned(typed)
-        return None if cell is None else checks.whole_number(where, cell, 0, most, why)
-
-    timed, rows = _read("lengths", lengths, length)
-    if rows is not None and seats is not None:
-        if len(rows) != len(seats):
-            raise ValueError(
-                f"lengths has {counted(len(rows), 'row')} and losers {len(seats):,}; give both "
-                "with a row a game, blank where a length is not known"
-            )
-        timed = Counter(row for row, seat in zip(rows, seats, strict=True) if seat is not None)
-    del timed[None]
-    return timed
-
-
-def _read(
-    name: str, given: Column, read: Reader, check: Callable[[object], None] = lambda column: None
-) -> tuple[Counter[Any], list[int | None] | None]:
-    """How often each value comes up, and for a column its rows. A blank is None."""
-    given = one_column(name, given)
-    if (counts := counts_in(name, given)) is not None:
-        found: Counter[Any] = Counter()
-        for key, count in counts.items():
-            found[read(key, f"a key of {name}")] += count
-        return found, None
-    check(given)
-    known: dict[object, int | None] = {}
-    rows = []
-    for row, cell in enumerate(cells_in(name, given), 1):
-        key = (type(cell), cell) if isinstance(cell, Hashable) else row
-        if key not in known:
-            known[key] = read(cell, f"row {row:,} of {name}")
-        rows.append(known[key])
-    return Counter(rows), rows

@@ -13,7 +13,7 @@ from oldmaid_sim.core.transcript import Hands, Move, Transcript
 from oldmaid_sim.core.wording import title_of
 from oldmaid_sim.output.markup import html_block
 
-_FIRST_LINES, _LAST_LINES = 400, 100  # all that a notebook shows of a long game
+_FIRST_LINES, _LAST_LINES = 400, 100  # A notebook shows only these of a long game.
 
 
 @dataclass(frozen=True, repr=False)
@@ -125,7 +125,7 @@ class Replay:
         return html_block(f"<pre>{html.escape(self._abridged())}</pre>")
 
     def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
-        printer.text(self._abridged())  # a notebook stores this text beside the HTML
+        printer.text(self._abridged())  # A notebook stores this text beside the HTML.
 
     def _abridged(self) -> str:
         lines = repr(self).split("\n")
@@ -133,3 +133,7 @@ class Replay:
             note = f"... {counted(left_out, 'more line')}; print() or .moves() gives them all ..."
             lines[_FIRST_LINES:-_LAST_LINES] = [note]
         return "\n".join(lines)
+
+
+def transcript_of(replay: Replay) -> Transcript:
+    return replay._story

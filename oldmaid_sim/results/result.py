@@ -3,7 +3,7 @@
 import json
 import math
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from oldmaid_sim._util import checks, files
+from oldmaid_sim._util.arrays import Array
 from oldmaid_sim._util.words import counted
 from oldmaid_sim.core.family import family_of
 from oldmaid_sim.core.game import Count, Game, rules_key, traits_of
@@ -21,7 +22,7 @@ from oldmaid_sim.output import result_file
 from oldmaid_sim.results import summary, tables
 from oldmaid_sim.results.fairness import fairness_summary
 from oldmaid_sim.results.tables import has_lengths, length_summary
-from oldmaid_sim.stats.fit import fit_summary
+from oldmaid_sim.stats.fit import effect_size, fit_summary, games_to_reject
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -29,7 +30,7 @@ class Result(summary.Summarised):
     """What `simulate`, `exact` and `observed` return. It keeps counts, and gives tables.
 
     In an exact result, every `low` and `high` equals its estimate. Two results are equal if
-    their games, seeds and figures are, whichever engines played them.
+    their games, seeds and counts are, whichever engines played them.
 
     Attributes
     ----------
@@ -306,9 +307,57 @@ class Result(summary.Summarised):
         """
         if not isinstance(self._frequencies, Tally):
             raise ValueError("an exact result is a model, not games; write games.test(exact)")
-        _check_model(self, check_result(model, "model"))
+        _check_same_table(self, check_result(model, "model"), "model")
+        same_rules = rules_key(self.game) == rules_key(model.game)
+        if same_rules and self.seed is not None and self.seed == model.seed:
+            raise ValueError(
+                "model has the same rules and seed, and so the same games; use another"
+            )
         fit = fit_summary(self._frequencies, model._frequencies)
         return pd.Series(fit | self._left_out, dtype=object, name="test")
+
+    def games_needed(
+        self, against: "Result | None" = None, power: float = 0.8, level: float = 0.05
+    ) -> int | float:
+        """How many real games `test` needs to reject a model, if this result's chances are true.
+
+        It warns if simulated or observed games are too few to tell.
+
+        Parameters
+        ----------
+        against : Result, optional
+            The model to reject. By default it is that all seats have equal chances.
+        power : float
+            The wanted chance of rejecting it.
+        level : float
+            The p-value below which the test rejects.
+
+        Returns
+        -------
+        int or float
+            Finished games, by the noncentral chi-square. It is infinite if the chances are equal.
+
+        Examples
+        --------
+        >>> om.exact(om.OldMaid(players=3)).games_needed()
+        129
+        """
+        level = checks.real_number("level", level, 0, 1, ends=False)
+        power = checks.real_number("power", power, level, 1, ends=False)
+        sides = [self] if against is None else [self, check_result(against, "against")]
+        _check_same_table(self, sides[-1], "against")
+        truth, model = _chances(self), _chances(sides[-1])
+        if against is None:
+            model = np.bincount(fair_seats(self), minlength=len(truth)) / len(fair_seats(self))
+        # Sampling adds about `noise` to the effect size for each seat. Once the effect is 100
+        # times that, the answer's standard error is a fifth of the answer.
+        noise = sum(1 / (each.games - each._unfinished) for each in sides if each.games)
+        if effect_size(truth, model) < (100 + len(truth)) * noise:
+            checks.warn(
+                "these games are too few to say how many are needed, since the difference in "
+                "chances is not well above their noise; simulate more games, or use exact()"
+            )
+        return games_to_reject(truth, model, power, level)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the result as JSON, which `load` reads. A failed write leaves an old file whole.
@@ -318,10 +367,7 @@ class Result(summary.Summarised):
         path : str or path
             The file to write or replace.
         """
-        files.write_atomically(checks.file_path("path", path), self._file_content())
-
-    def _file_content(self) -> bytes:
-        return json.dumps(result_to_data(self), allow_nan=False).encode() + b"\n"
+        files.write_atomically(checks.file_path("path", path), file_content(self))
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Result):
@@ -329,12 +375,13 @@ class Result(summary.Summarised):
         mine, theirs = (
             result_file.frequencies_to_data(each._frequencies) for each in (self, other)
         )
+        for data in (mine, theirs):
+            data.get("observed", {}).pop("dealer_known", None)  # It affects only the summary.
         return (self.game, self.seed, mine) == (other.game, other.seed, theirs)
 
     @property
     def _names(self) -> tuple[str, ...] | None:
-        """The players of observed games, by seat."""
-        return summary.names_in(self._frequencies)
+        return names_of(self)
 
     @property
     def _unfinished(self) -> int:
@@ -342,7 +389,7 @@ class Result(summary.Summarised):
 
     @property
     def _left_out(self) -> dict[str, float]:
-        """The entry for a table of finished games that gives the share of the others, if any."""
+        """The `unfinished` entry for a table that counts finished games only, if it needs one."""
         return {"unfinished": self._unfinished / (self.games or 1)} if self._unfinished else {}
 
     @property
@@ -355,16 +402,16 @@ class Result(summary.Summarised):
         return summary.summarise(self._parts)
 
     def _by_seat(self, name: str, confidence: float, simultaneous: bool) -> pd.DataFrame:
-        family = self.game.players if checks.flag("simultaneous", simultaneous) else 1
+        comparisons = self.game.players if checks.flag("simultaneous", simultaneous) else 1
         if name == traits_of(self.game).outcome:
             return tables.shares_by_seat(
-                self._frequencies, self._frequencies.seat, confidence, family
+                self._frequencies, self._frequencies.seat, confidence, comparisons
             )
         count = self._count(name, f"{name}_by_seat")
-        return tables.count_by_seat(self._frequencies, count, confidence, family)
+        return tables.count_by_seat(self._frequencies, count, confidence, comparisons)
 
     def _timed(self, method: str) -> Frequencies:
-        """The figures, as of the games that have a length."""
+        """The frequencies of only those games that have a length."""
         if not has_lengths(self._frequencies):
             raise ValueError(
                 f"these observed games have no lengths, which {method}() needs; "
@@ -391,24 +438,42 @@ class Result(summary.Summarised):
         return TypeError(f"{title} has no {method}(); use {traits_of(self.game).outcome}_by_seat()")
 
 
-def _check_model(result: Result, model: Result) -> None:
+def _check_same_table(result: Result, model: Result, name: str) -> None:
     ours, theirs = result.game, model.game
     if (ours.players, traits_of(ours).outcome) != (theirs.players, traits_of(theirs).outcome):
         raise ValueError(
-            f"model must be of a game with {ours.players} players and a {traits_of(ours).outcome} "
+            f"{name} must be of a game with {ours.players} players and a {traits_of(ours).outcome} "
             f"for one of them, as these games are, but it is of {title_of(theirs)}"
         )
     if not (result._frequencies.seat.any() and model._frequencies.seat.any()):
         raise ValueError("there is nothing to test, since on one side no game finished")
-    if result.seed is not None and (result.seed, rules_key(ours)) == (
-        model.seed,
-        rules_key(theirs),
-    ):
-        raise ValueError("model has the same rules and seed, and so the same games; use another")
+
+
+def _chances(result: Result) -> Array:
+    """Each seat's share of the finished games."""
+    weights = result._frequencies.seat.astype(float)
+    return np.asarray(weights / weights.sum())
+
+
+# The rest of the package reads a result's private parts through these functions.
 
 
 def frequencies_of(result: Result) -> Frequencies:
     return result._frequencies
+
+
+def names_of(result: Result) -> tuple[str, ...] | None:
+    """The players of observed games by seat, if they have names."""
+    return summary.names_in(result._frequencies)
+
+
+def summary_with_names(result: Result, names: Sequence[str] | None) -> summary.Summary:
+    return summary.summarise(result._parts, names)
+
+
+def file_content(result: Result) -> bytes:
+    """What `Result.save` writes."""
+    return json.dumps(result_to_data(result), allow_nan=False).encode() + b"\n"
 
 
 def is_observed(result: Result) -> bool:

@@ -1,11 +1,9 @@
-"""A result in words and small tables, as plain text or HTML."""
+"""What is shown for a result at a prompt or in a notebook: a small table and a few sentences."""
 
 import html
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from fractions import Fraction
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -14,9 +12,11 @@ from oldmaid_sim._util.words import counted, plural
 from oldmaid_sim.core.game import Game, traits_of
 from oldmaid_sim.core.tally import Frequencies, Observed, Tally
 from oldmaid_sim.core.wording import title_of
+from oldmaid_sim.output.formatting import table_text
 from oldmaid_sim.output.markup import html_block
+from oldmaid_sim.output.precision import format_interval, format_intervals
 from oldmaid_sim.output.result_file import Parts
-from oldmaid_sim.results.fairness import fairness_summary
+from oldmaid_sim.results.fairness import extreme_seats, extremes_in_words, fairness_summary
 from oldmaid_sim.results.tables import has_lengths, length_summary, overall_shares, seat_tables
 
 BRACKETS = "; 95% intervals in brackets"
@@ -26,12 +26,12 @@ BRACKETS = "; 95% intervals in brackets"
 class Summary:
     title: str
     source: str
-    seats: pd.DataFrame  # of text
+    seats: pd.DataFrame  # Every entry is text.
     findings: list[str]
 
 
 class Summarised:
-    """Shown by its summary, at a prompt and in a notebook."""
+    """A base for objects that display as a `Summary`, which `summary_of` returns."""
 
     def _summary(self) -> Summary:
         raise NotImplementedError
@@ -43,50 +43,65 @@ class Summarised:
         return as_html(self._summary())
 
 
+def summary_of(shown: Summarised) -> Summary:
+    return shown._summary()
+
+
+def as_words(table: pd.DataFrame) -> pd.DataFrame:
+    """A table with the headings and the cells that `format_table` would give it."""
+    units = {"gap": "points"} if "gap" in table else {}
+    headings, *rows = zip(*table_text(table, units), strict=True)
+    return pd.DataFrame(rows, columns=list(headings))
+
+
 def seat_labels(players: int, names: Sequence[str] | None, dealer: str = "dealer") -> list[str]:
+    """Each seat's number and name. Seat 0 is marked with the word `dealer`, unless it is empty."""
     labels = [f"{seat} {names[seat]}" if names else str(seat) for seat in range(players)]
-    return [f"{labels[0]} ({dealer})", *labels[1:]]
+    return [f"{labels[0]} ({dealer})", *labels[1:]] if dealer else labels
 
 
 def source_of(result: Parts) -> str:
+    """Where a result's numbers come from, for a heading or a caption."""
     if isinstance(result.frequencies, Observed):
         return counted(result.frequencies.games, "observed game")
     if not isinstance(result.frequencies, Tally):
-        return "exact solution"
-    return f"{counted(result.frequencies.games, 'game')}, seed {result.seed}"
+        return "exact solution" + model_note([result.game])
+    games = counted(result.frequencies.games, "game")
+    return f"{games}, seed {result.seed}{model_note([result.game])}"
 
 
-def summarise(result: Parts) -> Summary:
-    game, frequencies = result.game, result.frequencies
-    exact = not isinstance(frequencies, Tally)
-    words = {count.name: count.words for count in traits_of(game).counts}
-    shares = {
-        traits_of(game).outcome,
-        *(count.name for count in traits_of(game).counts if count.kind == "seat"),
-    }
-    columns = {"seat": seat_labels(game.players, names_in(frequencies))}
+def model_note(games: Sequence[Game]) -> str:
+    """The words to add to a source if any of these games is a position with unseen cards."""
+    unseen = any(traits_of(game).unseen_cards for game in games)
+    return ", under a model of the unseen cards" if unseen else ""
+
+
+def summarise(result: Parts, names: Sequence[str] | None = None) -> Summary:
+    game, frequencies, traits = result.game, result.frequencies, traits_of(result.game)
+    names = names or names_in(frequencies)
+    words = {count.name: count.words for count in traits.counts}
+    columns = {"seat": seat_labels(game.players, names, "" if traits.position else "dealer")}
     for name, table in seat_tables(game, frequencies).items():
-        style = ".3%" if name in shares else ".4f"
-        columns[words.get(name, name)] = [
-            with_interval(row, style, exact) for _, row in table.iterrows()
-        ]
+        unit = "share" if table.attrs["unit"] == "share" else "number"
+        columns[words.get(name, name)] = format_intervals(table.to_numpy().tolist(), unit)
     findings = [_length_in_words(game, frequencies)] if has_lengths(frequencies) else []
-    findings.append(_fairness_in_words(game, frequencies))
+    findings.append(_seats_in_words(game, frequencies, names))
     source = source_of(result)
     if isinstance(frequencies, Observed):
-        if frequencies.blank_rows:
-            findings.append(f"Left out: {counted(frequencies.blank_rows, 'blank row')}.")
-        source += BRACKETS
-    elif isinstance(frequencies, Tally):
-        words["unfinished"] = (
-            f"unfinished after {counted(traits_of(game).cap or 0, traits_of(game).step)}"
-        )
+        findings += _observed_notes(game, frequencies)
+        return Summary(title_of(game), source + BRACKETS, pd.DataFrame(columns), findings)
+    if isinstance(frequencies, Tally):
+        words["unfinished"] = f"unfinished after {counted(traits.cap or 0, traits.step)}"
         for name, share in overall_shares(game, frequencies).items():
             count = f"{int(share['count']):,} of {counted(frequencies.games, 'game')}"
-            findings.append(
-                f"{words[name].capitalize()}: {count}, {with_interval(share, '.3%', exact)}."
-            )
+            interval = format_interval(share["estimate"], share["low"], share["high"])
+            findings.append(f"{words[name].capitalize()}: {count}, {interval}.")
         source += f", {result.engine} engine{BRACKETS}"
+    if traits.unseen_cards:
+        findings.append(
+            "Model: every arrangement of the unseen cards that gives no hand a pair is taken to "
+            "be equally likely."
+        )
     return Summary(title_of(game), source, pd.DataFrame(columns), findings)
 
 
@@ -95,24 +110,15 @@ def names_in(frequencies: Frequencies) -> tuple[str, ...] | None:
 
 
 def as_text(summary: Summary) -> str:
-    widths = [summary.seats[name].str.len().max() + 2 for name in summary.seats]
+    widths = [max(map(len, column)) + 2 for _, column in summary.seats.items()]
     table = summary.seats.to_string(index=False, col_space=widths)
-    return "\n".join([summary.title, summary.source, "", table, "", *summary.findings])
+    return "\n".join([summary.title, summary.source, "", table, "", *summary.findings]).rstrip()
 
 
 def as_html(summary: Summary) -> str:
     heading = f"<p><b>{html.escape(summary.title)}</b><br>{html.escape(summary.source)}</p>"
     findings = "<br>".join(map(html.escape, summary.findings))
     return html_block(f"{heading}{summary.seats.to_html(index=False, border=0)}<p>{findings}</p>")
-
-
-def with_interval(row: Any, style: str, exact: bool, value: str = "estimate") -> str:
-    text = format(float(row[value]), style)
-    if isinstance(row[value], Fraction) and 1 < row[value].denominator < 10**20:
-        return f"{row[value]} = {text}"
-    if exact or math.isnan(row["low"]):
-        return text
-    return f"{text} [{row['low']:{style}}, {row['high']:{style}}]"
 
 
 def unfinished_note(table: pd.DataFrame) -> str:
@@ -123,6 +129,18 @@ def unfinished_note(table: pd.DataFrame) -> str:
         "The mean length and the gap count finished games only; "
         f"up to {_percent(table['unfinished'].max())} of a row's games were unfinished."
     )
+
+
+def _observed_notes(game: Game, frequencies: Observed) -> list[str]:
+    notes = []
+    if frequencies.names and not (frequencies.dealer_known or traits_of(game).position):
+        notes.append(
+            f"Assumed: {frequencies.names[0]} dealt every game. "
+            "If the deal moved, give observed() dealers=..."
+        )
+    if frequencies.blank_rows:
+        notes.append(f"Left out: {counted(frequencies.blank_rows, 'blank row')}.")
+    return notes
 
 
 def _among_finished(frequencies: Frequencies) -> str:
@@ -147,27 +165,24 @@ def _length_in_words(game: Game, frequencies: Frequencies) -> str:
         f"{words} {beyond if math.isinf(length[name]) else format(length[name], ',.0f')}"
         for name, words in (("median", "median"), ("p99", "99th percentile"), ("max", "longest"))
     )
-    mean = with_interval(length, ".3f", exact, "mean")
+    mean = format_interval(length["mean"], length["low"], length["high"], "number")
     among = _among_finished(frequencies)
     if isinstance(frequencies, Tally) and frequencies.timed < frequencies.games:
         among = f" in the {counted(frequencies.timed, 'game')} with a length"
     return f"Length: mean {mean} {plural(traits_of(game).step)}{among}; {quantiles}."
 
 
-def _fairness_in_words(game: Game, frequencies: Frequencies) -> str:
-    fairness, exact = (
-        fairness_summary(game, frequencies, 0.01, 0.95),
-        not isinstance(frequencies, Tally),
-    )
+def _seats_in_words(game: Game, frequencies: Frequencies, names: Sequence[str] | None) -> str:
+    fairness = fairness_summary(game, frequencies, 0.01, 0.95)
+    position, among = traits_of(game).position, _among_finished(frequencies)
     if fairness["worst_seat"] is None:
-        return "Fairness: undecided, since no game finished."
-    verdict = (
-        f"Fairness: {fairness['verdict']} at a tolerance of 1 point{_among_finished(frequencies)}"
-    )
-    if fairness["gap"] < 1e-9:
-        return f"{verdict}; the seats are level."
-    points = {name: 100 * fairness[name] for name in ("gap", "low", "high")}
-    gap = with_interval(points, ".3f", exact, "gap")
-    names = names_in(frequencies) or [f"seat {seat}" for seat in range(game.players)]
-    worst, best = names[fairness["worst_seat"]], names[fairness["best_seat"]]
-    return f"{verdict}; {worst} does worst and {best} best, {gap} points apart."
+        return "No game finished." if position else "Fairness: undecided, since no game finished."
+    claim, verdict = extremes_in_words(game, frequencies, names), fairness["verdict"]
+    if extreme_seats(game, frequencies).worst:
+        gap = format_interval(fairness["gap"], fairness["low"], fairness["high"], "points")
+        claim += f", {gap} points apart"
+    elif verdict == "unfair":
+        verdict = "undecided"  # In a few games the exact test is stricter than the gap's interval.
+    if position:  # Hands that are already dealt are not meant to be equal.
+        return f"From this position{among}, {claim}."
+    return f"Fairness: {verdict} at a tolerance of 1 point{among}; {claim}."

@@ -11,16 +11,16 @@ from oldmaid_sim._util import checks
 from oldmaid_sim._util.arrays import Array
 from oldmaid_sim._util.words import counted
 from oldmaid_sim.core.game import Game, traits_of
-from oldmaid_sim.core.wording import title_of
-from oldmaid_sim.output.markup import html_block
+from oldmaid_sim.core.wording import steps_of, title_of
 from oldmaid_sim.results.cells import GAME, Cell, Label, LabelledCells, integers
 from oldmaid_sim.results.comparison import check_comparable, effects, effects_table
 from oldmaid_sim.results.fairness import fairness_summary
 from oldmaid_sim.results.result import Result, frequencies_of
-from oldmaid_sim.results.summary import unfinished_note
+from oldmaid_sim.results.summary import BRACKETS, Summarised, Summary, as_words, unfinished_note
 from oldmaid_sim.results.tables import in_unit, length_summary, mean_scores, score_counts
 from oldmaid_sim.stats.intervals import check_confidence, share_interval
 
+_SHOWN_ROWS = 30
 # Summary columns, from the entries of `length()` and of `fairness()`.
 _LENGTH = {
     "mean_length": "mean",
@@ -45,7 +45,7 @@ _FAIRNESS = {
 }
 
 
-class Sweep:
+class Sweep(Summarised):
     """What `sweep` returns, and `load` for a store. Iterating gives the cells' results.
 
     Attributes
@@ -89,12 +89,10 @@ class Sweep:
             if cell.result is None:
                 shares.append(np.full((3, cell.game.players), math.nan))
             else:
-                frequencies, family = (
-                    frequencies_of(cell.result),
-                    cell.game.players if together else 1,
-                )
+                frequencies = frequencies_of(cell.result)
+                comparisons = cell.game.players if together else 1
                 shares.append(
-                    np.array(share_interval(frequencies, frequencies.seat, confidence, family))
+                    np.array(share_interval(frequencies, frequencies.seat, confidence, comparisons))
                 )
         players = np.array([cell.game.players for cell in self._cells])
         estimate, low, high = np.concatenate(shares, axis=1)
@@ -138,24 +136,24 @@ class Sweep:
             length and the fairness count finished games only; `unfinished` is the share left out.
         """
         rows = [_summary_row(cell.result, tolerance, confidence) for cell in self._cells]
-        frequencies = pd.DataFrame(rows, columns=[*_LENGTH, *_FAIRNESS])
-        frequencies = frequencies.astype(dict.fromkeys(_LENGTH, float))
+        table = pd.DataFrame(rows, columns=[*_LENGTH, *_FAIRNESS])
+        table = table.astype(dict.fromkeys(_LENGTH, float))
         for seat in ("worst_seat", "best_seat"):
-            frequencies[seat] = integers(frequencies[seat].tolist())
+            table[seat] = integers(table[seat].tolist())
         if minutes is not None or seconds_per_draw is not None:
             pace = (
                 checks.real_number("minutes", minutes, 0, math.inf),
                 checks.real_number("seconds_per_draw", seconds_per_draw, 0, math.inf, ends=False),
             )
             chances = [_ends_within(cell, *pace, confidence) for cell in self._cells]
-            frequencies[["ends_within", "ends_within_low", "ends_within_high"]] = np.array(chances)
+            table[["ends_within", "ends_within_low", "ends_within_high"]] = np.array(chances)
         progress = self._grid.label_table().assign(
             games=integers([cell.played for cell in self._cells]),
             exact=[cell.wanted is None for cell in self._cells],
             complete=[cell.complete for cell in self._cells],
         )
         gaps = self._score_columns("_gap", lambda cell, name: _score_gap(cell, name, confidence))
-        return pd.concat([progress, frequencies], axis=1).assign(seed=str(self.seed), **gaps)
+        return pd.concat([progress, table], axis=1).assign(seed=str(self.seed), **gaps)
 
     def result(self, label: Label | Game = None, /, **options: Any) -> Result:
         """One cell's full result.
@@ -245,16 +243,8 @@ class Sweep:
     def __iter__(self) -> Iterator[Result]:
         return map(self._grid.played, range(len(self)))
 
-    def __repr__(self) -> str:
-        table = self._overview()
-        return (
-            f"{self._heading()}\n{table.to_string(max_rows=30)}\n{unfinished_note(table)}".rstrip()
-        )
-
-    def _repr_html_(self) -> str:
-        table = self._overview()
-        note = f"<p>{note}</p>" if (note := unfinished_note(table)) else ""
-        return html_block(f"<p>{self._heading()}</p>{table.to_html(max_rows=30)}{note}")
+    def _summary(self) -> Summary:
+        return sweep_summary(self, self.summary(), _SHOWN_ROWS)
 
     def _score_columns(self, suffix: str, rows: Callable[[Cell, str], Array]) -> dict[str, Any]:
         """For each score that some cell keeps, the columns of an estimate and its bounds."""
@@ -266,19 +256,31 @@ class Sweep:
             )
         return columns
 
-    def _heading(self) -> str:
-        unfinished = sum(not cell.complete for cell in self._cells)
-        notes = [f"{unfinished:,} unfinished"] * bool(unfinished)
-        notes += [f"{len(self.skipped):,} skipped"] * bool(len(self.skipped))
-        return (
-            ", ".join([f"Sweep of {counted(len(self), 'cell')}", *notes])
-            + f": {self._grid.source()}"
-        )
 
-    def _overview(self) -> pd.DataFrame:
-        table = self.summary()
-        unfinished = ["unfinished"] if table["unfinished"].any() else []
-        return table[[*self._grid.labels, "games", *unfinished, "mean_length", "gap", "verdict"]]
+def sweep_summary(runs: Sweep, table: pd.DataFrame, most_rows: int | None = None) -> Summary:
+    """The main columns of `table`, which is from `Sweep.summary`."""
+    grid = runs._grid
+    title = [f"Sweep of {counted(len(runs), 'cell')}"]
+    if incomplete := sum(not cell.complete for cell in grid.cells):
+        title.append(f"{incomplete:,} incomplete")
+    if len(runs.skipped):
+        title.append(f"{len(runs.skipped):,} skipped")
+    columns = [*grid.labels, "mean_length", "length_low", "length_high"]
+    columns += [name for name in table if name.startswith("ends_within")]
+    columns += ["unfinished"] if table["unfinished"].any() else []
+    columns += ["gap", "gap_low", "gap_high"]
+    dealt = [not traits_of(cell.game).position for cell in grid.cells]
+    columns += ["verdict"] if any(dealt) else []
+    shown = as_words(table.assign(verdict=table["verdict"].where(dealt))[columns][:most_rows])
+    notes = [
+        f"Lengths are in {steps_of([cell.game for cell in grid.cells])}. "
+        "The gap is between the chances of the worst seat and the best.",
+        unfinished_note(table),
+    ]
+    if len(shown) < len(table):
+        notes.append(f"These are the first {len(shown)} rows; .summary() has them all.")
+    source = grid.source() + ("" if table["exact"].all() else BRACKETS)
+    return Summary(f"{', '.join(title)}: {grid.title()}", source, shown, list(filter(None, notes)))
 
 
 def grid_of(runs: Sweep) -> LabelledCells:
@@ -286,7 +288,7 @@ def grid_of(runs: Sweep) -> LabelledCells:
 
 
 def narrowed(runs: object, where: Mapping[str, Any] | None) -> Sweep:
-    """A sweep's cells that have some values."""
+    """A sweep of only those cells that match `where`."""
     if not isinstance(runs, Sweep):
         raise TypeError(f"runs must come from sweep(), not {checks.shown(runs)}")
     if not where:
@@ -300,11 +302,13 @@ def narrowed(runs: object, where: Mapping[str, Any] | None) -> Sweep:
 
 
 def _scores(cell: Cell, name: str, confidence: float, together: bool) -> Array:
-    """A row a seat; missing values where the cell has no such score, or no games yet."""
+    """Each seat's interval, which is NaN if the cell has no such score, or no games yet."""
     for count in score_counts(cell.game):
         if count.name == name and cell.result:
-            family = cell.game.players if together else 1
-            return np.array(mean_scores(frequencies_of(cell.result), count, confidence, family))
+            comparisons = cell.game.players if together else 1
+            return np.array(
+                mean_scores(frequencies_of(cell.result), count, confidence, comparisons)
+            )
     return np.full((cell.game.players, 3), math.nan)
 
 

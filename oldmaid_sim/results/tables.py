@@ -22,15 +22,15 @@ _Table = TypeVar("_Table", pd.DataFrame, "pd.Series[Any]")
 
 
 def in_unit(unit: Literal["share", "mean"], table: _Table) -> _Table:
-    """Marks what a table's estimates are, for `format_table`."""
+    """Mark whether a table's estimates are shares or means, for `format_table`."""
     table.attrs["unit"] = unit
     return table
 
 
 def shares_by_seat(
-    frequencies: Frequencies, weights: Array, confidence: float, family: int = 1
+    frequencies: Frequencies, weights: Array, confidence: float, comparisons: int = 1
 ) -> pd.DataFrame:
-    interval = share_interval(frequencies, weights, confidence, family)
+    interval = share_interval(frequencies, weights, confidence, comparisons)
     counts = {"count": weights} if isinstance(frequencies, Tally) else {}
     return in_unit("share", pd.DataFrame({**interval._asdict(), **counts}).rename_axis("seat"))
 
@@ -48,21 +48,21 @@ def score_counts(game: Game) -> list[Count]:
 
 
 def mean_scores(
-    frequencies: Frequencies, count: Count, confidence: float, family: int = 1
+    frequencies: Frequencies, count: Count, confidence: float, comparisons: int = 1
 ) -> list[Interval]:
     values = np.array(count.values)
     return [
-        bounded_mean_interval(values, row, confidence, family)
+        bounded_mean_interval(values, row, confidence, comparisons)
         for row in frequencies.counts[count.name]
     ]
 
 
 def count_by_seat(
-    frequencies: Frequencies, count: Count, confidence: float, family: int = 1
+    frequencies: Frequencies, count: Count, confidence: float, comparisons: int = 1
 ) -> pd.DataFrame:
     if count.kind == "seat":
-        return shares_by_seat(frequencies, frequencies.counts[count.name], confidence, family)
-    scores = mean_scores(frequencies, count, confidence, family)
+        return shares_by_seat(frequencies, frequencies.counts[count.name], confidence, comparisons)
+    scores = mean_scores(frequencies, count, confidence, comparisons)
     return in_unit("mean", pd.DataFrame(scores, dtype=float).rename_axis("seat"))
 
 
@@ -71,13 +71,13 @@ def penalty_by_seat(losses: pd.DataFrame, mean_penalty: float) -> pd.DataFrame:
 
 
 def seat_table_names(game: Game) -> list[str]:
-    """The tables by seat that suit a game."""
+    """The names of the tables by seat that a game has."""
     own = [count.name for count in traits_of(game).counts if count.kind != "flag"]
     return [traits_of(game).outcome, *own, *family_of(game).penalties(game)]
 
 
 def seat_tables(game: Game, frequencies: Frequencies) -> dict[str, pd.DataFrame]:
-    """Those tables, with 95% intervals."""
+    """All of a result's tables by seat, with 95% intervals."""
     tables: dict[str, pd.DataFrame] = {
         traits_of(game).outcome: shares_by_seat(frequencies, frequencies.seat, 0.95)
     }
@@ -91,7 +91,7 @@ def seat_tables(game: Game, frequencies: Frequencies) -> dict[str, pd.DataFrame]
 
 
 def overall_shares(game: Game, frequencies: Frequencies) -> dict[str, "pd.Series[Any]"]:
-    """Likewise, the shares of all games."""
+    """The shares that belong to no seat, such as that of unfinished games, with 95% intervals."""
     capped = traits_of(game).cap and not isinstance(frequencies, Observed)
     weights: dict[str, Any] = {"unfinished": unfinished_games(frequencies)} if capped else {}
     for count in traits_of(game).counts:
@@ -105,7 +105,7 @@ def unfinished_games(frequencies: Frequencies) -> int:
 
 
 def contending_seats(game: Game, frequencies: Frequencies | None) -> list[int]:
-    """The seats that share the fair share. A house rule can single out one that had no cards."""
+    """The seats that should have equal chances, and any that lost or won without being dealt in."""
     if frequencies is None:
         return list(traits_of(game).contenders)
     return sorted(
@@ -138,7 +138,7 @@ def length_summary(frequencies: Frequencies, confidence: float) -> dict[str, Any
         check_confidence(confidence)
         mean = low = high = frequencies.mean
         std, unfinished, longest = frequencies.std, 0.0, frequencies.longest
-        whole, slack = 1, 1e-10  # a share of exactly a half must not round to just under it
+        whole, slack = 1, 1e-10  # A share of exactly a half must not round to just under it.
     percentiles = {
         name: int(np.searchsorted(100 * so_far, percent * whole - slack))
         for name, percent in _PERCENTILES.items()

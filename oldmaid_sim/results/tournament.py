@@ -11,6 +11,7 @@ from oldmaid_sim._util import checks
 from oldmaid_sim._util.words import counted, listed
 from oldmaid_sim.core.game import Game, traits_of
 from oldmaid_sim.core.wording import title_in_words
+from oldmaid_sim.output.precision import format_intervals
 from oldmaid_sim.results import summary
 from oldmaid_sim.results.result import Result, frequencies_of, unfinished_count
 from oldmaid_sim.results.tables import in_unit, score_counts
@@ -65,7 +66,7 @@ class Tournament(summary.Summarised):
         confidence : float
             As for `wins`, whose rows and columns the table has too.
         """
-        if "chips" not in self._measures:
+        if "chips" not in measures_of(self):
             raise TypeError(f"{traits_of(self.game).name} has no chips; use wins()")
         return self._table("chips", confidence)
 
@@ -75,7 +76,7 @@ class Tournament(summary.Summarised):
         Parameters
         ----------
         by : {"wins", "chips"}
-            What a player is after.
+            What a player wants most of.
         confidence : float
             The level at which all the tournament's verdicts hold at once.
 
@@ -86,12 +87,15 @@ class Tournament(summary.Summarised):
             the `best_reply`, which is missing until only one is left; and whether the table's
             strategy is its `own_best_reply`: "yes", "no" or "undecided".
         """
-        by = checks.one_of("by", by, self._measures)
-        family = len(self._measures) * len(self.strategies) * math.comb(len(self.strategies), 2)
+        by = checks.one_of("by", by, measures_of(self))
+        comparisons = (
+            len(measures_of(self)) * len(self.strategies) * math.comb(len(self.strategies), 2)
+        )
         rows = []
         for against in self.strategies:
             scores = {
-                each: self._score(by, each, against, confidence, family) for each in self.strategies
+                each: self._score(by, each, against, confidence, comparisons)
+                for each in self.strategies
             }
             unbeaten = tuple(
                 strategy
@@ -103,38 +107,30 @@ class Tournament(summary.Summarised):
             rows.append({"best_reply": best, "contenders": unbeaten, "own_best_reply": own})
         return pd.DataFrame(rows, pd.Index(self.strategies, name="against"), dtype=object)
 
-    @property
-    def _measures(self) -> list[str]:
-        return ["wins", *(count.name for count in score_counts(self.game))]
-
-    @property
-    def _title(self) -> str:
-        return title_in_words(self.game, leave_out=(traits_of(self.game).strategy_option,))
-
-    @property
-    def _source(self) -> str:
-        return f"{counted(self.games, 'game')} a line-up, seed {self.seed}"
+    _measures = property(lambda self: measures_of(self))
+    _title = property(lambda self: tournament_title(self))
+    _source = property(lambda self: tournament_source(self))
 
     def _by_seat(self, strategy: str, against: str) -> list[Result]:
         return [self.results[strategy, against, seat] for seat in range(self.game.players)]
 
     def _score(
-        self, by: str, strategy: str, against: str, confidence: float, family: int = 1
+        self, by: str, strategy: str, against: str, confidence: float, comparisons: int = 1
     ) -> Interval:
-        """The seats are pooled, which errs a little on the wide side."""
+        """One strategy's score against another. Pooling the seats makes the interval a bit wide."""
         frequencies = [frequencies_of(result) for result in self._by_seat(strategy, against)]
         players = self.game.players
         if by == "wins":
             won = sum(int(each.seat[seat]) for seat, each in enumerate(frequencies))
             if strategy != against:
-                return wilson(won, players * self.games, confidence, family)
-            # The same games seen from every seat: all that is in doubt is how many finish.
-            finished = wilson(won, self.games, confidence, family)
+                return wilson(won, players * self.games, confidence, comparisons)
+            # Every seat has the same games here, so only the share that finish is uncertain.
+            finished = wilson(won, self.games, confidence, comparisons)
             return Interval(*(share / players for share in finished))
         (count,) = (count for count in score_counts(self.game) if count.name == by)
         scored = np.sum([each.counts[by][seat] for seat, each in enumerate(frequencies)], axis=0)
-        score = bounded_mean_interval(np.array(count.values), scored, confidence, family)
-        # Where one seat's gain is another's loss, equals get nothing, and that is no accident.
+        score = bounded_mean_interval(np.array(count.values), scored, confidence, comparisons)
+        # If one seat's gain is another's loss, a table of equal strategies scores exactly 0.
         return Interval(0.0, 0.0, 0.0) if strategy == against and not score.estimate else score
 
     def _table(self, by: str, confidence: float) -> pd.DataFrame:
@@ -153,14 +149,14 @@ class Tournament(summary.Summarised):
     def _summary(self) -> summary.Summary:
         order = list(product(self.strategies, repeat=2))
         shown = pd.DataFrame(order, columns=["against", "strategy"])
-        for by in self._measures:
+        for by in measures_of(self):
             table = self._table(by, 0.95).swaplevel().reindex(order)
-            style = ".2%" if by == "wins" else ".3f"
-            shown[by] = [summary.with_interval(row, style, False) for _, row in table.iterrows()]
-        shown["unfinished"] = [f"{share:.2%}" for share in table["unfinished"]]
-        findings = [line for by in self._measures for line in self._findings(by)]
-        title = f"One strategy against a table of another: {self._title}"
-        return summary.Summary(title, self._source + summary.BRACKETS, shown, findings)
+            unit = "share" if by == "wins" else "number"
+            shown[by] = format_intervals(table.to_numpy().tolist(), unit)
+        shown["unfinished"] = summary.as_words(table[["unfinished"]])["unfinished"]
+        findings = [line for by in measures_of(self) for line in self._findings(by)]
+        title = f"One strategy against a table of another: {tournament_title(self)}"
+        return summary.Summary(title, tournament_source(self) + summary.BRACKETS, shown, findings)
 
     def _findings(self, by: str) -> list[str]:
         replies = self.best_replies(by)
@@ -176,3 +172,16 @@ class Tournament(summary.Summarised):
         verdict = listed(sure) or ("none so far" if unsure else "none")
         doubt = f"; the games can't yet tell for {listed(unsure)}" if unsure else ""
         return [*lines, f"Its own best reply, by {by}: {verdict}{doubt}."]
+
+
+def measures_of(tournament: Tournament) -> list[str]:
+    """What the strategies can be ranked by."""
+    return ["wins", *(count.name for count in score_counts(tournament.game))]
+
+
+def tournament_title(tournament: Tournament) -> str:
+    return title_in_words(tournament.game, leave_out=(traits_of(tournament.game).strategy_option,))
+
+
+def tournament_source(tournament: Tournament) -> str:
+    return f"{counted(tournament.games, 'game')} a line-up, seed {tournament.seed}"

@@ -1,7 +1,7 @@
-"""Whether some counts fit a model, by a test that keeps its level in small samples.
+"""Pearson's test of whether some counts fit a model, and the number of games that it needs.
 
-The statistic is Pearson's. A model that is itself a sample makes it the test of a two-row table,
-given that table's totals, which allows for the model's own error.
+The test keeps its level in small samples. If the model is itself a sample, the two are tested as
+a two-row table with fixed totals, which allows for the model's own error.
 """
 
 import math
@@ -13,10 +13,10 @@ import numpy as np
 from oldmaid_sim._util.arrays import Array
 from oldmaid_sim.core.tally import Frequencies, Tally
 
-AMPLE = 25  # chi-square is trusted where every expected count is at least this
-_MOST_LISTED = 20_000
+AMPLE = 25  # The chi-square distribution is used if every expected count is at least this.
+_MOST_LISTED = 20_000  # With no more possible samples than this, the p-value is exact.
 _TRIALS = 19_999
-_ENDLESS = 10**9  # so many games that taking a few from them changes no share
+_ENDLESS = 10**9  # Taking a few games from this many changes no share.
 
 
 class Fit(NamedTuple):
@@ -34,7 +34,7 @@ def fit_summary(frequencies: Tally, model: Frequencies) -> dict[str, Any]:
         seen, expected = (
             np.pad(each, (0, size - len(each))) for each in (frequencies.length, model.length)
         )
-        # Bands that depend on the totals alone, and so leave the test's level as it is.
+        # These bands of length depend on the totals alone, so they don't affect the test's level.
         so_far = np.cumsum(expected + seen if sampled else expected)
         ends = np.searchsorted(so_far, so_far[-1] * np.array([0.25, 0.5, 0.75]))
         band = np.searchsorted(ends, np.arange(size))
@@ -63,7 +63,7 @@ def fit_test(counts: Array, model: Array, *, sampled: bool) -> Fit:
         return scale * ((samples - expected) ** 2 / expected).sum(axis=-1)
 
     found = float(statistic(counts))
-    as_far = found * (1 - 1e-9)  # ties count, however they round
+    as_far = found * (1 - 1e-9)  # A tie counts as extreme, whichever way it was rounded.
     totals = weights.astype(np.int64) if sampled and whole < _ENDLESS else None
     if kinds == 1:
         return Fit(1.0, 0.0, "exact")
@@ -72,7 +72,7 @@ def fit_test(counts: Array, model: Array, *, sampled: bool) -> Fit:
         return Fit(min(float(chances[statistic(samples) >= as_far].sum()), 1.0), found, "exact")
     if expected.min() >= AMPLE:
         return Fit(float(chdtrc(kinds - 1, found)), found, "chi-square")
-    # Seeded by the counts: the same data get the same answer, and no one set of trials biases all.
+    # The counts are the seed, so the same data get the same answer, and other data other trials.
     rng = np.random.default_rng(counts.tolist())
     if totals is None:
         samples = rng.multinomial(games, weights / whole, _TRIALS)
@@ -81,8 +81,30 @@ def fit_test(counts: Array, model: Array, *, sampled: bool) -> Fit:
     return Fit((1 + int((statistic(samples) >= as_far).sum())) / (1 + _TRIALS), found, "resampled")
 
 
+def games_to_reject(truth: Array, model: Array, power: float, level: float) -> int | float:
+    """The games after which the test rejects `model` with this power, if `truth` is right.
+
+    Both hold chances that add up to 1. Pearson's statistic then has a noncentral chi-square
+    distribution, whose noncentrality is the number of games times the effect size.
+    """
+    from scipy.special import chdtri, chndtrinc
+
+    needed = math.inf
+    if (effect := effect_size(truth, model)) > 1e-18 and (freedom := np.sum(model > 0) - 1):
+        needed = float(chndtrinc(chdtri(freedom, level), freedom, 1 - power)) / effect
+    if impossible := truth[model == 0].sum():  # One game that the model rules out rejects it.
+        needed = min(needed, math.log(1 - power) / math.log1p(-min(impossible, 1 - 1e-12)))
+    return needed if math.isinf(needed) else max(math.ceil(needed), 1)
+
+
+def effect_size(truth: Array, model: Array) -> float:
+    """What each game adds to Pearson's statistic on average: the square of Cohen's w."""
+    possible = model > 0
+    return float(((truth - model)[possible] ** 2 / model[possible]).sum())
+
+
 def _every_sample(games: int, shares: Array, totals: Array | None) -> tuple[Array, Array]:
-    """Each way to share out some games, and its chance: by `shares`, or taken from `totals`."""
+    """Every possible set of counts and its chance: multinomial, or hypergeometric with `totals`."""
     from scipy.special import gammaln, softmax
 
     places = games + len(shares) - 1

@@ -11,7 +11,7 @@ from oldmaid_sim.core.tally import Frequencies, Tally
 
 
 class Interval(NamedTuple):
-    """Numbers, or arrays of them."""
+    """An estimate and its bounds. Each is a number, or an array of numbers."""
 
     estimate: Any
     low: Any
@@ -22,19 +22,19 @@ def check_confidence(confidence: object) -> float:
     return checks.real_number("confidence", confidence, 0, 1, ends=False)
 
 
-def normal_quantile(confidence: float, family: int = 1) -> float:
-    """The half-width, in standard errors, at which a family of intervals all hold (Bonferroni)."""
+def normal_quantile(confidence: float, comparisons: int = 1) -> float:
+    """The half-width, in standard errors, at which so many intervals all hold (Bonferroni)."""
     from scipy.special import ndtri
 
-    return -float(ndtri((1 - check_confidence(confidence)) / (2 * family)))
+    return -float(ndtri((1 - check_confidence(confidence)) / (2 * comparisons)))
 
 
-def wilson(count: Any, games: Any, confidence: float, family: int = 1) -> Interval:
+def wilson(count: Any, games: Any, confidence: float, comparisons: int = 1) -> Interval:
     """Wilson's score interval.
 
     This is scipy's ``binomtest(...).proportion_ci(method="wilson")``, for whole arrays at once.
     """
-    z = normal_quantile(confidence, family)
+    z = normal_quantile(confidence, comparisons)
     share = np.asarray(count) / games
     pull = z * z / games
     centre = (share + pull / 2) / (1 + pull)
@@ -43,17 +43,17 @@ def wilson(count: Any, games: Any, confidence: float, family: int = 1) -> Interv
 
 
 def share_interval(
-    frequencies: Frequencies, weight: Any, confidence: float, family: int = 1
+    frequencies: Frequencies, weight: Any, confidence: float, comparisons: int = 1
 ) -> Interval:
     """The interval for one of a result's counts, or for one of its exact probabilities."""
     if isinstance(frequencies, Tally):
-        return wilson(weight, frequencies.games, confidence, family)
+        return wilson(weight, frequencies.games, confidence, comparisons)
     check_confidence(confidence)
     return Interval(weight, weight, weight)
 
 
 def difference(old: Interval, new: Interval) -> Interval:
-    """Of independent estimates, with their margins added in quadrature (Newcombe's method)."""
+    """The change between independent estimates. Margins add in quadrature (Newcombe's method)."""
     change = new.estimate - old.estimate
     return Interval(
         change,
@@ -68,30 +68,32 @@ def games_for_precision(precision: float) -> int:
 
 
 def mean_interval(
-    values: Array, counts: Array, confidence: float, family: int = 1
+    values: Array, counts: Array, confidence: float, comparisons: int = 1
 ) -> tuple[Interval, float]:
     """Student's t interval for the mean of a histogram, and the standard deviation."""
     from scipy.special import stdtrit
 
-    tail = (1 - check_confidence(confidence)) / (2 * family)
+    tail = (1 - check_confidence(confidence)) / (2 * comparisons)
     games = int(counts.sum())
     mean = float(counts @ values.astype(float) / games) if games else math.nan
     if games < 2:
         return Interval(mean, math.nan, math.nan), math.nan
     std = math.sqrt(counts @ (values - mean) ** 2 / (games - 1))
     half = -float(stdtrit(games - 1, tail)) * std / math.sqrt(games)
-    if not std:  # leave room for a share of games, as yet unseen, that differ by 1
-        half = float(wilson(0, games, confidence, family).high)
+    if not std:  # Allow for a small share of games, as yet unseen, that differ by 1.
+        half = float(wilson(0, games, confidence, comparisons).high)
     return Interval(mean, mean - half, mean + half), std
 
 
-def bounded_mean_interval(values: Array, counts: Array, confidence: float, family: int) -> Interval:
-    """As `mean_interval`, where `values` are all that can occur.
+def bounded_mean_interval(
+    values: Array, counts: Array, confidence: float, comparisons: int
+) -> Interval:
+    """The interval for a mean, when `values` lists every value that can occur.
 
     A sample with little or no spread still leaves room for values that it has not seen.
     """
-    (mean, low, high), _ = mean_interval(values, counts, confidence, family)
-    unseen = wilson(0, counts.sum(), confidence, family).high
+    (mean, low, high), _ = mean_interval(values, counts, confidence, comparisons)
+    unseen = wilson(0, counts.sum(), confidence, comparisons).high
     return Interval(
         mean,
         max(np.fmin(low, mean + unseen * (values[0] - mean)), values[0]),

@@ -47,9 +47,9 @@ SMALL = om.OldMaid(players=2, deck=om.Deck.pairs(2))
 @pytest.mark.parametrize(
     ("table", "row"),
     [
-        (lambda: SEEN.loss_by_seat(), "2 | 50.0% [40.4%, 59.6%] | 50"),
+        (lambda: SEEN.loss_by_seat(), "2 | 50% [40%, 60%] | 50"),
         (lambda: SEEN.loss_by_seat()["estimate"], "2 | 50.00%"),
-        (lambda: SEEN.loss_by_seat().loc[2], "estimate | 50.0% [40.4%, 59.6%]"),
+        (lambda: SEEN.loss_by_seat().loc[2], "estimate | 50% [40%, 60%]"),
         (lambda: solved(GAME).loss_by_seat().reset_index(), "0 | 20.42%"),
         (lambda: solved(GAME).loss_by_seat() * 100, "0 | 20.422"),
         (lambda: om.exact(SMALL, fractions=True).loss_by_seat(), "0 | 2/5 = 40.00%"),
@@ -73,11 +73,11 @@ SMALL = om.OldMaid(players=2, deck=om.Deck.pairs(2))
         (lambda: om.observed(GAME, {0: 1, 1: 99}).raps_by_seat()[:1], "0 | 0.07 [0.01, 0.39]"),
         (
             lambda: om.compare(solved(GAME), {"x": SEEN}),
-            "x | loss | 2 | 40.22% | 50.00% | 9.8 [0.2, 19.4] points",
+            "x | loss | 2 | 40% | 50% | 10 [0, 19] points",
         ),
         (
             lambda: om.compare(solved(GAME), {"x": SEEN}),
-            "x | mean_length |  | 17.966 | 15 | -3.0 [-4.0, -2.0] |",
+            "x | mean length |  | 18.0 | 15.0 | -3.0 [-4.0, -2.0] |",
         ),
         (
             lambda: om.markov_chain(SMALL, fractions=True).loss_by_state(),
@@ -154,7 +154,7 @@ def test_wrong_units(units, message):
 def test_a_compared_chance_of_winning_is_a_share():
     before, after = (om.observed(om.Ochse(), {0: wins, 1: 100 - wins}) for wins in (20, 50))
     row = shown(om.compare(before, {"x": after}))[1]
-    assert re.match(r"x \| win \| 0 \| 20.00% \| 50.00% \| 30.0 \[.*\] points", row)
+    assert re.match(r"x \| win \| 0 \| 20% \| 50% \| 30 \[.*\] points", row)
 
 
 def test_every_interval_joins_its_estimate():

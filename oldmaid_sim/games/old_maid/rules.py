@@ -259,6 +259,8 @@ class OldMaid(Game):
             step="draw",
             cap=self.max_draws if self.rules else None,
             cap_option="max_draws",
+            position=self.hands is not None,
+            unseen_cards=self.hands is not None and any(position_of(self).unseen),
             counts=(Count("first_out", "seat", "first out"),),
             own_code=house.own_code(self.rules),
             rule_fields=[RuleFields("rules", rule._name, rule._fields) for rule in rules_of(self)],
