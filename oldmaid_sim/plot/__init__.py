@@ -4,6 +4,7 @@ They take their font, sizes and colours from matplotlib's settings, and change n
 `loss_by_seat` describes the arguments that they share.
 """
 
+from oldmaid_sim.plot._layout.chart import words
 from oldmaid_sim.plot.chains import chain
 from oldmaid_sim.plot.comparisons import forest
 from oldmaid_sim.plot.evenings import evening
@@ -32,4 +33,5 @@ __all__ = [
     "tournament",
     "trend",
     "win_by_seat",
+    "words",
 ]

@@ -124,7 +124,8 @@ def _draw_states(chart: Chart, chain: MarkovChain, centres: Array, final: Array)
         label.show(label.words)
         labels.append(label)
     chart.on_fit.append(partial(_fit_states, chart, labels))
-    chart.legend([(Patch(**going), "in play"), (Patch(**over), "game over")], below=True)
+    entries = [] if final.all() else [(Patch(**going), "in play")]
+    chart.legend([*entries, (Patch(**over), "game over")], below=True)
 
 
 def _fit_states(chart: Chart, labels: list[FittedText]) -> None:

@@ -1,5 +1,6 @@
-"""The forest plot of a comparison between variants."""
+"""The forest plot, and the helpers with which every chart reads a comparison."""
 
+from collections.abc import Mapping
 from functools import partial
 from typing import Any
 
@@ -10,9 +11,12 @@ from matplotlib.lines import Line2D
 
 from oldmaid_sim._util import checks
 from oldmaid_sim._util.arrays import Array
+from oldmaid_sim.core.wording import option_label
 from oldmaid_sim.plot._layout.chart import Chart, ChartAxes
 from oldmaid_sim.plot._layout.figure import Entry
 from oldmaid_sim.plot._layout.text import FittedText, Ruler, show_if_they_fit
+from oldmaid_sim.plot.drawing import can_be_seen
+from oldmaid_sim.plot.sweeps import rows_where
 from oldmaid_sim.plot.wording import (
     LegendOption,
     Names,
@@ -44,6 +48,65 @@ _AXES = {
 _MOST_FULL_ROWS = 24  # With more rows than this, a row is less than a line of text high.
 
 
+class Effects:
+    """The rows of one measure of a comparison, in a group for each variant and setting."""
+
+    def __init__(
+        self, table: pd.DataFrame, measure: str | None, where: Mapping[str, Any] | None = None
+    ) -> None:
+        needed = {"variant", *EFFECT_COLUMNS, "p_holm"}
+        if not isinstance(table, pd.DataFrame) or not needed <= set(table.columns) or table.empty:
+            raise TypeError(f"table must be rows from compare(), not {checks.shown(table)}")
+        leading = table.columns[: list(table.columns).index("variant")]
+        settings = [name for name in leading if name != "index"]  # reset_index() adds it.
+        if where:
+            table = table.iloc[rows_where(where, partial(_rows_with, table, settings))]
+        measures = list(table["measure"].unique())
+        measure = measures[0] if measure is None else checks.one_of("measure", measure, measures)
+        rows = table[(table["measure"] == measure) & table["estimate"].notna()]
+        if rows.empty:
+            raise ValueError(f"the table has no estimate of {measure!r} to draw")
+        by = [*settings, "variant"]
+        self.groups = [group for _, group in rows.groupby(by, sort=False, dropna=False)]
+        self.varied = [name for name in by if rows[name].nunique(dropna=False) > 1]
+        self.measure, self.rows, self._settings = measure, pd.concat(self.groups), settings
+        self._worded = table.attrs.get("words", {})
+        heading = table.attrs.get("title", "Effects")
+        self.title: str = self._worded.get(heading, heading)
+        note = unfinished_note(_unfinished_shares(table, rows, measure))
+        self.caption: str = (table.attrs.get("source", "") + note).removeprefix("; ")
+        usual = f"Change in {measure.replace('_', ' ')}", 1
+        words, self.scale = _AXES.get(measure, usual)
+        words = words.replace("{steps}", self._worded.get("steps", "draws or passes"))
+        self.words = words + (" (finished games)" if note else "")
+
+    def name(self, group: pd.DataFrame, leave_out: str = "") -> str:
+        """Return a group's variant and settings in words."""
+        row = group.iloc[0]
+        variant = self._worded.get(f"variant={row['variant']}", str(row["variant"]))
+        held = [
+            self._worded.get(f"{name}={row[name]}", f"{str(name).replace('_', ' ')} {row[name]}")
+            for name in self._settings
+            if pd.notna(row[name]) and name != leave_out
+        ]
+        return ValueLabel(", ".join([variant, *held]), "" if held else row["variant"])
+
+
+def are_clear(rows: pd.DataFrame) -> Array:
+    """Return which effects are exact, or too large to be noise given all the tests made."""
+    exact = np.isclose(rows["low"], rows["high"], rtol=1e-12, atol=0)
+    clear: Array = exact | (rows["p_holm"] < 0.05).to_numpy()
+    return clear
+
+
+def _rows_with(table: pd.DataFrame, settings: list[str], option: str, value: Any) -> set[int]:
+    compared = table.attrs.get("option", "variant")
+    checks.one_of("an option in where", option, list({*settings, compared, "variant"}))
+    label = option_label(tuple(value) if isinstance(value, list) else value)
+    column = table[option if option in settings else "variant"]
+    return set(np.flatnonzero(column.astype(str) == str(label)).tolist())
+
+
 def forest(
     table: pd.DataFrame,
     measure: str | None = None,
@@ -55,10 +118,10 @@ def forest(
     names: Names = None,
     words: Words = None,
 ) -> ChartAxes:
-    """Each variant's effect with its interval. A hollow dot has a Holm-adjusted p of 0.05 or more.
+    """Each variant's effect with its interval. A hollow dot may be noise.
 
-    A variant's seats are listed from the dealer down. An effect between exact results is a
-    plain dot.
+    That is, its p-value is 0.05 or more after Holm's adjustment. A variant's seats are listed from
+    seat 0 down. An effect between exact results is a plain dot.
 
     Parameters
     ----------
@@ -79,21 +142,10 @@ def forest(
     >>> ax = om.plot.forest(table, "mean_length_ratio")
     """
     wording = Wording(title, legend, caption, words)
-    needed = {"variant", *EFFECT_COLUMNS, "p_holm"}
-    if not isinstance(table, pd.DataFrame) or not needed <= set(table.columns) or table.empty:
-        raise TypeError(f"table must be rows from compare(), not {checks.shown(table)}")
-    measures = list(table["measure"].unique())
-    measure = measures[0] if measure is None else checks.one_of("measure", measure, measures)
-    rows = table[(table["measure"] == measure) & table["estimate"].notna()]
-    if rows.empty:
-        raise ValueError(f"the table has no estimate of {measure!r} to draw")
+    shown = Effects(table, measure)
+    rows, groups = shown.rows, shown.groups
     seats = check_names(names, int(table["seat"].fillna(0).max()) + 1)
-    x_label, scale = _AXES.get(measure, (f"Change in {measure.replace('_', ' ')}", 1))
-    leading = table.columns[: list(table.columns).index("variant")]
-    settings = [name for name in leading if name != "index"]  # reset_index() adds it.
-    groups = [group for _, group in rows.groupby([*settings, "variant"], sort=False, dropna=False)]
-    rows, worded = pd.concat(groups), table.attrs.get("words", {})
-    labels = [_name(group.iloc[0], settings, worded) for group in groups]
+    labels = [shown.name(group) for group in groups]
 
     # Each variant gets a band that is tall enough for its rows and for its name.
     sizes = np.array([len(group) for group in groups])
@@ -105,8 +157,8 @@ def forest(
     )
 
     chart = Chart(ax, wording, 8.5, min(max(3.0, 1.6 + 0.2 * bands.sum() / line), 7.5))
-    effects = rows[["estimate", "low", "high"]].to_numpy(float) * scale
-    no_effect = float(measure == RATIO)
+    effects = rows[["estimate", "low", "high"]].to_numpy(float) * shown.scale
+    no_effect = float(shown.measure == RATIO)
     chart.ax.axvline(no_effect, color=chart.theme.ink, linestyle="--", linewidth=1)
     dot = np.clip(0.8 * chart.space[1] / bands.sum(), 2.5, 5)
     entries = _draw_effects(chart, rows, effects, at, dot, table.attrs.get("confidence"))
@@ -122,12 +174,7 @@ def forest(
     if rows["seat"].notna().any():
         _label_seats(chart, rows["seat"], seats, at)
     chart.legend(entries)
-    heading = table.attrs.get("title", "Effects")
-    x_label = x_label.format(steps=worded.get("steps", "draws or passes"))
-    note = unfinished_note(_unfinished_shares(table, rows, measure))
-    x_label += " (finished games)" if note else ""
-    caption = (table.attrs.get("source", "") + note).removeprefix("; ")
-    return chart.finish(worded.get(heading, heading), x_label, "", caption)
+    return chart.finish(shown.title, shown.words, "", shown.caption)
 
 
 def _unfinished_shares(table: pd.DataFrame, rows: pd.DataFrame, measure: str) -> dict[str, float]:
@@ -148,16 +195,6 @@ def _unfinished_shares(table: pd.DataFrame, rows: pd.DataFrame, measure: str) ->
     }
 
 
-def _name(row: "pd.Series[Any]", settings: list[str], worded: dict[str, str]) -> str:
-    variant = worded.get(f"variant={row['variant']}", str(row["variant"]))
-    held = [
-        worded.get(f"{name}={row[name]}", f"{str(name).replace('_', ' ')} {row[name]}")
-        for name in settings
-        if pd.notna(row[name])
-    ]
-    return ValueLabel(", ".join([variant, *held]), "" if held else row["variant"])
-
-
 def _draw_effects(
     chart: Chart, rows: pd.DataFrame, effects: Array, at: Array, dot: float, level: float | None
 ) -> list[Entry]:
@@ -166,8 +203,7 @@ def _draw_effects(
     ax.hlines(
         at, low, high, colors=[theme.palette[int(each)] for each in dealer], linewidth=dot / 4
     )
-    exact = np.isclose(low, high, rtol=1e-12, atol=0)
-    clear = exact | (rows["p_holm"] < 0.05).to_numpy()
+    clear = are_clear(rows)
     style: dict[str, Any] = {"marker": "o", "linestyle": "none", "markeredgewidth": dot / 5}
     for is_dealer, is_clear in ((False, True), (False, False), (True, True), (True, False)):
         if (chosen := (dealer == is_dealer) & (clear == is_clear)).any():
@@ -180,16 +216,14 @@ def _draw_effects(
     if dealer.any() and not dealer.all():
         entries.append((Line2D([], [], color=theme.palette[1], **style), "dealer"))
         entries.append((Line2D([], [], color=theme.palette[0], **style), "other seats, in order"))
-    if not exact.all():
-        colour = theme.ink if entries else theme.palette[int(dealer.all())]
-        entries += [
-            (Line2D([], [], color=colour), interval_label(level)),
-            (Line2D([], [], color=colour, **style), "clear effect"),
-            (
-                Line2D([], [], color=colour, mfc=theme.background, **style),
-                "not clear, given all the tests made",
-            ),
-        ]
+    colour = theme.ink if entries else theme.palette[int(dealer.all())]
+    if can_be_seen(effects[:, 1:], np.ptp([0, *effects[np.isfinite(effects)]])):
+        entries.append((Line2D([], [], color=colour), interval_label(level)))
+    if (clear & (low < high)).any() or 0 < clear.sum() < len(clear):
+        entries.append((Line2D([], [], color=colour, **style), "clear effect"))
+    if not clear.all():
+        hollow = Line2D([], [], color=colour, mfc=theme.background, **style)
+        entries.append((hollow, "not clear, given all the tests made"))
     return entries
 
 

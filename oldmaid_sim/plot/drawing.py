@@ -17,16 +17,22 @@ from oldmaid_sim._util.arrays import Array
 from oldmaid_sim.plot._layout.axis import ChartAxis, NumberLabels, axis_length, set_tick_font
 from oldmaid_sim.plot._layout.chart import Chart
 from oldmaid_sim.plot._layout.figure import Entry
-from oldmaid_sim.plot._layout.text import LINE_HEIGHT, FittedText, show_if_they_fit
+from oldmaid_sim.plot._layout.text import FittedText, show_if_they_fit
 from oldmaid_sim.plot.wording import SeatNames, UserText, interval_label
 
 BOUNDS = ["estimate", "low", "high"]  # the columns of a series
 
 _MOST_VALUE_LABELS = 60
+_SHORTEST_SEEN = 0.012  # An interval under this share of its axis is hidden by the mark on it.
 _MARKERS = "os^Dv<>"
 _MOST_BANDS = 4  # More bands than this would blur together.
 _MOST_MARKED = 40  # A line with more points than this has no markers.
 _SMALLEST_CELL = 7  # No number fits in a cell that is fewer points wide or high.
+
+
+def can_be_seen(bounds: Array, span: float) -> bool:
+    """Return whether any interval, a row of low and high, shows on an axis of this length."""
+    return bool((bounds[:, 1] - bounds[:, 0] > _SHORTEST_SEEN * span).any())
 
 
 @dataclass(frozen=True)
@@ -52,7 +58,7 @@ class Bars:
         self._levels: list[float] = []
         for at, each in zip(centres, series, strict=True):
             bars = chart.ax.bar(at, each.rows[:, 0], self._width, color=each.colours)
-            if each.label:
+            if each.label and np.nan_to_num(each.rows).any():
                 self.entries.append((bars, each.label))
 
     def level(self, value: float, label: str, colour: str | None = None) -> None:
@@ -70,14 +76,15 @@ class Bars:
         if shown.any():
             estimate, low, high = self._rows[shown].T
             theme, margins = self._chart.theme, np.maximum([estimate - low, high - estimate], 0)
-            cap = min(3, 0.1 * self._chart.space[0] / len(self._x))
+            seen = can_be_seen(self._rows[:, 1:], np.ptp([0, *np.nan_to_num(self._rows).flat]))
+            cap = min(3, 0.1 * self._chart.space[0] / len(self._x)) if seen else 0
             whiskers = self._chart.ax.errorbar(
                 self._x[shown], estimate, margins, fmt="none", ecolor=theme.ink, capsize=cap
             )
             whiskers.lines[2][0].set(**theme.outlined(1.2))
             for end in whiskers.lines[1]:
                 end.set_markeredgewidth(1.2)
-            self.entries.append((whiskers, label))
+            self.entries += [(whiskers, label)] if seen else []
 
     def marks(self, values: Sequence[Array], label: str, marker: str = "D") -> None:
         """Draw a marker on each bar at the given height. `values` has an array for each series."""
@@ -105,24 +112,21 @@ class Bars:
         chart.y.cover(1.05 * bottom, top + headroom * (top - bottom))
         if formatter and len(self._x) <= _MOST_VALUE_LABELS:
             bars = zip(self._x, self._tops, self._rows[:, 0], strict=True)
-            self._value_labels = {
-                chart.label(formatter(value), x, y, va="bottom"): y
+            # The backing keeps a level's line from running through the digits.
+            backing = {"facecolor": chart.theme.background, "linewidth": 0, "pad": 0.5}
+            labels = [
+                chart.label(formatter(value), x, y, va="bottom", bbox=backing)
                 for x, y, value in bars
                 if not np.isnan(value)
-            }
-            chart.on_fit.append(self._place_value_labels)
+            ]
+            for label in labels:
+                label.text.set_position((0, 3))
+            chart.on_fit.append(partial(self._fit_labels, labels))
 
-    def _place_value_labels(self) -> None:
-        """Put each label just above its bar, or above a line that would cross the label."""
+    def _fit_labels(self, labels: list[FittedText]) -> None:
         across, up = self._chart.unit
         spare = (max(self._chart.ax.get_ylim()) - self._tops.max()) * up
-        if show_if_they_fit(list(self._value_labels), self._pitch * across, spare):
-            for label, top in self._value_labels.items():
-                height, lift = LINE_HEIGHT * float(label.text.get_fontsize()), 3.0
-                for level in sorted(self._levels):
-                    if lift - 2 < (level - top) * up < lift + height:
-                        lift = (level - top) * up + 2
-                label.text.set_position((0, lift))
+        show_if_they_fit(labels, self._pitch * across, spare)
 
 
 class Points(NamedTuple):
@@ -138,26 +142,25 @@ class Points(NamedTuple):
 
 def draw_lines(chart: Chart, lines: Mapping[str, Points], confidence: float | None) -> list[Entry]:
     """Draw labelled lines with their intervals, on a y axis that includes zero."""
-    ax, entries, sampled = chart.ax, list[Entry](), False
+    ax, entries = chart.ax, list[Entry]()
     banded = len(lines) <= _MOST_BANDS
     for index, (label, (at, values, bounds)) in enumerate(lines.items()):
         style = chart.theme.line(index)
         marker = _MARKERS[index % len(_MARKERS)] if len(at) <= _MOST_MARKED else ""
         (line,) = ax.plot(at, values, marker=marker, markersize=4, **style)
-        entries += [(line, label)] if label else []
+        entries += [(line, label)] if label and np.isfinite(values).any() else []
         if (bounds[:, 0] < bounds[:, 1]).any():
-            sampled = True
             low, high = bounds.T
             if banded:
                 ax.fill_between(at, low, high, color=style["color"], alpha=0.2, linewidth=0)
             ax.vlines(at, low, high, color=style["color"], linewidth=1, alpha=0.6)
-    if sampled:
-        upright = Line2D([], [], color=chart.theme.grey, marker="|", ms=10, mew=1.2, ls="none")
-        band = Patch(facecolor=chart.theme.faint)
-        entries.append(((band, upright) if banded else upright, interval_label(confidence)))
     places = np.concatenate([at for at, _, _ in lines.values()])
     heights = np.concatenate([[0], *(np.r_[y, ends.ravel()] for _, y, ends in lines.values())])
     heights = heights[np.isfinite(heights)]
+    if any(can_be_seen(line.bounds, np.ptp(heights)) for line in lines.values()):
+        upright = Line2D([], [], color=chart.theme.grey, marker="|", ms=10, mew=1.2, ls="none")
+        band = Patch(facecolor=chart.theme.faint)
+        entries.append(((band, upright) if banded else upright, interval_label(confidence)))
     margin = max(0.04 * np.ptp(places), 0.3 if (places % 1 == 0).all() else 0) or 1
     chart.x.cover(places.min() - margin, places.max() + margin)
     chart.y.cover(1.05 * heights.min(), 1.05 * heights.max() if heights.any() else 1)
@@ -169,10 +172,10 @@ def draw_cells(
     values: Array,
     palette: Colormap,
     norm: Normalize,
-    formatter: Callable[[float], str],
+    text: Callable[[int, int], str],
     width: float | None = None,
 ) -> None:
-    """Shade a cell for each value, and write the values in where they fit.
+    """Shade a cell for each value, and write `text(row, column)` in the cells if it fits.
 
     The columns span `width` units of the x axis, by default one each.
     """
@@ -199,7 +202,7 @@ def draw_cells(
     space = chart.space
     if width in (None, columns) and min(space[0] / columns, space[1] / rows) > _SMALLEST_CELL:
         labels = [
-            chart.label(formatter(value), column, row, 0.8, color=_ink(chart, value))
+            chart.label(text(row, column), column, row, 0.8, color=_ink(chart, value))
             for (row, column), value in np.ndenumerate(values)
             if not np.isnan(value)
         ]
@@ -220,7 +223,12 @@ def add_colour_bar(
     ax: Any = chart.ax
     usual = MaxNLocator("auto", steps=[1, 2, 5, 10], integer=whole)
     locator = FixedLocator(at) if at else usual
-    bar = ax.figure.colorbar(ax.images[-1], ax=ax, pad=0.02, fraction=0.08, ticks=locator)
+    image = ax.images[-1]
+    # A pointed end shows that some values lie beyond the scale.
+    low, high = image.get_clim()
+    under, over = (bool(past.any()) for past in (image.get_array() < low, image.get_array() > high))
+    extend = (("neither", "max"), ("min", "both"))[under][over]
+    bar = ax.figure.colorbar(image, ax=ax, pad=0.02, fraction=0.08, ticks=locator, extend=extend)
     axis = bar.ax.yaxis
     labels = NumberLabels(axis, formatter, chart.wording.in_legend)
     bar.formatter = FuncFormatter(labels)

@@ -1,15 +1,20 @@
-"""Heatmaps of a sweep."""
+"""Heatmaps of a sweep or a comparison."""
 
 import math
 from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.colors import BoundaryNorm, CenteredNorm, Normalize
+from matplotlib.colors import BoundaryNorm, ListedColormap, Normalize
+from matplotlib.patches import Patch, Rectangle
 
+from oldmaid_sim._util import checks
+from oldmaid_sim._util.arrays import Array
 from oldmaid_sim.core.wording import title_in_words
 from oldmaid_sim.plot._layout.chart import Chart, ChartAxes
+from oldmaid_sim.plot.comparisons import Effects, are_clear
 from oldmaid_sim.plot.drawing import add_colour_bar, draw_cells, seat_ticks
 from oldmaid_sim.plot.style import BLUE_TO_RED, LOW_TO_HIGH
 from oldmaid_sim.plot.sweeps import (
@@ -17,6 +22,7 @@ from oldmaid_sim.plot.sweeps import (
     OptionValues,
     SummaryColumn,
     common_outcome,
+    narrowed,
     summary_column,
     tells_cells_apart,
     too_many_options,
@@ -29,19 +35,24 @@ from oldmaid_sim.plot.wording import (
     TextOption,
     Wording,
     Words,
+    capitalised,
     check_names,
     minus,
+    number,
 )
+from oldmaid_sim.results.cells import LabelledCells
 from oldmaid_sim.results.result import fair_seats
-from oldmaid_sim.results.sweep import Sweep, grid_of, narrowed
+from oldmaid_sim.results.sweep import Sweep, grid_of
 
 _LEAST_GAP = 0.05  # A scale of gaps reaches at least this, so that a fair game stays pale.
+_NOISE_COLOUR = "#D0D0D0"
 
 
 def seat_heatmap(
-    runs: Sweep,
+    runs: Sweep | pd.DataFrame,
     *,
     where: Mapping[str, Any] | None = None,
+    limit: float | None = None,
     ax: Axes | None = None,
     caption: TextOption = True,
     title: TextOption = True,
@@ -51,12 +62,20 @@ def seat_heatmap(
 ) -> ChartAxes:
     """Seat against table size: how far each seat's losses, or wins, are from a fair share.
 
+    Of a comparison, it shows how each seat's chance changes, in percentage points. A change that
+    may be noise is grey and in brackets.
+
     Parameters
     ----------
-    runs : Sweep
-        It must have one cell for each number of players.
+    runs : Sweep or DataFrame
+        A sweep with one variant for each number of players, or a table from `Sweep.compare` or
+        `compare`.
     where : mapping, optional
-        Values for the sweep's other options, such as ``{"match": "rank"}``.
+        A value or a list of values for any options, such as
+        ``{"match": "rank", "players": [3, 5, 8]}``.
+    limit : float, optional
+        How far the colour scale reaches each way, so that several charts can share one. It is a
+        fraction: 0.5 for 50% of a fair share, or in a comparison 0.05 for 5 points.
     ax, caption, title, legend, names, words
         As for `loss_by_seat`. The legend is the colour bar.
 
@@ -71,11 +90,20 @@ def seat_heatmap(
     'Players'
     """
     wording = Wording(title, legend, caption, words)
-    grid = grid_of(narrowed(runs, where))
+    if limit is not None:
+        limit = checks.real_number("limit", limit, 0, math.inf, ends=False)
+    if isinstance(runs, pd.DataFrame):
+        return _changes(Effects(runs, None, where), limit, ax, wording, names)
+    return _against_fair(grid_of(narrowed(runs, where)), limit, ax, wording, names)
+
+
+def _against_fair(
+    grid: LabelledCells, limit: float | None, ax: Axes | None, wording: Wording, names: Names
+) -> ChartAxes:
     cells = sorted(grid.cells, key=lambda cell: cell.game.players)
     sizes = [cell.game.players for cell in cells]
     if len(set(sizes)) < len(sizes):
-        raise too_many_options(grid, "one kind of game, with one cell for each table size")
+        raise too_many_options(grid, "one kind of game, with one variant for each table size")
     outcome, seats = common_outcome(grid), check_names(names, sizes[-1])
     relative = np.full((len(sizes), sizes[-1]), math.nan)
     for row, result in enumerate(cell.result for cell in cells):
@@ -85,13 +113,11 @@ def seat_heatmap(
             if shares.any():  # Dividing by the mean compares finished games only.
                 relative[row, playing] = shares / shares.mean() - 1
 
-    width, height = max(6.0, 2.8 + 0.48 * min(sizes[-1], 20)), max(3.2, 1.9 + 0.3 * len(sizes))
-    chart = Chart(ax, wording, width, height)
-    noun, colours = (
-        ("Losses", BLUE_TO_RED) if outcome == "loss" else ("Wins", BLUE_TO_RED.reversed())
-    )
-    reach = max(np.abs(np.nan_to_num(relative)).max(), 0.25)  # The minimum keeps noise pale.
-    draw_cells(chart, relative, colours, CenteredNorm(0, reach), _signed)
+    chart = Chart(ax, wording, *_size(relative))
+    noun = "Losses" if outcome == "loss" else "Wins"
+    reach = limit or max(np.abs(np.nan_to_num(relative)).max(), 0.25)  # This keeps noise pale.
+    scale = _centred_scale(outcome == "loss", reach, -1, sizes[-1] - 1)
+    draw_cells(chart, relative, *scale, lambda *cell: _signed(relative[cell]))
     note = unfinished_cells(grid)
     add_colour_bar(
         chart, _signed, f"{noun} relative to a fair share{' of finished games' if note else ''}"
@@ -102,6 +128,65 @@ def seat_heatmap(
     return chart.finish(heading, SEAT_AXIS, "Players", grid.source() + note)
 
 
+def _changes(
+    shown: Effects, limit: float | None, ax: Axes | None, wording: Wording, names: Names
+) -> ChartAxes:
+    if shown.rows["seat"].isna().any():
+        raise ValueError(f"{shown.words!r} has no value for each seat; draw it with forest")
+    most = 1 if shown.measure in ("loss", "win") else math.inf
+    if limit and limit > most:
+        raise ValueError(f"limit is a fraction, such as 0.05 for 5 points, so not {limit:g}")
+    groups, by_size = shown.groups, shown.varied == ["players"]
+    if by_size:
+        groups = sorted(groups, key=lambda group: group["players"].iloc[0])
+    seats = check_names(names, int(shown.rows["seat"].max()) + 1)
+    changes = np.full((len(groups), len(seats)), math.nan)
+    noise = np.zeros(changes.shape, bool)
+    for row, group in enumerate(groups):
+        at = row, group["seat"].to_numpy(int)
+        changes[at], noise[at] = group["estimate"], ~are_clear(group)
+    digits = 1 if shown.scale == 100 else 2
+
+    def text(row: int, seat: int) -> str:
+        change = round(shown.scale * changes[row, seat], digits)
+        figure = minus(f"{change:+.{digits}f}") if change else f"{0:.{digits}f}"
+        return f"({figure})" if noise[row, seat] else figure
+
+    width, height = _size(changes)
+    chart = Chart(ax, wording, width + (1 if by_size else 2), height + 0.6)
+    reach = limit or max(np.abs(np.nan_to_num(changes)).max(), 0.01)
+    scale = _centred_scale(shown.measure.startswith("loss"), reach, -most, most)
+    draw_cells(chart, changes, *scale, text)
+    for row, seat in np.argwhere(noise):
+        chart.ax.add_artist(Rectangle((seat - 0.5, row - 0.5), 1, 1, fc=_NOISE_COLOUR, lw=0))
+    add_colour_bar(chart, lambda change: number(shown.scale * change), shown.words)
+    if noise.any():
+        chart.legend([(Patch(fc=_NOISE_COLOUR, lw=0), "in brackets: may be noise")], below=True)
+    seat_ticks(chart.x, seats)
+    if not by_size:
+        chart.y.categories([shown.name(group) for group in groups])
+        return chart.finish(shown.title, SEAT_AXIS, "", shown.caption)
+    chart.y.categories([str(group["players"].iloc[0]) for group in groups])
+    variant = capitalised(shown.name(groups[0], leave_out="players"))
+    heading = f"{variant}, {shown.title[:1].lower()}{shown.title[1:]}"
+    return chart.finish(heading, SEAT_AXIS, "Players", shown.caption)
+
+
+def _size(values: Array) -> tuple[float, float]:
+    rows, seats = values.shape
+    return max(6.0, 2.8 + 0.48 * min(seats, 20)), max(3.2, 1.9 + 0.3 * min(rows, 40))
+
+
+def _centred_scale(
+    more_is_worse: bool, reach: float, least: float, most: float
+) -> tuple[ListedColormap, Normalize]:
+    """Return shades that are palest at zero and darkest at ±reach, cut to the possible values."""
+    palette = BLUE_TO_RED if more_is_worse else BLUE_TO_RED.reversed()
+    low, high = max(-reach, least), min(reach, most)
+    shades = palette(0.5 + 0.5 * np.linspace(low, high, 256) / reach)
+    return ListedColormap(shades), Normalize(low, high)
+
+
 def heatmap(
     runs: Sweep,
     column: str,
@@ -109,6 +194,7 @@ def heatmap(
     y: str,
     *,
     where: Mapping[str, Any] | None = None,
+    limits: tuple[float, float] | None = None,
     tolerance: float = 0.01,
     minutes: float | None = None,
     seconds_per_draw: float | None = None,
@@ -130,6 +216,9 @@ def heatmap(
         A column of `Sweep.summary`, such as "gap", "mean_length" or "verdict".
     x, y : str
         The options to go across and down.
+    limits : (float, float), optional
+        The ends of the colour scale, so that several charts can share one. They are in the
+        summary's units, so ``(0, 0.2)`` for gaps of up to 20 points.
     tolerance, minutes, seconds_per_draw : float, optional
         As for `Sweep.summary`, for its "verdict" and "ends_within".
     where, ax, caption, title, legend, words
@@ -152,16 +241,17 @@ def heatmap(
     shown = summary_column(runs, column, tolerance, 0.95, minutes, seconds_per_draw)
     across, down = OptionValues(grid, x), OptionValues(grid, y)
     if x == y or not tells_cells_apart(grid, x, y):
-        raise too_many_options(grid, f"one cell for each {x} and {y}")
+        raise too_many_options(grid, f"one variant for each {x} and {y}")
     values = np.full((len(down), len(across)), math.nan)
     values[down.codes, across.codes] = shown.values
+    scale = _colour_range(shown, limits)
 
     verdicts = shown.name == "verdict"
     cell = 0.55 if across.are_numbers and not verdicts else 1.1
     width = (2.2 if down.are_numbers else 3.8) + cell * len(across)
     height = 2.0 + len(down) * (0.3 if down.are_numbers else 0.45)
     chart = Chart(ax, wording, min(max(width, 6.5), 16), min(max(height, 3.4), 12))
-    draw_cells(chart, values, LOW_TO_HIGH, _colour_range(shown), shown.format_cell)
+    draw_cells(chart, values, LOW_TO_HIGH, scale, lambda *cell: shown.format_cell(values[cell]))
     add_colour_bar(chart, shown.format_tick, "", range(len(VERDICTS)) if verdicts else None)
     chart.x.categories(across.under_heading())
     chart.y.categories(down.under_heading())
@@ -169,14 +259,28 @@ def heatmap(
     return chart.finish(heading, across.heading, down.heading, shown.caption)
 
 
-def _colour_range(column: SummaryColumn) -> Normalize:
+def _colour_range(column: SummaryColumn, limits: object) -> Normalize:
     if column.name == "verdict":
+        if limits is not None:
+            raise ValueError("a verdict is not a number, so it takes no limits")
         return BoundaryNorm(np.arange(len(VERDICTS) + 1) - 0.5, 256)
+    least, most = column.possible
+    if limits is not None:
+        if not isinstance(limits, tuple | list | np.ndarray) or len(limits) != 2:
+            raise TypeError(f"limits must be a low and a high end, not {checks.shown(limits)}")
+        name = f"each of limits, in the units of the summary's {column.name!r},"
+        low, high = (checks.real_number(name, end, least, most) for end in limits)
+        if not -math.inf < low < high < math.inf:
+            raise ValueError(f"limits must be finite, with the low end first, not {limits}")
+        return Normalize(low, high)
     finite = column.values[np.isfinite(column.values)].tolist() or [0]
     low, high = 0 if column.from_zero else min(finite), max(finite)
     if column.name.startswith("gap"):
         high = max(high, _LEAST_GAP)
-    return Normalize(low, high if high > low else low + 1)
+    if high == low:
+        high = min(low + 1, most)
+        low = high - 1
+    return Normalize(low, high)
 
 
 def _signed(share: float) -> str:

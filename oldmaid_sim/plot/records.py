@@ -100,7 +100,7 @@ def places(
         bars = chart.ax.bar(
             range(players), shares[:, place], 0.8, below, color=colour, ec=theme.background, lw=0.5
         )
-        entries.append((bars, label))
+        entries += [(bars, label)] if shares[:, place].any() else []
     chart.x.cover(-0.55, players - 0.45)
     chart.y.cover(0, 1)
     chart.y.percentages()

@@ -74,13 +74,14 @@ def hand_sizes(
     most = np.nanmax(sizes, initial=2)
 
     chart = Chart(ax, wording, 8.5, max(3.2, 2.0 + 0.3 * players))
-    draw_cells(chart, sizes, LOW_TO_HIGH, Normalize(0, most), "{:.0f}".format, len(story.standings))
+    scale, moments = Normalize(0, most), len(story.standings)
+    draw_cells(chart, sizes, LOW_TO_HIGH, scale, lambda *cell: f"{sizes[cell]:.0f}", moments)
     add_colour_bar(chart, number, story.standing, whole=True)
     for border in range(1, players):
         chart.ax.axhline(border - 0.5, color=chart.theme.background, linewidth=min(2, 16 / players))
     label, held = _marks(replay, lengths)
     if held.any():
-        strips = _strips(held, len(story.standings) / len(lengths))
+        strips = _strips(held, moments / len(lengths))
         marks = PolyCollection(strips, facecolor=_MARK_COLOUR, linewidth=0, zorder=2.5)
         chart.ax.add_collection(marks, autolim=False)
         chart.legend([(Patch(facecolor=_MARK_COLOUR, linewidth=0), label)], below=True)

@@ -10,13 +10,20 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
+from oldmaid_sim._util import checks
 from oldmaid_sim._util.arrays import Array
 from oldmaid_sim.core.game import rules_key
 from oldmaid_sim.core.wording import phrases_of, title_in_words
 from oldmaid_sim.plot._layout.chart import Chart, ChartAxes
 from oldmaid_sim.plot._layout.figure import Entry, PanelLayout, figure_size
 from oldmaid_sim.plot.drawing import BOUNDS, Bars, BarSeries, seat_ticks
-from oldmaid_sim.plot.sweeps import OptionValues, common_outcome, other_option
+from oldmaid_sim.plot.sweeps import (
+    OptionValues,
+    common_outcome,
+    narrowed,
+    other_option,
+    unfinished_cells,
+)
 from oldmaid_sim.plot.wording import (
     SEAT_AXIS,
     LegendOption,
@@ -27,9 +34,12 @@ from oldmaid_sim.plot.wording import (
     Words,
     check_names,
     interval_label,
+    number,
+    percent,
 )
+from oldmaid_sim.results.comparison import _multiples_of_fair as multiples_of_fair
 from oldmaid_sim.results.result import Result, check_result, fair_seats, sources_of
-from oldmaid_sim.results.sweep import Sweep, grid_of, narrowed
+from oldmaid_sim.results.sweep import Sweep, grid_of
 
 Results = Result | Mapping[Any, Result]
 
@@ -141,19 +151,24 @@ def exact_shares(exact: object, outcome: str, keys: Sequence[str | None]) -> Arr
 class SeatShares:
     """The numbers in a chart by seat. They are computed first, so an error leaves no figure."""
 
-    def __init__(self, outcome: str, results: Mapping[str, Result], confidence: float) -> None:
-        self.results, self._confidence = results, confidence
+    def __init__(
+        self, outcome: str, results: Mapping[str, Result], confidence: float, relative: bool = False
+    ) -> None:
+        self.results, self._confidence, self._relative = results, confidence, relative
         self.games = [result.game for result in results.values()]
         self.players = max(game.players for game in self.games)
         self._rows = {
-            label: getattr(result, f"{outcome}_by_seat")(confidence)[BOUNDS].to_numpy(float)
+            label: multiples_of_fair(result, confidence)
+            if relative
+            else getattr(result, f"{outcome}_by_seat")(confidence)[BOUNDS].to_numpy(float)
             for label, result in results.items()
         }
         self._unfinished = {
             label: result.unfinished_share(confidence)[BOUNDS].to_numpy(float)
             for label, result in results.items()
         }
-        self._extra_ticks = ["nobody\n(unfinished)"] * any(u[0] for u in self._unfinished.values())
+        has_nobody = not relative and any(share for share, _, _ in self._unfinished.values())
+        self._extra_ticks = ["nobody\n(unfinished)"] if has_nobody else []
 
     def option_in_ticks(self, names: SeatNames) -> tuple[str, ...]:
         """Return the option, if any, that the seats' labels show and the title can leave out."""
@@ -172,11 +187,14 @@ class SeatShares:
     ) -> list[Entry]:
         """Draw the bars. Without `colours`, the dealer's bar has a colour of its own."""
         bars = Bars(chart, [self._series(chart, label, colours) for label in self.results])
+        if not colours and any(rows[0].any() for rows in self._rows.values()):
+            bars.entries.append((Patch(facecolor=chart.theme.colours(2)[1]), "dealer"))
         fair: dict[float, list[tuple[str, str]]] = {}
         for label, result in self.results.items():
             unfinished, seats = self._unfinished[label][0], len(fair_seats(result))
             words = f"fair: 1/{seats}{' of finished games' if unfinished else ''}"
-            fair.setdefault((1 - unfinished) / seats, []).append((label, words))
+            share = 1 if self._relative else (1 - unfinished) / seats
+            fair.setdefault(share, []).append((label, words))
         for share, ((label, words), *_) in fair.items():
             bars.level(share, words, colours[label] if colours and len(fair) > 1 else None)
         bars.intervals(interval_label(self._confidence))
@@ -190,10 +208,9 @@ class SeatShares:
                 ],
                 "exact",
             )
-        bars.finish(
-            "{:.1%}".format if value_labels else None, self.players + len(self._extra_ticks)
-        )
-        chart.y.percentages()
+        formatter = ("{:.2f}" if self._relative else "{:.1%}").format
+        bars.finish(formatter if value_labels else None, self.players + len(self._extra_ticks))
+        chart.y.numbers(number if self._relative else percent, grid=True)
         seat_ticks(chart.x, names[: self.players], self._notes(names), *self._extra_ticks)
         return bars.entries
 
@@ -250,6 +267,7 @@ def seat_panels(
     by: str = "players",
     *,
     where: Mapping[str, Any] | None = None,
+    relative: bool = False,
     confidence: float = 0.95,
     caption: TextOption = True,
     title: TextOption = True,
@@ -266,7 +284,11 @@ def seat_panels(
     by : str
         The option that has a panel for each value.
     where : mapping, optional
-        Values for any other options, such as ``{"order": "offer"}``.
+        A value or a list of values for any options, such as
+        ``{"order": "offer", "players": [3, 5, 8]}``.
+    relative : bool
+        Show each seat as a multiple of its fair share of the finished games, so that small and
+        large tables can be read on one scale.
     confidence, caption, title, legend, names, words
         As for `loss_by_seat`. The names are for the largest table.
 
@@ -283,16 +305,20 @@ def seat_panels(
     ['2 players', '3 players']
     """
     wording = Wording(title, legend, caption, words)
-    grid = grid_of(narrowed(runs, where))
+    grid, relative = grid_of(narrowed(runs, where)), checks.flag("relative", relative)
     panels, outcome = OptionValues(grid, by), common_outcome(grid)
-    groups = OptionValues(grid, other_option(grid, by, "one cell for each panel and group of bars"))
+    groups = OptionValues(
+        grid, other_option(grid, by, "one variant for each panel and group of bars")
+    )
     if len(panels) > MOST_PANELS:
         raise ValueError(
             f"by={by!r} has {len(panels)} values, and a figure holds at most {MOST_PANELS} "
             "panels; use seat_heatmap or heatmap"
         )
     shares = [
-        SeatShares(outcome, {groups.of(row): grid.played(row) for row in rows}, confidence)
+        SeatShares(
+            outcome, {groups.of(row): grid.played(row) for row in rows}, confidence, relative
+        )
         for rows in panels.rows
     ]
     seats = check_names(names, max(each.players for each in shares))
@@ -307,7 +333,7 @@ def seat_panels(
     for spare in table.ravel()[len(panels) :]:
         spare.remove()
     few_bars = columns * len(seats) * len(groups) <= 16  # Values go on every panel or on none.
-    in_panel, drawn = Wording(True, False, False, words), dict[str, Any]()
+    in_panel, drawn = wording.for_panel(), dict[str, Any]()
     for ax, label, panel in zip(axes, panels.words, shares, strict=True):
         chart = Chart(ax, in_panel)
         colours = dict(zip(groups.words, chart.theme.colours(len(groups)), strict=True))
@@ -317,7 +343,7 @@ def seat_panels(
         drawn |= {label: handle for handle, label in entries}
         chart.finish(wording.renamed(label), "", "", "")
 
-    entries = [(Patch(facecolor=colours[label]), label) for label in groups.words if label]
+    entries = [(drawn[label], label) for label in [*groups.words, "dealer"] if label in drawn]
     entries.append((Line2D([], [], color=chart.theme.ink, ls="--", lw=1), "fair share"))
     if (interval := interval_label(confidence)) in drawn:
         entries.append((drawn[interval], interval))
@@ -328,7 +354,7 @@ def seat_panels(
         chart.theme,
         entries,
         title=f"{QUESTIONS[outcome]}: {game}",
-        labels=(SEAT_AXIS, SHARES[outcome]),
-        caption=grid.source(),
+        labels=(SEAT_AXIS, SHARES[outcome] + (", as a multiple of a fair share" * relative)),
+        caption=grid.source() + (unfinished_cells(grid) if relative else ""),
     )
     return axes

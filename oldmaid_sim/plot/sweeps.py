@@ -32,7 +32,7 @@ from oldmaid_sim.plot.wording import (
     unfinished_note,
 )
 from oldmaid_sim.results.cells import LabelledCells
-from oldmaid_sim.results.sweep import Sweep, grid_of, narrowed
+from oldmaid_sim.results.sweep import Sweep, grid_of
 
 VERDICTS = ["fair", "undecided", "unfair"]
 
@@ -96,9 +96,9 @@ def trend(
     if shown.name == "verdict":
         raise ValueError("a verdict is not a number; draw 'gap', or the verdicts with heatmap")
     across = OptionValues(grid, x)
-    lines = OptionValues(grid, hue or other_option(grid, x, f"one cell for each {x} and line"))
+    lines = OptionValues(grid, hue or other_option(grid, x, f"one variant for each {x} and line"))
     if hue and (hue == x or not tells_cells_apart(grid, x, hue)):
-        raise too_many_options(grid, f"one cell for each {x} and {hue}")
+        raise too_many_options(grid, f"one variant for each {x} and {hue}")
     at = np.array(across.values, float)[across.codes] if across.are_numbers else across.codes
     values = np.where(np.isfinite(shown.values), shown.values, np.nan)
     bounds = np.column_stack([values, values]) if shown.bounds is None else shown.bounds
@@ -152,6 +152,32 @@ class OptionValues:
         """Return tick labels for an axis whose own label already names the option."""
         values: list[Any] = self.values
         return list(map(number, values)) if self.are_numbers else list(self.words)
+
+
+def narrowed(runs: object, where: Mapping[str, Any] | None) -> Sweep:
+    """Return the part of a sweep that `where=` picks."""
+    if not isinstance(runs, Sweep):
+        raise TypeError(f"runs must come from sweep(), not {checks.shown(runs)}")
+    if not where:
+        return runs
+    grid = grid_of(runs)
+    return Sweep([grid.cells[row] for row in rows_where(where, grid.rows_with)], runs.seed)
+
+
+def rows_where(where: Mapping[str, Any], rows_with: Callable[[str, Any], set[int]]) -> list[int]:
+    """Return the rows that `where=` picks. `rows_with` finds those with one option's value."""
+    if not isinstance(where, Mapping):
+        raise TypeError(f"where must map options to values, not {checks.shown(where)}")
+    picked = []
+    for option, value in where.items():
+        # A list that is itself one value of the option, such as a bluff, means that value.
+        found = [rows_with(option, value)]
+        if not found[0] and isinstance(value, list | tuple | range | set | np.ndarray):
+            found = [rows_with(option, each) for each in value]
+        picked.append(set().union(*found) if all(found) else set())
+    if not (rows := set.intersection(*picked)):
+        raise ValueError(f"no variant matches {checks.shown(where)}, or one of its values")
+    return sorted(rows)
 
 
 def common_outcome(grid: LabelledCells) -> str:
@@ -213,6 +239,14 @@ class SummaryColumn:
     @property
     def with_unit(self) -> str:
         return f"{self.words}, in {self.unit}" if self.unit else self.words
+
+    @property
+    def possible(self) -> tuple[float, float]:
+        """The least and the greatest value that the column can have."""
+        if self.name == "log10_p":
+            return -math.inf, 0
+        is_share = self.name.startswith(("gap", "unfinished", "ends_within", "p_value"))
+        return 0, 1 if is_share else math.inf
 
 
 def summary_column(

@@ -17,6 +17,9 @@ Names = Iterable[str] | Mapping[int, str] | None
 SEAT_AXIS = "Seat, clockwise from the dealer"
 SeatNames = Sequence[str | None]
 
+_CLAUSE_BREAK = re.compile(r"[:;()\n]")
+_NUMBER_OR_COMMA = re.compile(r"(?<!\w)\d[\d.,/]*(?!\w)%?|, ")
+
 
 class UserText(str):
     """Text that the user gave, which is never translated."""
@@ -51,6 +54,13 @@ class Wording:
         self._words = _replacements("words", {} if words is None else words)
         self._seen: set[str] = set()
         self._in_legend: dict[str, None] = {}
+        self.phrases: dict[str, None] = {}  # what `words=` could replace, in the order of use
+
+    def for_panel(self) -> "Wording":
+        """Return the wording of one panel, which has a title but no legend or caption."""
+        panel = Wording(True, False, False, self._words)
+        panel.phrases = self.phrases
+        return panel
 
     @property
     def title_is_given(self) -> bool:
@@ -91,7 +101,10 @@ class Wording:
             self._seen.add(whole)
             if whole in self._labels:
                 return UserText(_printable(self._labels[whole]))
-        if phrases and not isinstance(text, UserText):
+        if isinstance(text, UserText):
+            return _printable(text)
+        self.phrases |= dict.fromkeys(_phrases_in(text))
+        if phrases:
             longest_first = sorted(phrases, key=len, reverse=True)
             pattern = "|".join(f"({_pattern(phrase)})" for phrase in longest_first)
             text = re.sub(pattern, lambda m: phrases[longest_first[(m.lastindex or 1) - 1]], text)
@@ -160,6 +173,16 @@ def _pattern(phrase: str) -> str:
     if phrase in ",.":  # These match separators in numbers, and not punctuation.
         before, after = r"(?<=\d)", r"(?=\d)"
     return before + r"\s+".join(map(re.escape, phrase.split())) + after
+
+
+def _phrases_in(text: str) -> list[str]:
+    """Split a text around its numbers, so that a translation can serve other charts too."""
+    parts = [
+        _one_line(part).strip(" ,+-−=")
+        for clause in _CLAUSE_BREAK.split(text)
+        for part in (_NUMBER_OR_COMMA.split(clause) if re.search(r"\d", clause) else [clause])
+    ]
+    return [part for part in parts if any(map(str.isalpha, part))]
 
 
 def _one_line(text: str) -> str:

@@ -100,6 +100,7 @@ EVERY_CHART = {
     "tournament": lambda n: partial(
         plot.tournament, contest(om.MyShipSails(min(n + 2, 7), max_passes=30))
     ),
+    "changes": lambda n: partial(plot.seat_heatmap, up_to(n).compare("match")),
 }
 ONE_AXES = [name for name in EVERY_CHART if name != "seat_panels"]
 

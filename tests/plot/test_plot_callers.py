@@ -19,7 +19,7 @@ def test_the_gallery_shows_every_chart_and_its_calls_work():
         assert picture.stat().st_size < 40_000
         plt.close(figure)
     page = (script["DOCS"] / "charts.md").read_text(encoding="utf-8")
-    assert set(re.findall(r"\| `plot\.(\w+)", page)) == set(plot.__all__)
+    assert set(re.findall(r"\| `plot\.(\w+)", page)) == set(plot.__all__) - {"words"}
 
 
 @pytest.mark.parametrize(

@@ -2,8 +2,8 @@
 
 import numpy as np
 import pytest
-from chart_checks import cell_figures, ticks_of
-from chart_examples import FOUR, MATCHES, THREE, solution, up_to
+from chart_checks import cell_figures, legend_of, ticks_of
+from chart_examples import FOUR, MATCHES, THREE, grid, solution, up_to
 
 import oldmaid_sim as om
 from oldmaid_sim import plot
@@ -16,6 +16,53 @@ def test_seat_heatmap():
     assert ax.images[0].get_array().mask[0].tolist() == [False, False, True]
     assert ticks_of(ax.yaxis) == ["2", "3"]
     assert [cell_figures(ax)[1, seat] for seat in range(3)] == ["−39%", "+18%", "+21%"]
+
+
+def test_seat_heatmap_of_a_comparison_sets_noise_apart():
+    table = grid(FOUR, {"players": [5, 2, 3], "first": [0, 1]}).compare("first")
+    ax = plot.seat_heatmap(table)
+    assert ticks_of(ax.yaxis) == ["2", "3", "5"]
+    losses, figures = table.query("measure == 'loss'"), cell_figures(ax)
+    assert len(figures) == len(losses)
+    assert 0 < (losses["p_holm"] < 0.05).sum() < len(losses)
+    for row in losses.itertuples():
+        cell = [2, 3, 5].index(row.players), row.seat
+        assert ax.images[0].get_array()[cell] == row.estimate
+        assert figures[cell].startswith("(") == (row.p_holm >= 0.05)
+        points = float(figures[cell].strip("()").replace("−", "-"))
+        assert points == pytest.approx(100 * row.estimate, abs=0.5)
+    assert legend_of(ax) == ["in brackets: may be noise"]
+    some = plot.seat_heatmap(table, where={"players": [2, 5], "variant": 1})
+    assert ticks_of(some.yaxis) == ["2", "5"]
+    solved = om.sweep(FOUR, {"players": [2, 3], "first": [0, 1]}, exact=True).compare("first")
+    assert plot.seat_heatmap(solved).get_legend() is None
+
+
+def test_a_comparison_of_several_variants_has_a_row_for_each():
+    ax = plot.seat_heatmap(grid(THREE, {"first": [0, 1, 2]}).compare("first"))
+    assert ticks_of(ax.yaxis) == ["seat 1 starts", "seat 2 starts"]
+
+
+def test_charts_share_a_colour_scale_that_stops_at_what_is_possible():
+    runs = up_to(12)
+    wide, narrow = (plot.seat_heatmap(runs, where={"match": "rank"}, limit=n) for n in (2, 0.5))
+    assert (wide.images[0].get_clim(), narrow.images[0].get_clim()) == ((-1, 2), (-0.5, 0.5))
+    assert [ax.images[0].colorbar.extend for ax in (wide, narrow)] == ["neither", "both"]
+    assert wide.images[0].to_rgba(0.0) == pytest.approx(narrow.images[0].to_rgba(0.0), abs=0.01)
+    low, high = plot.seat_heatmap(runs, where={"match": "rank"}).images[0].get_clim()
+    assert (low, high > 1) == (-1, True)
+    assert plot.seat_heatmap(runs.compare("match"), limit=0.1).images[0].get_clim() == (-0.1, 0.1)
+    gaps = plot.heatmap(runs, "gap", "players", "match", limits=(0.1, 0.3))
+    assert gaps.images[0].get_clim() == (0.1, 0.3)
+
+
+def test_where_takes_several_values_unless_the_list_is_itself_a_value():
+    ax = plot.heatmap(up_to(6), "gap", "players", "match", where={"players": [3, 5]})
+    assert ticks_of(ax.xaxis) == ["3", "5"]
+    bluffs = [[1, 2], [2, 1], [3, 1], [1, 3]]
+    runs = grid(om.OldMaid(2), {"bluff": bluffs, "first": [0, 1]}, 10)
+    assert len(plot.seat_panels(runs, "bluff", where={"bluff": [1, 2]})) == 1
+    assert len(plot.seat_panels(runs, "bluff", where={"bluff": bluffs[:3]})) == 3
 
 
 def test_heatmap():

@@ -13,8 +13,9 @@ from chart_checks import (
     ticks_of,
     words_on,
 )
-from chart_examples import MATCHES, THREE, TWO, run, ship, solution, up_to
+from chart_examples import GREEDY, MATCHES, THREE, TWO, grid, run, ship, solution, up_to
 
+import oldmaid_sim as om
 from oldmaid_sim import plot
 
 
@@ -27,8 +28,38 @@ def test_loss_by_seat():
     assert list(line_called(ax, "exact").get_ydata()) == solved.loss_by_seat()["estimate"].tolist()
     assert interval_ends(ax) == pytest.approx(table[BOUNDS].to_numpy())
     assert list(cell_figures(ax).values()) == [f"{share:.1%}" for share in table["estimate"]]
-    assert legend_of(ax) == ["fair: 1/3", "80% interval", "exact"]
-    assert legend_of(plot.loss_by_seat(solved)) == ["fair: 1/3"]
+    assert legend_of(ax) == ["dealer", "fair: 1/3", "80% interval", "exact"]
+    assert legend_of(plot.loss_by_seat(solved)) == ["dealer", "fair: 1/3"]
+
+
+def test_a_legend_lists_only_what_can_be_seen_and_explains_the_dealers_colour():
+    ax = plot.loss_by_seat(run(TWO, 300_000))
+    assert legend_of(ax) == ["dealer", "fair: 1/2"]
+    dealer, other = (bar.get_facecolor() for bar in ax.patches)
+    assert ax.get_legend().legend_handles[0].get_facecolor() == dealer != other
+    assert "dealer" not in legend_of(plot.loss_by_seat({"a": run(TWO), "b": run(THREE)}))
+
+
+def test_a_label_stays_on_its_bar_when_the_fair_line_is_just_above():
+    ax = plot.loss_by_seat(om.exact(TWO))
+    ax.figure.draw_without_rendering()
+    labels = [text for text in ax.texts if text.xycoords == "data"]
+    lifts = [
+        label.get_window_extent().y0 - bar.get_window_extent().y1
+        for label, bar in zip(labels, ax.patches, strict=True)
+    ]
+    assert lifts[0] == pytest.approx(lifts[1])
+    assert 0 < lifts[0] < 6
+
+
+def test_relative_panels_show_multiples_of_a_fair_share_of_the_finished_games():
+    runs = grid(GREEDY, {"players": [4, 6]}, 300)
+    for result, ax in zip(runs, plot.seat_panels(runs, relative=True), strict=True):
+        wins = result.win_by_seat()["estimate"]
+        assert wins.sum() < 1
+        assert heights(ax.patches) == pytest.approx((wins / wins.mean()).tolist())
+        assert dashed_level(ax) == 1
+    assert "finished games only" in " ".join(words_on(ax.figure))
 
 
 def test_win_by_seat_shows_unfinished_games_and_each_seats_strategy():

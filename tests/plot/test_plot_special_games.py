@@ -50,7 +50,7 @@ def test_observed_games_keep_their_names_and_are_never_called_simulated():
 def test_a_seat_with_no_cards_has_no_part_in_the_fair_share():
     game = om.OldMaid(hands=["QS ?", 0, 2, 1])
     ax = plot.loss_by_seat(om.exact(game))
-    assert (dashed_level(ax), legend_of(ax)) == (1 / 3, ["fair: 1/3"])
+    assert (dashed_level(ax), legend_of(ax)) == (1 / 3, ["dealer", "fair: 1/3"])
     assert ticks_of(ax.xaxis)[1] == "1 out"
     shades = plot.seat_heatmap(om.sweep(game, exact=True)).images[0].get_array()[0]
     assert shades.mask.tolist() == [False, True, False, False]

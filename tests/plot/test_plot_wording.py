@@ -65,17 +65,24 @@ def test_every_word_can_be_replaced_or_left_out(name):
         return {word for text in texts for word in re.findall(r"[^\W\d]+", text)}
 
     draw = EVERY_CHART[name](3)
-    english = words_of(draw())
-    assert words_of(draw(title="Titel", caption="Quelle", words=dict.fromkeys(english, "ж"))) == {
-        "ж",
-        "Titel",
-        "Quelle",
-    }
+    phrases = plot.words(draw())
+    assert not re.search(r"\bcell\b|holm|_", " ".join(phrases).replace("games a cell", ""))
+    translated = draw(title="Titel", caption="Quelle", words=dict.fromkeys(phrases, "ж"))
+    assert words_of(translated) == {"ж", "Titel", "Quelle"}
+    assert words_of(draw(words=dict.fromkeys(phrases, "ж"))) == {"ж"}
     bare = draw(title=False, caption=False, legend=False)
     figure = figure_of(bare)
     assert words_of(bare).isdisjoint({"Maid", "Ship", "seed", "interval", "fair"})
     assert not figure.legends
     assert not [ax for ax in figure.axes if ax.get_legend() or ax.get_label() == "<colorbar>"]
+
+
+def test_words_lists_phrases_without_numbers_or_the_users_own_text():
+    ax = plot.loss_by_seat(run(THREE), names=["Ann", "Bo", "Cy"], words={"fair": "gerecht"})
+    assert set(plot.words(ax)) == {
+        *("Who loses", "Old Maid", "players", "Games lost", "Seat, clockwise from the dealer"),
+        *("dealer", "fair", "interval", "games", "seed"),
+    }
 
 
 def test_legend_renames_whole_labels_phrases_and_swept_values():
@@ -140,7 +147,7 @@ def test_no_option_is_worded_as_code(game):
 
 
 def test_a_label_that_the_legend_lacks_is_pointed_out():
-    with pytest.warns(UserWarning, match="renames 'fair share'.* has 'fair: 1/3', '95% interval'"):
+    with pytest.warns(UserWarning, match="renames 'fair share'.* has 'dealer', 'fair: 1/3'"):
         plot.loss_by_seat(run(THREE), legend={"fair share": "gerecht"})
     plot.seat_panels(grid(TWO, {"players": [2, 3]}), legend={"fair share": "a", "2 players": "b"})
 

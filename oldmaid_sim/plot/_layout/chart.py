@@ -4,12 +4,15 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, cast
 
 import matplotlib as mpl
+import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
 from matplotlib.figure import Figure
 from matplotlib.transforms import Affine2D, Bbox, ScaledTranslation
 
+from oldmaid_sim._util import checks
+from oldmaid_sim._util.arrays import Array
 from oldmaid_sim.plot._layout.axis import (
     CategoryLabels,
     ChartAxis,
@@ -100,7 +103,8 @@ class Chart(Artist):
 
     def legend(self, entries: Sequence[Entry], title: str = "", *, below: bool = False) -> None:
         """Add a legend on the right of the data if it fits there, and otherwise below."""
-        entries = [(handle, self.wording.in_legend(label)) for handle, label in entries]
+        reword = self.wording.in_legend if self.wording.has_legend else str
+        entries = [(handle, reword(label)) for handle, label in entries]
         for handle, label in entries:
             if hasattr(handle, "set_label"):  # The user may want to make a legend of their own.
                 handle.set_label(label)
@@ -261,6 +265,36 @@ class Chart(Artist):
         corner = ScaledTranslation(x, y, ax.transAxes)
         shifted = self._legend_shift + ax.figure.dpi_scale_trans + corner
         return {"loc": "upper left", "bbox_to_anchor": (0, 0), "bbox_transform": shifted}
+
+
+def words(ax: Axes | Array) -> list[str]:
+    """The phrases on a chart that `words=` can replace.
+
+    Numbers are left out, so that one translation can serve many charts. So is your own text,
+    such as `title` and `names`.
+
+    Parameters
+    ----------
+    ax : Axes, or an array of Axes
+        What a chart returned.
+
+    Returns
+    -------
+    list of str
+        The phrases as they are before any replacement.
+
+    Examples
+    --------
+    >>> ax = om.plot.loss_by_seat(om.exact(om.OldMaid(players=2)), title=False, caption=False)
+    >>> om.plot.words(ax)
+    ['dealer', 'fair', 'Seat, clockwise from the dealer', 'Games lost']
+    """
+    phrases: dict[str, None] = {}
+    for each in ax.flat if isinstance(ax, np.ndarray) else [ax]:
+        if not isinstance(each, Axes) or not (chart := _last_chart_in(each)):
+            raise TypeError(f"ax must be the Axes of one of these charts, not {checks.shown(each)}")
+        phrases |= chart.wording.phrases
+    return list(phrases)
 
 
 def _last_chart_in(ax: Axes) -> Chart | None:
