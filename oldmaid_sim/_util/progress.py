@@ -1,6 +1,7 @@
 """Progress bars for terminals and notebooks."""
 
 import sys
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -30,8 +31,9 @@ def progress_bar(
     if not (watched if automatic else progress):
         yield lambda done: None
         return
-    # The text bar works in notebooks too, and tqdm.auto warns there without ipywidgets.
-    from tqdm import tqdm
+    # In a notebook this is a widget. Without ipywidgets it is text, and tqdm would warn of that.
+    with warnings.catch_warnings(action="ignore"):
+        from tqdm.auto import tqdm
 
     with tqdm(
         total=total,

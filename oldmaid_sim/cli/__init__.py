@@ -16,7 +16,7 @@ _BAD_INPUT = 2
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status. An error is one line on standard error."""
     typed = with_numbers_joined(sys.argv[1:] if arguments is None else arguments)
-    warned: set[str] = set()  # a table and its chart can give the same warning
+    warned: set[str] = set()  # A table and its chart can give the same warning.
 
     def warn(message: Warning | str, *origin: object, **more: object) -> None:
         if (line := one_line(message)) not in warned:
@@ -33,7 +33,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt as interruption:
         tell("; ".join([startup.INTERRUPTION, *getattr(interruption, "__notes__", ())]))
         return startup.INTERRUPTED
-    except BrokenPipeError:  # the reader, such as head, has seen enough
+    except BrokenPipeError:  # The reader, such as head, has seen enough.
         pass
     except (ValueError, TypeError, OSError, MemoryError) as error:
         tell(f"oldmaid-sim: error: {one_line(error) or 'out of memory'}")
@@ -44,18 +44,18 @@ def main(arguments: Sequence[str] | None = None) -> int:
 def console() -> None:
     _open_closed_streams()
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")  # not every terminal has "♥"
+        sys.stdout.reconfigure(errors="backslashreplace")  # Not every terminal has "♥".
     try:
         status = main()
     finally:
         _flush_streams()
     if status == startup.INTERRUPTED:
-        os._exit(status)  # a normal exit would wait for a thread that may be compiling
+        os._exit(status)  # A normal exit would wait for a thread that may be compiling.
     sys.exit(status)
 
 
 def _open_closed_streams() -> None:
-    """Else printing fails, and the next file to be opened becomes /dev/stdout."""
+    """Reopen closed standard streams, or the next file to be opened would become /dev/stdout."""
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:
             setattr(sys, name, open(os.devnull, mode, errors="replace"))  # noqa: SIM115

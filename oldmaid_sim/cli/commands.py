@@ -1,8 +1,9 @@
-"""What each command does. A function's name and docstring are the command's."""
+"""What each command does. A function's name is the command's, and its docstring is the help."""
 
 import math
 from argparse import Namespace
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 import pandas as pd
@@ -22,17 +23,24 @@ from oldmaid_sim.cli.output import (
 )
 from oldmaid_sim.cli.values import (
     assignments,
+    flag_name,
     game_and_grid,
     game_from,
     strategies_from,
     variant_of,
 )
-from oldmaid_sim.core.game import traits_of
+from oldmaid_sim.core.family import family_of
+from oldmaid_sim.core.game import game_to_data, traits_of
 from oldmaid_sim.results.cells import Cell, LabelledCells
-from oldmaid_sim.results.sweep import grid_of
-from oldmaid_sim.results.tournament import measures_of
+from oldmaid_sim.results.comparison import comparison_summary
+from oldmaid_sim.results.evening import evening_source, evening_summary
+from oldmaid_sim.results.summary import Summary, as_text
+from oldmaid_sim.results.sweep import grid_of, seats_summary, sweep_summary
+from oldmaid_sim.results.tournament import measures_of, tournament_source
 from oldmaid_sim.runs.exact import fits, solve_fitting
 from oldmaid_sim.runs.sweep import cells_of
+
+PLOT_COLUMNS = ("mean_length", "median_length", "p90_length", "gap", "unfinished", "ends_within")
 
 
 def presets(options: Namespace) -> None:
@@ -43,16 +51,17 @@ def presets(options: Namespace) -> None:
 
 def run(options: Namespace) -> None:
     """Simulate a game and print its tables."""
-    game = game_from(options)
+    (game, names), pace = _game_and_names(options), _pace(options)
     check_outputs(options)
-    show_result(om.simulate(game, **_sampling(options)), options)
+    show_result(om.simulate(game, **_sampling(options)), options, names, pace)
 
 
 def exact(options: Namespace) -> None:
     """Solve a game of Old Maid exactly and print its tables."""
-    game = game_from(options)
+    (game, names), pace = _game_and_names(options), _pace(options)
     check_outputs(options)
-    show_result(om.exact(game, fractions=options.fractions, max_states=options.max_states), options)
+    result = om.exact(game, fractions=options.fractions, max_states=options.max_states)
+    show_result(result, options, names, pace)
 
 
 def replay(options: Namespace) -> None:
@@ -61,16 +70,16 @@ def replay(options: Namespace) -> None:
 
 
 def sweep(options: Namespace) -> None:
-    """Simulate every combination of some options, and write CSV."""
+    """Simulate every combination of some options, and print a table, or CSV if piped."""
     typed = assignments("--vary", options.vary)
     game, grid = game_and_grid(options, typed)
     compared = options.compare and checks.one_of("--compare", options.compare, list(typed))
     pace = _pace(options)
-    check_chart(options, list(typed))
+    _check_chart(options, list(typed))
     check_outputs(options)
     if compared or options.plot:
         cells, _ = cells_of(game, grid, options.engine, skip_impossible=options.skip_impossible)
-        check_cells(cells, options, list(typed), compared)
+        _check_cells(cells, options, list(typed), compared)
     runs = om.sweep(
         game,
         grid,
@@ -82,20 +91,23 @@ def sweep(options: Namespace) -> None:
     for cell in runs.skipped.to_dict("records"):
         reason = cell.pop("reason")
         tell(f"skipped {', '.join(f'{k}={v}' for k, v in cell.items())}: {reason}")
+    readable: Callable[[pd.DataFrame], Summary]
     if compared:
-        table = runs.compare(compared)
+        table, readable = runs.compare(compared), comparison_summary
+    elif options.seats:
+        table, readable = runs.seats(), partial(seats_summary, runs)
     else:
-        table = runs.seats() if options.seats else runs.summary(**pace)
+        table, readable = runs.summary(**pace), partial(sweep_summary, runs)
 
     def draw() -> None:
         if options.plot:
-            save_chart(sweep_chart(runs, options, list(typed), compared, pace), options)
+            save_chart(_sweep_chart(runs, options, list(typed), compared, pace), options)
 
-    write_all(draw, lambda: show_table(table.assign(seed=str(runs.seed)), options))
+    write_all(draw, lambda: show_table(table, readable, options, seed=str(runs.seed)))
 
 
 def compare(options: Namespace) -> None:
-    """Measure what some variants change, and write CSV."""
+    """Measure what some variants change, and print a table, or CSV if piped."""
     baseline = game_from(options)
     variants = {}
     for words in options.variant:
@@ -111,7 +123,20 @@ def compare(options: Namespace) -> None:
 
     sides = {label: solved(game) for label, game in variants.items()}
     table = om.compare(solved(baseline), sides, **_sampling(options))
-    show_table(table.assign(source=table.attrs["source"]), options)
+    show_table(table, comparison_summary, options, source=table.attrs["source"])
+
+
+def fairest(options: Namespace) -> None:
+    """Rank the choices of who starts and which way play goes, from the fairest."""
+    for option in family_of(game := game_from(options)).fairness_options(game):
+        if getattr(options, option) is not None:
+            raise ValueError(f"fairest tries every value of {flag_name(option)}, so leave it out")
+    check_outputs(options)
+    best = om.fairest_rules(game, exact=options.exact, **_sampling(options))
+    about = best.ranking.attrs
+    seed = best.result.games and about["seed"]
+    facts = {"game": game_to_data(best.game), "seed": seed, "alike": about["alike"]}
+    show_answer(str(best), facts, about["source"], options, ranking=lambda: best.ranking)
 
 
 def report(options: Namespace) -> None:
@@ -122,13 +147,19 @@ def report(options: Namespace) -> None:
 
 def evening(options: Namespace) -> None:
     """Work out each player's losses in several rounds of Old Maid."""
-    game, solve = game_from(options), not options.simulate
+    (game, names), solve = _game_and_names(options), not options.simulate
     check_outputs(options)
     night = om.evening(game, options.rounds, options.dealer, exact=solve, **_sampling(options))
     first = night.results[0]
-    facts = {"rounds": night.rounds, "dealer": night.dealer, "games": first.games}
+    facts = {"game": game_to_data(game), "rounds": night.rounds, "dealer": night.dealer}
     show_answer(
-        night, facts, first.seed, options, losses=night.losses, distribution=night.distribution
+        as_text(evening_summary(night, names)),
+        facts | {"games": first.games, "seed": first.seed} | ({"names": names} if names else {}),
+        evening_source(night),
+        options,
+        lambda: om.plot.evening(night, names=names),
+        losses=night.losses,
+        distribution=night.distribution,
     )
 
 
@@ -146,17 +177,37 @@ def tournament(options: Namespace) -> None:
         return pd.concat({by: table_of(by) for by in measures_of(contest)}, names=["by"])
 
     show_answer(
-        contest,
-        {"games": contest.games},
-        contest.seed,
+        str(contest),
+        {"game": game_to_data(contest.game), "games": contest.games, "seed": contest.seed},
+        tournament_source(contest),
         options,
+        lambda: om.plot.tournament(contest),
         scores=lambda: by_measure(lambda by: getattr(contest, by)()),
         best_replies=lambda: by_measure(contest.best_replies),
     )
 
 
+def _game_and_names(options: Namespace) -> tuple[om.Game, list[str] | None]:
+    """Without --players or --hands, the number of names is the number of players."""
+    if options.names is None:
+        return game_from(options), None
+    names = [name.strip() for name in options.names.split("/" if "/" in options.names else ",")]
+    if not all(names) or len(set(names)) < len(names) or len(names) < 2:
+        raise ValueError(
+            "--names needs a different name for each seat, as in Al,Bo,Cy, "
+            f"not {checks.shown(options.names)}"
+        )
+    fixed = traits_of(om.preset(options.preset)).fixed_table
+    if options.players is None and options.hands is None and not fixed:
+        options.players = [str(len(names))]
+    game = game_from(options)
+    if len(names) != game.players:
+        raise ValueError(f"--names has {len(names)} names, but there are {game.players} players")
+    return game, names
+
+
 def _pace(options: Namespace) -> dict[str, float]:
-    """Checked before the run, and not after it."""
+    """The arguments for `ends_within`, checked before a run that may be long."""
     minutes, seconds = options.minutes, options.seconds_per_draw
     if minutes is None and seconds is None:
         return {}
@@ -175,11 +226,8 @@ def _sampling(options: Namespace) -> dict[str, Any]:
     return {**shared, "rng": options.seed}
 
 
-COLUMNS = ("mean_length", "median_length", "p90_length", "gap", "unfinished", "ends_within")
-
-
-def check_chart(options: Namespace, varied: Sequence[str]) -> None:
-    """Refuse a chart that can't be drawn before the run, and not after it."""
+def _check_chart(options: Namespace, varied: Sequence[str]) -> None:
+    """Before the run, refuse flags that ask for a chart that can't be drawn."""
     if options.plot_column and not options.plot:
         raise ValueError("--plot-column needs --plot FILE")
     if options.plot_column == "ends_within" and options.minutes is None:
@@ -191,10 +239,10 @@ def check_chart(options: Namespace, varied: Sequence[str]) -> None:
         )
 
 
-def check_cells(
+def _check_cells(
     cells: Sequence[Cell], options: Namespace, varied: Sequence[str], compared: str
 ) -> None:
-    """Likewise, refuse cells that can't be compared, or drawn side by side."""
+    """Before the run, refuse cells that can't be compared, or drawn side by side."""
     grid, outcomes = LabelledCells(cells, 0), [traits_of(cell.game).outcome for cell in cells]
     mixed = "--vary gives some games that have a loser and some that have a winner"
     if compared:
@@ -212,7 +260,7 @@ def check_cells(
         )
 
 
-def sweep_chart(
+def _sweep_chart(
     runs: om.Sweep, options: Namespace, varied: Sequence[str], compared: str, pace: dict[str, Any]
 ) -> Any:
     across = _across(varied)

@@ -15,17 +15,23 @@ import pandas as pd
 
 import oldmaid_sim as om
 from oldmaid_sim._util import checks, files
+from oldmaid_sim._util.words import counted
 from oldmaid_sim.cli.values import flag_name
 from oldmaid_sim.core.game import game_to_data, traits_of
 from oldmaid_sim.output.markup import to_csv
-from oldmaid_sim.results.evening import evening_source
-from oldmaid_sim.results.result import file_content, frequencies_of
+from oldmaid_sim.output.precision import format_intervals
+from oldmaid_sim.results.result import file_content, frequencies_of, summary_with_names
+from oldmaid_sim.results.summary import Summary, as_text
+from oldmaid_sim.results.sweep import chance_of_ending
 from oldmaid_sim.results.tables import overall_shares, seat_tables
-from oldmaid_sim.results.tournament import tournament_source
+
+_IMAGE_FORMATS = ("png", "svg", "pdf")
+_STANDARD_OUTPUT = "-"
 
 
 def tell(line: str) -> None:
-    with suppress(OSError):  # a reader that has gone is no reason to stop
+    """Print to standard error."""
+    with suppress(OSError):  # A closed pipe is no reason to stop the run.
         print(line, file=sys.stderr, flush=True)
 
 
@@ -44,19 +50,15 @@ def naming_flags(options: Iterable[str]) -> Iterator[None]:
         checks.COMMAND_TERMS.reset(token)
 
 
-_IMAGE_FORMATS = ("png", "svg", "pdf")
-_STANDARD_OUTPUT = "-"
-
-
 def named_file(flag: str, typed: str) -> Path:
-    """A path for what can't go to standard output."""
+    """The path given to a flag that can't write to standard output."""
     if typed == _STANDARD_OUTPUT:
         raise ValueError(f"{flag} needs a name here, and - stands for standard output")
     return checks.file_path(flag, typed)
 
 
 def check_outputs(options: Namespace) -> None:
-    """Refuse a file that can't be written before the run, and not after it."""
+    """Before the run, refuse any file that could not be written after it."""
     seen: dict[Path, str] = {}
     for flag in ("store", "plot", "save", "out"):
         typed = getattr(options, flag, None)
@@ -84,54 +86,61 @@ def write_all(*steps: Callable[[], object]) -> None:
         raise min(failures, key=lambda failure: isinstance(failure, BrokenPipeError))
 
 
-def show_result(result: om.Result, options: Namespace) -> None:
-    summary = json.dumps(_plain(_tables(result)), indent=2) if options.json else str(result)
+def show_result(
+    result: om.Result, options: Namespace, names: list[str] | None, pace: dict[str, float]
+) -> None:
+    """Print a result's summary or its JSON, and write the files that the flags ask for."""
+    summary, more = summary_with_names(result, names), dict[str, Any](names=names) if names else {}
+    if pace:
+        chance = chance_of_ending(result, pace["minutes"], pace["seconds_per_draw"])
+        more["ends_within"] = pace | dict(zip(("estimate", "low", "high"), chance, strict=True))
+        if not math.isnan(chance[0]):
+            summary.findings.append(
+                f"Ends within {counted(pace['minutes'], 'minute')}, at "
+                f"{counted(pace['seconds_per_draw'], 'second')} a {traits_of(result.game).step}: "
+                f"{format_intervals([chance])[0]}."
+            )
+    text = (
+        json.dumps(_plain(_tables(result) | more), indent=2) if options.json else as_text(summary)
+    )
 
     def save() -> None:
         _write("--save", options.save, file_content(result))
 
     def draw() -> None:
-        save_chart(getattr(om.plot, f"{traits_of(result.game).outcome}_by_seat")(result), options)
+        by_seat = getattr(om.plot, f"{traits_of(result.game).outcome}_by_seat")
+        save_chart(by_seat(result, names=names), options)
 
-    _show(summary, (options.save, save), (options.plot, draw))
+    _show(text, (options.save, save), (options.plot, draw))
 
 
 def show_answer(
-    answer: om.Evening | om.Tournament,
+    summary: str,
     facts: dict[str, Any],
-    seed: int | None,
+    source: str,
     options: Namespace,
+    chart: Callable[[], Any] = lambda: None,
     **tables: Callable[[], pd.DataFrame],
 ) -> None:
-    """A summary, or all the tables as JSON. The first table is the one for --out."""
-    summary = str(answer)
+    """Print a summary, or the facts and all the tables as JSON. --out gets the first table."""
     if options.json:
         rows = {name: table().reset_index().to_dict("records") for name, table in tables.items()}
-        about = {
-            "game": game_to_data(answer.game),
-            **facts,
-            "seed": None if seed is None else str(seed),
-        }
-        summary = json.dumps(_plain(about | rows), indent=2)
-
-    source_of: Any = evening_source if isinstance(answer, om.Evening) else tournament_source
+        seed = None if facts["seed"] is None else str(facts["seed"])
+        summary = json.dumps(_plain(facts | {"seed": seed} | rows), indent=2)
 
     def save() -> None:
-        first = next(iter(tables.values()))()
-        show_table(first.reset_index().assign(source=source_of(answer)), options)
+        _write_csv(next(iter(tables.values()))().reset_index().assign(source=source), options)
 
-    def draw() -> None:
-        save_chart(getattr(om.plot, type(answer).__name__.lower())(answer), options)
-
-    _show(summary, (options.out, save), (options.plot, draw))
+    plot = getattr(options, "plot", None)
+    _show(summary, (options.out, save), (plot, lambda: save_chart(chart(), options)))
 
 
 def _show(summary: str, *outputs: tuple[str | None, Callable[[], None]]) -> None:
-    """Write each output that has a target, and only then print, since the reader may have gone."""
+    """Write each output that has a target, and print last, since the pipe may be closed."""
     try:
         write_all(*(write for target, write in outputs if target))
     except Exception:
-        tell(summary)  # the run may have been a long one
+        tell(summary)  # Don't lose the answer of what may have been a long run.
         raise
     taken = any(target and _is_standard_output(target) for target, _ in outputs)
     (tell if taken else print)(summary)
@@ -144,7 +153,21 @@ def save_chart(chart: Any, options: Namespace) -> None:
     _write("--plot", options.plot, image)
 
 
-def show_table(table: pd.DataFrame, options: Namespace) -> None:
+def show_table(
+    table: pd.DataFrame,
+    readable: Callable[[pd.DataFrame], Summary],
+    options: Namespace,
+    **more: str,
+) -> None:
+    """Print a short table on a terminal. Anywhere else, write CSV with the columns in `more`."""
+    if options.out is None and sys.stdout.isatty():
+        print(as_text(readable(table)))
+        print("For every column as CSV, add --out FILE.")
+    else:
+        _write_csv(table.assign(**more), options)
+
+
+def _write_csv(table: pd.DataFrame, options: Namespace) -> None:
     content = to_csv(table).encode(errors="backslashreplace")
     _write("--out", options.out or _STANDARD_OUTPUT, content)
 
@@ -157,7 +180,7 @@ def _write(flag: str, typed: str, content: bytes) -> None:
     if typed != _STANDARD_OUTPUT:
         files.write_atomically(checks.file_path(flag, typed), content)
     elif hasattr(sys.stdout, "buffer"):
-        sys.stdout.buffer.write(content)  # as bytes, so that no platform changes the line ends
+        sys.stdout.buffer.write(content)  # Bytes keep their line ends on every platform.
     else:
         sys.stdout.write(content.decode())
 

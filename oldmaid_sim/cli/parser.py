@@ -1,4 +1,4 @@
-"""The command's arguments."""
+"""The commands and flags of `oldmaid-sim`."""
 
 import argparse
 import re
@@ -10,7 +10,7 @@ from typing import Any, NoReturn
 import oldmaid_sim
 from oldmaid_sim._util import checks
 from oldmaid_sim.cli import commands, values
-from oldmaid_sim.cli.commands import COLUMNS
+from oldmaid_sim.cli.commands import PLOT_COLUMNS
 from oldmaid_sim.cli.output import tell
 from oldmaid_sim.runs.tournament import LINE_UP_GAMES
 
@@ -34,7 +34,7 @@ class _Parser(argparse.ArgumentParser):
 
 
 def with_numbers_joined(words: Sequence[str]) -> list[str]:
-    """Undo the shell's splitting of 1 000 000. No preset's name is a number."""
+    """Rejoin a number such as 1 000 000, which the shell splits. No preset's name is a number."""
     joined: list[str] = []
     for word in words:
         before = joined[-1].rpartition("=")[2] if joined else ""
@@ -100,16 +100,13 @@ def build_parser() -> argparse.ArgumentParser:
         metavar="FILE",
         help="draw the seats, or the effects of --compare: PNG, SVG or PDF",
     )
-    sub.add_argument("--plot-column", choices=COLUMNS, help="draw this column as lines instead")
-    table = sub.add_mutually_exclusive_group()
-    table.add_argument("--seats", action="store_true", help="a row a seat, not a row a cell")
-    table.add_argument("--compare", metavar="OPTION", help="the effects of one swept option")
-    table.add_argument(
-        "--minutes", type=values.real, metavar="M", help="add the chance of ending within this time"
-    )
     sub.add_argument(
-        "--seconds-per-draw", type=values.real, metavar="S", help="the pace, for --minutes"
+        "--plot-column", choices=PLOT_COLUMNS, help="draw this column as lines instead"
     )
+    table = sub.add_mutually_exclusive_group()
+    table.add_argument("--seats", action="store_true", help="give a row for each seat")
+    table.add_argument("--compare", metavar="OPTION", help="the effects of one swept option")
+    _add_pace(sub, table)
 
     sub = add(commands.compare, _add_rules, _add_sampling, _add_table_output)
     sub.add_argument(
@@ -122,11 +119,16 @@ def build_parser() -> argparse.ArgumentParser:
         "another game; repeat for more variants",
     )
 
+    sub = add(commands.fairest, _add_rules, _add_sampling)
+    sub.add_argument("--exact", action="store_true", help="solve the games that fit exactly")
+    sub.add_argument("--json", action="store_true", help="print the ranking as JSON")
+    sub.add_argument("--out", metavar="FILE", help="write it as CSV too; - is standard output")
+
     sub = add(commands.report, _add_rules, _add_sampling)
     sub.add_argument("--out", required=True, metavar="DIR", help="the folder to write into")
     sub.add_argument("--overwrite", action="store_true", help="replace files that are there")
 
-    sub = add(commands.evening, _add_rules, _add_sampling, _add_summary_output)
+    sub = add(commands.evening, _add_rules, _add_sampling, _add_summary_output, _add_names)
     sub.add_argument("--rounds", type=values.whole, required=True, metavar="N", help="how many")
     sub.add_argument("--dealer", default="left", help="who deals next: left, loser or same")
     sub.add_argument("--simulate", action="store_true", help="even if it can be solved exactly")
@@ -178,6 +180,21 @@ def _add_result_output(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print the tables as JSON")
     parser.add_argument("--plot", metavar="FILE", help="draw the chart by seat: PNG, SVG or PDF")
     parser.add_argument("--save", metavar="FILE", help="save the result, for oldmaid_sim.load")
+    _add_pace(parser, parser)
+    _add_names(parser)
+
+
+def _add_pace(parser: argparse.ArgumentParser, minutes_group: Any) -> None:
+    minutes_group.add_argument(
+        "--minutes", type=values.real, metavar="M", help="add the chance of ending within this time"
+    )
+    parser.add_argument(
+        "--seconds-per-draw", type=values.real, metavar="S", help="the pace, for --minutes"
+    )
+
+
+def _add_names(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--names", metavar="A,B,...", help="the players, clockwise from seat 0")
 
 
 def _add_summary_output(parser: argparse.ArgumentParser) -> None:

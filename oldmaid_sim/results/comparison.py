@@ -26,6 +26,7 @@ from oldmaid_sim.results.result import (
     is_observed,
     unfinished_count,
 )
+from oldmaid_sim.results.summary import Summary, as_words
 from oldmaid_sim.results.tables import has_lengths, length_summary, mean_scores, score_counts
 from oldmaid_sim.stats.intervals import Interval, difference, normal_quantile, share_interval
 
@@ -96,6 +97,16 @@ def effects_table(rows: list[dict[str, Any]], leading: list[str]) -> pd.DataFram
             left_out.setdefault(row["measure"], []).append([str(variant), *row["left_out"]])
     table.attrs["left_out"] = left_out
     return table.astype({"seat": "Int64"}).assign(p_holm=adjusted)
+
+
+def comparison_summary(table: pd.DataFrame) -> Summary:
+    """An `effects_table` in short, with a yes or no in place of its p-values."""
+    shown = as_words(table.drop(columns=["p_value", "p_holm"]).assign(clear=table["p_holm"] < 0.05))
+    notes = ["A change is clear if it stands out from noise, allowing for all the table's tests."]
+    if table.attrs["left_out"]:
+        notes.append("The gap and the mean length count finished games only.")
+    shown = shown.rename(columns={"value": "with variant", "estimate": "change"})
+    return Summary(table.attrs["title"], table.attrs["source"], shown, notes)
 
 
 def holm(p_values: Array) -> Array:

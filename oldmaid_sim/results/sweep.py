@@ -145,7 +145,7 @@ class Sweep(Summarised):
                 checks.real_number("minutes", minutes, 0, math.inf),
                 checks.real_number("seconds_per_draw", seconds_per_draw, 0, math.inf, ends=False),
             )
-            chances = [_ends_within(cell, *pace, confidence) for cell in self._cells]
+            chances = [chance_of_ending(cell.result, *pace, confidence) for cell in self._cells]
             table[["ends_within", "ends_within_low", "ends_within_high"]] = np.array(chances)
         progress = self._grid.label_table().assign(
             games=integers([cell.played for cell in self._cells]),
@@ -283,6 +283,14 @@ def sweep_summary(runs: Sweep, table: pd.DataFrame, most_rows: int | None = None
     return Summary(f"{', '.join(title)}: {grid.title()}", source, shown, list(filter(None, notes)))
 
 
+def seats_summary(runs: Sweep, table: pd.DataFrame) -> Summary:
+    """The main columns of `table`, which is from `Sweep.seats`."""
+    outcomes = table["outcome"].unique()
+    shown = as_words(table.drop(columns=["complete", *(["outcome"] if len(outcomes) == 1 else [])]))
+    shown = shown.rename(columns={"estimate": " or ".join(outcomes), "fair": "fair share"})
+    return Summary(runs._grid.title(), runs._grid.source(), shown, [])
+
+
 def grid_of(runs: Sweep) -> LabelledCells:
     return runs._grid
 
@@ -317,12 +325,15 @@ def _score_gap(cell: Cell, name: str, confidence: float) -> Array:
     return np.maximum([np.ptp(mean), low.max() - high.min(), high.max() - low.min()], 0)
 
 
-def _ends_within(cell: Cell, minutes: float, pace: float, confidence: float) -> list[float]:
-    if cell.result:
+def chance_of_ending(
+    result: Result | None, minutes: float, pace: float, confidence: float = 0.95
+) -> list[float]:
+    """The interval of `Result.ends_within`, or NaNs with a warning if the games stopped early."""
+    if result:
         try:
-            return cell.result.ends_within(minutes, pace, confidence).iloc[:3].tolist()
+            return result.ends_within(minutes, pace, confidence).iloc[:3].tolist()
         except ValueError as stopped_early:
-            checks.warn(f"ends_within is blank for {title_of(cell.game)}: {stopped_early}")
+            checks.warn(f"ends_within is blank for {title_of(result.game)}: {stopped_early}")
     return [math.nan] * 3
 
 

@@ -1,19 +1,25 @@
 """`fairest_rules`, which ranks the ways to take turns by how fair they are."""
 
 from dataclasses import dataclass
+from itertools import groupby
 from typing import Any
 
 import pandas as pd
 
 from oldmaid_sim._util import checks
+from oldmaid_sim._util.words import listed
 from oldmaid_sim.core.family import family_of
 from oldmaid_sim.core.game import Game, check_game
-from oldmaid_sim.output.markup import html_block
+from oldmaid_sim.core.wording import title_of
+from oldmaid_sim.results.fairness import EXACT_ERROR
 from oldmaid_sim.results.result import Result
-from oldmaid_sim.results.summary import unfinished_note
+from oldmaid_sim.results.summary import Summary, as_html, as_text, as_words, unfinished_note
+from oldmaid_sim.results.sweep import grid_of
 from oldmaid_sim.runs.seeds import Rng, derived_seed
 from oldmaid_sim.runs.simulate import simulate
 from oldmaid_sim.runs.sweep import sweep
+
+_SHOWN_ROWS = 5
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -25,12 +31,13 @@ class FairestRules:
     ranking : DataFrame
         Every combination of `first`, `order` and `if_out`, from `rank` 1, the smallest `gap`.
         The top row tends to look fairer than it is, because luck helped it to the top. The
-        figures count finished games only; if any game did not finish, a last column has the
-        `unfinished` share.
+        numbers count finished games only; if any game did not finish, a last column has the
+        `unfinished` share. ``attrs["alike"]`` maps each rank to the others that it can't be told
+        from, because their gaps are equal or differ by no more than noise.
     game : OldMaid
         The winner.
     result : Result
-        The winner's figures from fresh games, or its exact solution. These are the ones to quote.
+        The winner's numbers from fresh games, or its exact solution. These are the ones to quote.
     """
 
     ranking: pd.DataFrame
@@ -38,13 +45,30 @@ class FairestRules:
     result: Result
 
     def __repr__(self) -> str:
-        top = f"{self.ranking.head().to_string()}\n{unfinished_note(self.ranking)}".rstrip()
-        return f"{top}\n\nThe winner, measured afresh:\n{self.result!r}"
+        return f"{as_text(self._summary())}\n\n{self._introduction}\n{self.result!r}"
 
     def _repr_html_(self) -> str:
-        words = f"{unfinished_note(self.ranking)} The winner, measured afresh:".lstrip()
-        top = html_block(f"{self.ranking.head().to_html()}<p>{words}</p>")
-        return top + self.result._repr_html_()
+        return f"{as_html(self._summary())}<p>{self._introduction}</p>{self.result._repr_html_()}"
+
+    @property
+    def _introduction(self) -> str:
+        return "Rank 1, measured on fresh games:" if self.result.games else "Rank 1:"
+
+    def _summary(self) -> Summary:
+        alike, options = self.ranking.attrs["alike"], self.ranking.loc[:, :"gap"].columns[:-1]
+        table = self.ranking.assign(**self.ranking.attrs["length_bounds"])
+        top = as_words(table.head(max([_SHOWN_ROWS, *alike[1]])))
+        top["can't be told from"] = [_ranks(alike[rank]) for rank in range(1, len(top) + 1)]
+        finding = "Rank 1 is clearly the fairest."
+        if alike[1] and self.result.games:
+            finding = f"The games can't tell ranks {_ranks([1, *alike[1]])} apart."
+        elif alike[1]:
+            finding = f"Ranks {_ranks([1, *alike[1]])} are exactly as fair as each other."
+        title = f"The fairest rules for {title_of(self.game, leave_out=tuple(options))}"
+        source = f"{len(top)} of {len(self.ranking)} ranks; {self.ranking.attrs['source']}"
+        return Summary(
+            title, source, top, list(filter(None, [finding, unfinished_note(self.ranking)]))
+        )
 
 
 def fairest_rules(
@@ -95,9 +119,35 @@ def fairest_rules(
     unfinished = ["unfinished"] if summary["unfinished"].any() else []
     ranking = summary[[*grid, "gap", "gap_low", "gap_high", "mean_length", *unfinished]]
     ranking.index = pd.RangeIndex(1, len(ranking) + 1, name="rank")
-    ranking.attrs = {"seed": runs.seed}
+    # These wider intervals hold for all rows at once, so rows that don't overlap really differ.
+    together = runs.summary(confidence=1 - 0.05 / len(runs)).loc[summary.index]
+    alike = _overlapping(together["gap_low"].tolist(), together["gap_high"].tolist())
+    ranking.attrs = {"seed": runs.seed, "source": grid_of(runs).source(), "alike": alike}
+    ranking.attrs["length_bounds"] = summary[["length_low", "length_high"]].to_dict("list")
     result = list(runs)[summary.index[0]]
     winner = result.game
     if result.games is not None:
         result = simulate(winner, rng=derived_seed(runs.seed), **running)
     return FairestRules(ranking, winner, result)
+
+
+def _overlapping(lows: list[float], highs: list[float]) -> dict[int, list[int]]:
+    """For each rank from 1, the other ranks whose intervals overlap its own."""
+    ranked = list(enumerate(zip(lows, highs, strict=True), 1))
+    return {
+        rank: [
+            other
+            for other, (other_low, other_high) in ranked
+            if other != rank and max(low, other_low) <= min(high, other_high) + EXACT_ERROR
+        ]
+        for rank, (low, high) in ranked
+    }
+
+
+def _ranks(ranks: list[int]) -> str:
+    """Such as "1, 2 and 4 to 9"."""
+    parts: list[object] = []
+    for _, pairs in groupby(enumerate(ranks), lambda pair: pair[1] - pair[0]):
+        run = [rank for _, rank in pairs]
+        parts += [f"{run[0]} to {run[-1]}"] if len(run) > 2 else run
+    return listed(parts)

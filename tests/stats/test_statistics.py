@@ -142,7 +142,7 @@ def test_figures_of_finished_games_say_so():
         assert said == line.startswith(("Length", "Fairness"))
     for shown in (repr(runs), runs._repr_html_()):
         assert "count finished games only" in shown
-        assert f"{share:.3f}" in shown
+        assert f"{share:.2%}" in shown
     assert greedy.fairness()["unfinished"] == share
     assert greedy.test(runs.result(strategy="patient"))["unfinished"] == share
     fair = runs.seats().query("strategy == 'greedy'")["fair"]

@@ -1,0 +1,125 @@
+"""Observed games in which the deal moves, and the number of games that a test needs."""
+
+import io
+import math
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import oldmaid_sim as om
+from oldmaid_sim.stats.fit import fit_test
+
+GAME = om.OldMaid(players=3)
+NAMES = ["Al", "Bo", "Cy"]
+
+
+@pytest.fixture(scope="module")
+def model():
+    return om.exact(GAME)
+
+
+def counts(seen):
+    return seen.loss_by_seat()["count"].tolist()
+
+
+@pytest.mark.parametrize("way", ["same", "left", "loser"])
+def test_chairs_become_the_seats_that_lost(way):
+    seats = np.random.default_rng(1).choice(3, 60, p=[0.2, 0.3, 0.5])
+    dealers, losers = [0], []
+    for seat in seats:
+        losers.append((dealers[-1] + seat) % 3)
+        dealers.append({"same": 0, "left": (dealers[-1] + 1) % 3, "loser": losers[-1]}[way])
+    named = [NAMES[chair].lower() for chair in losers]
+    for given in (way, dealers[:-1], [NAMES[chair] for chair in dealers[:-1]]):
+        for column in (losers, named):
+            seen = om.observed(GAME, column, names=NAMES, dealers=given)
+            assert counts(seen) == np.bincount(seats).tolist()
+            assert ("Bo" in str(seen)) == (way == "same")
+            assert "Assumed" not in str(seen)
+
+
+def test_a_blank_row_still_moves_the_deal():
+    seen = om.observed(GAME, ["Al", "", "Cy"], names=NAMES, dealers="left", lengths=[9, None, 11])
+    assert (counts(seen), seen.length()["mean"]) == ([2, 0, 0], 10)
+
+
+def test_one_dealer_keeps_the_names_and_the_file_keeps_what_was_assumed():
+    table = pd.read_csv(io.StringIO("loser,dealer\n1,1\n,\n2,1\n"))
+    seen = om.observed(GAME, table["loser"], names=NAMES, dealers=table["dealer"])
+    assert counts(seen) == [1, 1, 0]
+    assert "0 Bo (dealer)" in str(seen)
+    assumed = om.observed(GAME, ["Bo"], names=NAMES)
+    assert "Assumed: Al dealt every game" in str(assumed)
+    for result in (seen, assumed):
+        result.save("seen.json")
+        assert str(om.load("seen.json")) == str(result)
+
+
+@pytest.mark.parametrize(
+    ("game", "losers", "dealers", "message"),
+    [
+        (GAME, [0, None, 1], "loser", "row 2 of losers is blank"),
+        (GAME, {0: 4, 1: 5}, "left", "not counts"),
+        (GAME, pd.Series([0, 1, 1]).value_counts(), [0, 1, 2], "not counts"),
+        (GAME, [0, 1], {0: 1, 1: 1}, "not counts"),
+        (GAME, [0, 1], [0], "dealers has 1 row and losers 2"),
+        (GAME, [0, 1], [], "dealers has 0 rows"),
+        (GAME, [0, 1], [0, ""], "row 2 of dealers is blank"),
+        (GAME, [0, 1], [0, 3], "row 2 of dealers is 3"),
+        (GAME, [0, 1], "right", "dealers must be one of"),
+        (om.Ochse(), [0, 1], "loser", "no loser to deal next"),
+        (om.OldMaid(2, hands=["QS ?", 1]), [0, 1], "left", "position has no dealer"),
+    ],
+)
+def test_dealers_that_cannot_be_followed(game, losers, dealers, message):
+    with pytest.raises(ValueError, match=message):
+        om.observed(game, losers, dealers=dealers)
+
+
+def test_skills_by_seat_do_not_follow_a_moving_deal():
+    with pytest.warns(UserWarning, match="skills are by seat"):
+        om.observed(GAME.replace(bluff=[3, 1, 1]), [0, 1], dealers="left")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("power", "level"), [(0.8, 0.05), (0.95, 0.01)])
+def test_the_power_is_about_what_was_asked(model, power, level):
+    chances, trials = model.loss_by_seat()["estimate"].to_numpy(), 400
+    rng, error = np.random.default_rng(1), math.sqrt(power * (1 - power) / trials)
+
+    def rejected(games):
+        samples = rng.multinomial(games, chances, trials)
+        return np.mean([fit_test(s, np.ones(3), sampled=False).p_value < level for s in samples])
+
+    needed = model.games_needed(power=power, level=level)
+    assert rejected(needed) > power - 3 * error > rejected(needed * 2 // 3)
+
+
+def test_games_needed(model):
+    assert model.games_needed() == 129
+    assert model.games_needed(model) == math.inf
+    assert model.games_needed(om.exact(GAME.replace(match="colour"))) > 10_000
+    assert om.observed(GAME, {0: 20_422, 1: 39_357, 2: 40_222}).games_needed() == 129
+    with pytest.warns(UserWarning, match="too few to say"):
+        om.observed(GAME, {0: 20, 1: 39, 2: 41}).games_needed()
+
+
+def test_one_game_that_a_model_rules_out_rejects_it(model):
+    without_seat_0 = om.exact(GAME.replace(hands=[0, "QS ?", 1], first=1))
+    assert model.games_needed(without_seat_0) <= math.ceil(math.log(0.2) / math.log(1 - 0.2042))
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ({"power": 80}, "power"),
+        ({"power": 0.01}, "power"),
+        ({"level": 0}, "level"),
+        ({"against": GAME}, "against must come from"),
+        ({"against": om.observed(om.OldMaid(), [0])}, "against must be of a game with 3 players"),
+    ],
+)
+def test_games_needed_refuses(model, arguments, message):
+    with pytest.raises((TypeError, ValueError), match=message):
+        model.games_needed(**arguments)
