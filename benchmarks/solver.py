@@ -18,7 +18,7 @@ GENERATED = 24
 MEASURED = """
 import json, time, warnings
 from oldmaid_sim import *
-from oldmaid_sim.games.old_maid.markov import solver
+from oldmaid_sim.games.old_maid.exact import solver
 warnings.simplefilter("ignore")
 exact(OldMaid(2))
 states, solve = [], solver.solve

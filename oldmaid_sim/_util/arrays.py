@@ -1,4 +1,4 @@
-"""The type of an array whose dtype is left to its comment."""
+"""The type annotation for a numpy array of any dtype."""
 
 from typing import Any
 

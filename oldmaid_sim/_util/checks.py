@@ -20,16 +20,16 @@ import pandas as pd
 _BRIEF = reprlib.Repr()
 _BRIEF.maxstring = _BRIEF.maxother = 70
 
-# While a command runs, its own terms for ours, such as "--seed" for "rng".
+# While the command line runs, this maps parameters to its flags, such as "rng" to "--seed".
 COMMAND_TERMS: ContextVar[Mapping[str, str] | None] = ContextVar("command_terms", default=None)
 
 
 class UnknownChoice(ValueError):
-    """A word that no game would take, as opposed to options that don't go together."""
+    """Raised for a word that no game accepts, as opposed to options that conflict."""
 
 
 def warn(message: str) -> None:
-    """A UserWarning that points at the caller's own line."""
+    """Issue a UserWarning that points at the first line outside this package."""
     level, frame = 1, inspect.currentframe()
     while frame and frame.f_globals.get("__name__", "").startswith("oldmaid_sim."):
         level, frame = level + 1, frame.f_back
@@ -40,7 +40,8 @@ def shown(value: object) -> str:
     """A short, one-line form of a value, for an error message."""
     if isinstance(value, np.generic):
         value = value.item()
-    if isinstance(value, int) and value.bit_length() > 4096:  # too long for str()
+    # Python refuses to print so long a number.
+    if isinstance(value, int) and value.bit_length() > 4096:
         return f"a number of {value.bit_length()} bits"
     brief = _BRIEF.repr(value)
     is_table = "\n" in brief or hasattr(type(value), "_repr_html_")
@@ -61,9 +62,9 @@ def setting(name: str, value: object) -> str:
 
 
 def whole_number(name: str, value: Any, low: int, high: int | None, why: str = "") -> int:
-    """An integer in a range, from an int, a numpy integer or a float such as 1e7."""
+    """Check for an integer in a range. A numpy integer or a float such as 1e7 also passes."""
     if type(value) is int and low <= value and (high is None or value <= high):
-        return value  # a large sweep makes many games, and wording the error is the slow part
+        return value  # This shortcut matters to large sweeps, as wording the error is slow.
     span = f"of at least {low:,}" if high is None else f"from {low:,} to {high:,}"
     span += f" ({why})" if why else ""
     problem = f"{term(name)} must be a whole number {span}, not {shown(value)}"
@@ -78,7 +79,7 @@ def whole_number(name: str, value: Any, low: int, high: int | None, why: str = "
 
 
 def real_number(name: str, value: Any, low: float, high: float, *, ends: bool = True) -> float:
-    """A finite number in a range, which includes its ends unless `ends` is false."""
+    """Check for a finite number in a range, which includes its ends unless `ends` is false."""
     if high == math.inf:
         span = f"of at least {low:g}" if ends else f"above {low:g}"
     else:
@@ -86,7 +87,7 @@ def real_number(name: str, value: Any, low: float, high: float, *, ends: bool = 
     problem = f"{term(name)} must be a number {span}, not {shown(value)}"
     if isinstance(value, bool) or not isinstance(value, numbers.Real):
         raise TypeError(problem)
-    # Through its digits, a float32's 0.01 stays 0.01.
+    # Converting through text keeps a float32's 0.01 from becoming 0.009999999776.
     number: Any = float(str(value)) if isinstance(value, np.floating) else value
     if not (low <= number <= high if ends else low < number < high) or abs(number) > 1e300:
         raise ValueError(problem)
@@ -94,14 +95,14 @@ def real_number(name: str, value: Any, low: float, high: float, *, ends: bool = 
 
 
 def flag(name: str, value: object) -> bool:
-    """True or False, and nothing that merely converts to one."""
+    """Check for True or False, and refuse values that merely convert to one."""
     if not isinstance(value, bool | np.bool_):
         raise TypeError(f"{name} must be True or False, not {shown(value)}")
     return bool(value)
 
 
 def one_of(name: str, value: object, choices: Sequence[str]) -> str:
-    """One of some words, in any case and with spaces or hyphens for underscores."""
+    """Check for one of some words, in any letter case and with spaces or hyphens for "_"."""
     if type(value) is str and value in choices:
         return value
     problem = f"{term(name)} must be one of {', '.join(map(repr, choices))}, not {shown(value)}"
@@ -123,7 +124,7 @@ def suggestion(word: object, choices: Iterable[str]) -> str:
 
 
 def items_of(name: str, values: object, most: int, *, wanted: str) -> list[Any]:
-    """The items of a collection, without reading an endless one to its end."""
+    """List the items of a collection. An endless iterator is refused after `most` items."""
     if isinstance(values, pd.DataFrame):  # iterating over one gives its column labels
         raise TypeError(
             f"{name} must be {wanted}, not a DataFrame; choose one row or column of it, "
@@ -138,7 +139,7 @@ def items_of(name: str, values: object, most: int, *, wanted: str) -> list[Any]:
 
 
 def one_a_seat(name: str, values: object, players: int) -> list[Any]:
-    """A list with exactly one item for each seat."""
+    """Check for a list with exactly one item for each seat."""
     wanted = f"a list with one value for each of the {players} seats"
     if isinstance(values, set | frozenset):
         raise TypeError(f"{name} must be {wanted}; a set has no order")
@@ -149,7 +150,7 @@ def one_a_seat(name: str, values: object, players: int) -> list[Any]:
 
 
 def file_path(name: str, value: object) -> Path:
-    """A path, with ``~`` expanded."""
+    """Check for a path, and expand ``~`` in it."""
     if not isinstance(value, str | os.PathLike) or value == "":
         raise TypeError(f"{name} must be a path, not {shown(value)}")
     return Path(os.path.expanduser(value))

@@ -16,11 +16,11 @@ from typing import Any
 
 SQLITE_MAGIC = b"SQLite format 3\0"
 RESULT_FORMAT = "oldmaid_sim result"
-LARGEST_RESULT = 2**28  # bytes; several times the longest length table
+LARGEST_RESULT = 2**28  # in bytes, which is several times the longest table of lengths
 _MOST_LINKS = 40
 
 # Closing any handle on a file drops all of this process's POSIX locks on it, SQLite's too.
-# So no thread may peek at a file while another is in a transaction.
+# So this lock keeps any thread from reading a file while another is in a transaction.
 NO_PEEKING = threading.RLock()
 
 
@@ -30,7 +30,7 @@ def first_bytes(path: Path, count: int) -> bytes:
 
 
 def descriptor_named(path: Path) -> int | None:
-    """The open file of this process that a path stands for, as /dev/stdout does for 1."""
+    """The file descriptor that a path refers to, such as 1 for /dev/stdout, or None."""
     for _ in range(_MOST_LINKS):
         folder = os.path.realpath(path.parent)
         if path.name.isdecimal() and re.fullmatch(
@@ -44,14 +44,17 @@ def descriptor_named(path: Path) -> int | None:
 
 
 def is_stream(path: Path) -> bool:
-    """Whether a path is a device, a pipe or an open file, which is written to and not replaced."""
+    """Whether a path is a device, pipe or descriptor, which must be written and not replaced."""
     if descriptor_named(path) is not None:
         return True
     return path.exists() and not path.is_file() and not path.is_dir()
 
 
 def check_writable(path: Path, *, with_result: bool = False) -> None:
-    """Refuse a path that can't be written, or that holds counts which writing would destroy."""
+    """Refuse a path that cannot be written, or that holds a store or a saved result.
+
+    A saved result may be replaced only `with_result`, that is, by another saved result.
+    """
     if is_stream(path):
         if not path.exists():
             raise FileNotFoundError(f"cannot write {path}: it is not open")
@@ -79,23 +82,23 @@ def _opens_json(start: bytes) -> bool:
 
 
 def _is_result(content: bytes) -> bool:
-    """True also of a result that is damaged, or that another tool has laid out anew."""
+    """Whether a file is a saved result, even a damaged one or one that was reformatted."""
     return _opens_json(content[:1024]) and f'"{RESULT_FORMAT}"' in _decoded(content)
 
 
 def write_atomically(path: Path, content: bytes) -> None:
-    """Afterwards the file is either whole and new, or as it was."""
+    """Write a file so that it ends up either complete or unchanged."""
     write_together({path: content})
 
 
 def write_together(contents: Mapping[Path, bytes]) -> None:
-    """Write several files. None is replaced, or left behind, unless there is room for all."""
+    """Write several files. None is replaced or created unless all of them can be written."""
     for path, content in contents.items():
         check_writable(path, with_result=_is_result(content))
     with ExitStack() as undo:
         drafts = {}
         for path, content in contents.items():
-            with _naming(path):
+            with _errors_about(path):
                 if is_stream(path):
                     _write_to_stream(path, content)
                 else:
@@ -103,7 +106,7 @@ def write_together(contents: Mapping[Path, bytes]) -> None:
                     undo.callback(_remove, drafts[path])
                     _write_draft(drafts[path], content)
         for path, draft in drafts.items():
-            with _naming(path):
+            with _errors_about(path):
                 target = path.resolve()
                 if target.exists():
                     shutil.copymode(target, draft)
@@ -124,7 +127,7 @@ def _write_to_stream(path: Path, content: bytes) -> None:
     descriptor = descriptor_named(path)
     if printed := {1: sys.stdout, 2: sys.stderr}.get(descriptor or 0):
         printed.flush()
-    # Opening /dev/stdout anew would lose its place in the file that it is redirected to.
+    # Opening /dev/stdout again would lose its position in a file that it is redirected to.
     with path.open("ab") if descriptor is None else open(descriptor, "wb", closefd=False) as stream:
         stream.write(content)
 
@@ -135,8 +138,8 @@ def _remove(path: Path) -> None:
 
 
 @contextmanager
-def _naming(path: Path) -> Iterator[None]:
-    """Errors name the file that was asked for, and not its draft."""
+def _errors_about(path: Path) -> Iterator[None]:
+    """Make errors name the file that the user asked for, and not its temporary draft."""
     try:
         yield
     except OSError as error:
@@ -144,6 +147,7 @@ def _naming(path: Path) -> Iterator[None]:
 
 
 def whole_if_possible(text: str) -> float:
+    """Read a JSON float, as an int if it has no fraction."""
     number = float(text)
     return int(number) if number.is_integer() else number
 
@@ -151,17 +155,18 @@ def whole_if_possible(text: str) -> float:
 def _checksum(data: dict[str, Any]) -> str:
     compact = partial(json.dumps, sort_keys=True, separators=(",", ":"))
     canonical = compact(data)
-    if ".0" in canonical or "e+" in canonical:  # other tools rewrite 3.0 as 3, which is no damage
+    if ".0" in canonical or "e+" in canonical:  # Other tools rewrite 3.0 as 3, which is not damage.
         canonical = compact(json.loads(canonical, parse_float=whole_if_possible))
     return hashlib.sha256(canonical.encode()).hexdigest()[:16]
 
 
 def with_checksum(data: dict[str, Any]) -> dict[str, Any]:
-    """The data with a checksum of its content. Layout and the order of keys don't count."""
+    """Add a checksum to some data. It ignores white space and the order of keys."""
     return {**data, "checksum": _checksum(data)}
 
 
 def verify_checksum(data: dict[str, Any]) -> dict[str, Any]:
+    """Return the data without its checksum, or raise ValueError if that does not match."""
     content = {name: value for name, value in data.items() if name != "checksum"}
     if data.get("checksum") != _checksum(content):
         raise ValueError("its checksum does not match its content")

@@ -1,7 +1,7 @@
-"""Ctrl-C while the command is still importing the package.
+"""Handles Ctrl-C while the command line is still importing the package.
 
-Both ways to start the command run the package's `__init__` before any code of the command's
-own, so `__init__` imports this first. It does nothing in any other program.
+Both `oldmaid-sim` and `python -m oldmaid_sim` run the package's `__init__` before any code in
+`cli/`, so `__init__` imports this module first. It does nothing in any other program.
 """
 
 import os
@@ -21,14 +21,14 @@ def _is_the_command() -> bool:
 
 
 def _leave(number: int, frame: object) -> None:
-    # An exception would not do: numpy turns one that breaks its import into an ImportError.
+    # This exits at once, because numpy turns an exception during its import into an ImportError.
     with suppress(OSError):
         os.write(2, f"{INTERRUPTION}\n".encode())
     os._exit(INTERRUPTED)
 
 
 def finish() -> None:
-    """From here on Ctrl-C raises KeyboardInterrupt, so that a sweep can save its counts."""
+    """Let Ctrl-C raise KeyboardInterrupt again, so that a sweep can save its counts."""
     if signal.getsignal(signal.SIGINT) is _leave:
         signal.signal(signal.SIGINT, signal.default_int_handler)
 

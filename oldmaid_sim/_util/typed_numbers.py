@@ -1,4 +1,4 @@
-"""Numbers as people type them. What could mean two things is refused."""
+"""Reads numbers as people type them, and refuses text that could mean two different numbers."""
 
 import re
 import unicodedata
@@ -7,7 +7,7 @@ from fractions import Fraction
 from oldmaid_sim._util import checks
 
 _MULTIPLES = {"k": 10**3, "m": 10**6, "b": 10**9, "g": 10**9}
-# One mark throughout, between threes or, as in India, between twos before the last three.
+# Digits grouped by one kind of separator: in threes, or as in India, in twos before the last three.
 _GROUPED = re.compile(r"[1-9]\d{0,2}([,. '\u2019])(?:(?:\d{3}\1)*|(?:\d\d\1)+)\d{3}")
 _SCALED = re.compile(r"(\d*[.,]?\d*)(?:e([+-]?\d{1,3})| ?([kmbg]))?")
 _POINT_OR_THOUSANDS = re.compile(r"[1-9]\d*[.,]\d{3}")
@@ -15,7 +15,7 @@ _LONGEST = 1000
 
 
 def whole(name: str, text: str) -> int:
-    """From 1000000, 1,000,000, 1.000.000, 1 000 000, 1e6, 1000k or 1M."""
+    """Read a whole number such as 1000000, 1,000,000, 1.000.000, 1 000 000, 1e6, 1000k or 1M."""
     plain = _plain(text)
     sign, digits = (-1, plain[1:]) if plain.startswith("-") else (1, plain.removeprefix("+"))
     if _GROUPED.fullmatch(digits) and digits.count(".") != 1:
@@ -23,16 +23,16 @@ def whole(name: str, text: str) -> int:
     scaled = _SCALED.fullmatch(digits)
     if scaled is None or not scaled[1].strip(".,") or len(digits) > _LONGEST:
         raise ValueError(f"{name} must be a whole number, not {checks.shown(text)}")
-    figure, exponent, multiple = scaled.groups()
-    if exponent is None and _POINT_OR_THOUSANDS.fullmatch(figure):
+    mantissa, exponent, multiple = scaled.groups()
+    if exponent is None and _POINT_OR_THOUSANDS.fullmatch(mantissa):
         factor = _MULTIPLES.get(multiple, 1)
-        thousands = int(re.sub(r"\D", "", figure)) * factor
+        thousands = int(re.sub(r"\D", "", mantissa)) * factor
         raise ValueError(
             f"{name} {text.strip()} is ambiguous, since its mark may be a decimal one or part "
             f"the thousands; write {thousands}"
             + (f" or {thousands // 1000}" if thousands % 1000 == 0 else "")
         )
-    value = Fraction(figure.replace(",", ".")) * Fraction(10) ** int(exponent or 0)
+    value = Fraction(mantissa.replace(",", ".")) * Fraction(10) ** int(exponent or 0)
     value *= _MULTIPLES.get(multiple, 1)
     if value.denominator != 1:
         raise ValueError(f"{name} must be a whole number, not {text.strip()}")
@@ -40,7 +40,7 @@ def whole(name: str, text: str) -> int:
 
 
 def identifier(name: str, text: str) -> int:
-    """A whole number of which every digit matters, as a seed is."""
+    """Read a whole number in which every digit matters, such as a seed."""
     if re.fullmatch(r"\d[.,]\d+e\+\d+", _plain(text)):
         raise ValueError(
             f"{name} {text.strip()} looks rounded, as a spreadsheet shows a long number; "
@@ -50,19 +50,19 @@ def identifier(name: str, text: str) -> int:
 
 
 def real(name: str, text: str) -> float:
-    """From 0.005, 0,005, 5e-3 or 0.5%."""
+    """Read a number such as 0.005, 0,005, 5e-3 or 0.5%."""
     plain = _plain(text)
     if "," in plain and _POINT_OR_THOUSANDS.fullmatch(plain):
         raise ValueError(f"{name} {text.strip()} is ambiguous; write it without the comma")
-    figure = plain.replace(",", ".")
+    mantissa = plain.replace(",", ".")
     try:
-        return float(f"{figure[:-1].rstrip()}e-2" if figure.endswith("%") else figure)
+        return float(f"{mantissa[:-1].rstrip()}e-2" if mantissa.endswith("%") else mantissa)
     except ValueError:
         raise ValueError(f"{name} must be a number, not {checks.shown(text)}") from None
 
 
 def _plain(text: str) -> str:
-    """Without what word processors and other keyboards put for digits, spaces and minus."""
+    """Replace the digits, spaces and minus signs of other keyboards with their ASCII forms."""
     if any(unicodedata.category(letter) == "No" for letter in text):
         return text  # 10⁶ must not become 106
     plain = unicodedata.normalize("NFKC", text).strip().lower().replace("−", "-")

@@ -1,7 +1,12 @@
 """Tools for numpy engines, which play a pool of games in lock step.
 
-The last axis of every array runs over games. A hand is a bit mask in 16-bit words, of shape
-(words, games). New games replace finished ones in the pool, so a long game holds up no other.
+The last axis of every array runs over games, and an index along it is called a lane. A hand is a
+bit mask in 16-bit words, of shape (words, games). New games replace finished ones in the pool, so a
+long game holds up no other.
+
+The module has three parts: the random stream of `core.stream` for arrays, then hands and dealing,
+and then the pool. A counter is a game's ``start + position * step``, which `word_at` hashes to the
+random word at that position.
 """
 
 from collections.abc import Iterator, Sequence
@@ -19,7 +24,7 @@ from oldmaid_sim.core.tally import Halt
 
 
 def open_streams(key: RunKey, numbers: range) -> tuple[Array, Array]:
-    """Each game's counter at position 0, and its step."""
+    """Return each game's counter at position 0, and the step from one position to the next."""
     mixed = np.arange(numbers.start, numbers.stop, dtype=np.uint64)
     mixed *= np.uint64(stream.GOLDEN)
     mixed += np.uint64(key.offset)
@@ -33,7 +38,7 @@ def open_streams(key: RunKey, numbers: range) -> tuple[Array, Array]:
 
 
 def moved(counter: Array, step: Array, positions: int | Array) -> Array:
-    """The counters some positions further on, or back."""
+    """Move counters on by some positions, or back if `positions` is negative."""
     further: Array = counter + step * np.asarray(positions).astype(np.uint32)
     return further
 
@@ -48,7 +53,7 @@ def word_at(counter: Array) -> Array:
 
 
 def small_below(bound: int | Array, counter: Array) -> Array:
-    """Uniform integers under bounds of at most 64. A bound of 0 gives 0."""
+    """Uniform integers below bounds of at most 64. A bound of 0 gives 0."""
     pick = word_at(counter)
     pick >>= SMALL_BITS
     pick *= bound
@@ -57,7 +62,7 @@ def small_below(bound: int | Array, counter: Array) -> Array:
 
 
 def below(bound: int | Array, counter: Array) -> Array:
-    """Uniform integers under bounds of any size."""
+    """Uniform integers below bounds of any size."""
     small = small_below(bound, counter)
     if np.max(bound, initial=0) <= 2**SMALL_BITS:
         return small
@@ -72,7 +77,7 @@ def choose_row(allowed: Array, counter: Array) -> Array:
     pick = small_below if len(allowed) <= 2**SMALL_BITS else below
     place = pick(counts.sum(axis=0, dtype=dtype), counter).astype(dtype)
     seen, row = np.zeros_like(place), np.zeros_like(place)
-    for count in counts:  # np.cumsum is slow down the rows
+    for count in counts:  # This is faster than np.cumsum along the first axis.
         seen += count
         row += (seen <= place).view(np.uint8)
     return row
@@ -93,14 +98,17 @@ def _set_bit_table() -> Array:
 
 
 def _set_bit(word: Array, place: Array) -> Array:
-    """Overwrites `place`, which must be 32 bits wide."""
+    """Keep only the set bit of each word that has `place` set bits below it.
+
+    `place` must be 32 bits wide, and is overwritten.
+    """
     place <<= WORD_BITS
     place |= word
     return _set_bit_table().take(place.astype(np.intp), mode="wrap")
 
 
 def word_sizes(words: Array) -> Array:
-    """The set bits in each word. numpy counts those of bytes several times faster."""
+    """Count the set bits in each word, by way of bytes, which numpy counts several times faster."""
     sizes: Array = np.bitwise_count(np.ascontiguousarray(words).view(np.uint8)).view(np.uint16)
     sizes *= 0x101  # adds the low byte to the high one
     sizes >>= 8
@@ -117,7 +125,8 @@ def pick_card(hand: Array, counter: Array) -> Array:
     places[0] = pick(sizes.sum(axis=0, dtype=np.uint16), counter)
     for word in range(1, len(hand)):
         np.subtract(places[word - 1], sizes[word - 1], out=places[word])
-    here = (places < sizes).astype(np.uint16)  # past its word, a place has wrapped round
+    # In later words, the place has wrapped round to a large number.
+    here = (places < sizes).astype(np.uint16)
     places *= here
     word_picked = np.bitwise_or.reduce(hand * here, axis=0)
     here *= _set_bit(word_picked, np.bitwise_or.reduce(places, axis=0).astype(np.uint32))
@@ -140,11 +149,12 @@ def cards_held(hand: Array) -> Array:
 def deal_cards(
     on_offer: Sequence[int], hand_sizes: Sequence[int], start: Array, step: Array
 ) -> Iterator[Array]:
-    """For each card, a row a seat: 1 where the card goes to that seat or an earlier one.
+    """Deal the cards as `ReferenceGame.deal` does, and yield an array for each card.
 
-    A card takes one of the first so many free places `on_offer`, uniformly. Counting the places
-    of seats 0 to s together makes that one comparison a seat. If all cards are dealt, the last
-    row is all 1 and left out.
+    The array has a row for each seat, with 1 where the card goes to that seat or an earlier one.
+    Each card takes a uniformly chosen place among the first `on_offer[card]` free places. Counting
+    the free places of seats 0 to s together makes that one comparison for each seat. If all cards
+    are dealt, the last row would be all 1, and is left out.
     """
     cards = len(on_offer)
     up_to = [places for places in accumulate(hand_sizes) if places < cards]
@@ -166,7 +176,10 @@ def deal_hands(
     step: Array,
     on_offer: Sequence[int] = (),
 ) -> Array:
-    """Hands of shape (seats, words, games). Two cards with the same bit cancel, as a pair does."""
+    """Deal hands of shape (seats, words, games).
+
+    Two cards with the same bit cancel, as a pair does.
+    """
     words = max(bit_of_card) // WORD_BITS + 1
     # Gathering a byte at a time halves the work of the inner loop.
     halves = np.zeros((2 * words, len(hand_sizes), len(start)), np.uint8)
@@ -188,10 +201,10 @@ _CLEAR_AT = 0.35
 
 
 @dataclass
-class Games:
-    """Arrays whose last axis runs over the same games."""
+class GameArrays:
+    """The base class for the state of a pool: arrays whose last axis runs over the same games."""
 
-    row: Array  # where each game's outcome belongs
+    row: Array  # each game's index in the arrays of outcomes
 
     def __len__(self) -> int:
         return len(self.row)
@@ -204,31 +217,38 @@ class Games:
         return type(self)(*(np.concatenate(pair, axis=-1) for pair in both))
 
 
-_Games = TypeVar("_Games", bound=Games)
+_Pool = TypeVar("_Pool", bound=GameArrays)
 
 
-class Batches(Protocol[_Games]):
-    """The steps of a numpy engine."""
+class PoolEngine(Protocol[_Pool]):
+    """The steps that a numpy engine provides for `play_in_pool`."""
 
     pool_size: int
 
-    def deal(self, row: Array, start: Array, step: Array) -> _Games: ...
+    def deal(self, row: Array, start: Array, step: Array) -> _Pool:
+        """Start new games, given their rows and their streams."""
 
-    def play_round(self, games: _Games) -> Array:
-        """Go once round the table, leaving finished games as they are. Says which have ended."""
+    def play_round(self, games: _Pool) -> Array:
+        """Play once round the table, and return which games are over.
 
-    def record(self, games: _Games, lanes: Array) -> None: ...
+        Finished games must not change.
+        """
+
+    def record(self, games: _Pool, lanes: Array) -> None:
+        """Write down the outcomes of the finished games in these lanes."""
 
 
-def play_in_pool(engine: Batches[_Games], key: RunKey, numbers: range, halt: Halt) -> None:
-    def deal(first: int, count: int) -> _Games:
+def play_in_pool(engine: PoolEngine[_Pool], key: RunKey, numbers: range, halt: Halt) -> None:
+    """Play the games with these numbers, and top the pool up as games finish."""
+
+    def deal(first: int, count: int) -> _Pool:
         batch = numbers[first : first + count]
         return engine.deal(
             np.arange(first, first + len(batch), dtype=np.uint32), *open_streams(key, batch)
         )
 
-    # Once it has freed a block this large, glibc stops handing the memory of smaller temporary
-    # arrays back to the system, and faulting it in again, at every step.
+    # Allocating and freeing one large block raises glibc's threshold for returning memory to the
+    # system. Otherwise every step would return its temporary arrays and fault them in again.
     np.empty(2**24, np.uint8)
     games = deal(0, engine.pool_size)
     dealt = len(games)

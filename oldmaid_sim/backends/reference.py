@@ -1,4 +1,4 @@
-"""What reference engines share: one game at a time in plain Python, with real cards."""
+"""The base of the reference engines, which play one game at a time in plain Python."""
 
 from collections.abc import Sequence
 
@@ -8,7 +8,7 @@ from oldmaid_sim.core.transcript import Hands
 
 
 class ReferenceGame:
-    """A game in progress. Cards are positions in `names`, and hands are kept sorted."""
+    """A game in progress. A card is an index into `names`, and hands are kept sorted."""
 
     hands: list[list[int]]
 
@@ -30,10 +30,11 @@ class ReferenceGame:
             halt.check()
 
     def deal(self, sizes: Sequence[int], order: Sequence[tuple[int, int]]) -> list[list[int]]:
-        """The hands, and last the cards that are left over.
+        """Return the hands, followed by the cards that are left over.
 
-        Each card in `order` takes one of the first so many free places, uniformly. With all
-        the free places on offer, that equals shuffling and dealing.
+        Think of the hands as a row of empty places. Each (card, on_offer) in `order` takes a
+        uniformly chosen place among the first `on_offer` that are still free. When all the free
+        places are on offer, this is the same as shuffling and dealing.
         """
         sizes = [*sizes, len(self.names) - sum(sizes)]
         piles: list[list[int]] = [[] for _ in sizes]

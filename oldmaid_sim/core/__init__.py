@@ -1,5 +1,5 @@
-"""What all games share: the `Game` and its `Family`, cards, the stream, counts and the pools."""
+"""What all games share: `Game` and `Family`, decks, the random stream, tallies and wording."""
 
 import time
 
-IMPORTED_AT = time.time()  # for the kernel cache, which is imported much later
+IMPORTED_AT = time.time()  # The kernel cache needs this, but is imported much later.

@@ -327,7 +327,7 @@ class Deck:
 
 
 def groups_of(deck: Deck, match: str) -> Groups:
-    """The sets of cards that pair with each other, in order of first appearance."""
+    """The groups of cards that pair with each other, in order of first appearance."""
     return deck._groups[match]
 
 
@@ -350,7 +350,7 @@ def deck_from_data(data: dict[str, Any]) -> Deck:
 
 
 def _letters(number: int) -> str:
-    """A, B, ... Z, AA, AB and so on: in a replay, a card named "4" would read as four cards."""
+    """The label A, B, ... Z, AA, AB and so on. In a replay, "4" would read as four cards."""
     before, last = divmod(number, 26)
     return (_letters(before - 1) if before else "") + chr(ord("A") + last)
 
@@ -363,7 +363,7 @@ def _cards_to_remove(remove: str | Iterable[str]) -> tuple[str, ...]:
 
 
 def _as_text(labels: list[Any]) -> tuple[str, ...]:
-    """Each label as text that is the same for equal labels and differs for unequal ones."""
+    """Turn labels into text that is the same for equal labels and differs for unequal ones."""
     try:
         texts = {label: str(label) for label in labels}
     except TypeError:

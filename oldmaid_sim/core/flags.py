@@ -1,12 +1,14 @@
-"""How a family tells the command line about an option, and readers that families share."""
+"""How a family describes its options to the command line, and readers for their values."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from oldmaid_sim._util import checks, typed_numbers
 
-Reader = Callable[[str, str], Any]  # from a name for errors and the typed text to a value
-OptionValues = dict[str, list[Any]]  # each option's values; one value, outside a sweep
+# Turns typed text into a value. Its arguments are a name to use in errors, and the text.
+Reader = Callable[[str, str], Any]
+# The values given for each option. Only a sweep has more than one for an option.
+OptionValues = dict[str, list[Any]]
 
 
 def as_typed(name: str, text: str) -> str:
@@ -14,13 +16,13 @@ def as_typed(name: str, text: str) -> str:
 
 
 class Flag(NamedTuple):
-    """The flag of an option, or of a part of one."""
+    """A command-line flag, which sets an option or a part of one."""
 
     help: str
     read: Reader = as_typed
-    joiner: str = ""  # joins the texts of a flag that is repeated; without one, the last counts
+    joiner: str = ""  # joins the texts of a repeated flag; if empty, only the last is used
     part_of: str = ""  # the option that `Family.settle_flags` builds it into
-    switch: bool = False  # it takes no value
+    switch: bool = False  # whether the flag is given without a value
 
 
 def yes_or_no(name: str, text: str) -> bool:
@@ -38,11 +40,12 @@ def plain_reader(default: object) -> Reader:
 
 
 def or_none(read: Reader) -> Reader:
+    """Extend a reader so that it reads "none" as None."""
     return lambda name, text: None if text.strip().lower() == "none" else read(name, text)
 
 
-def by_seat(name: str, text: str) -> list[str]:
-    """The parts of 3/1/1 or of 3,1,1."""
+def split_by_seat(name: str, text: str) -> list[str]:
+    """Split text with a value for each seat, such as 3/1/1 or 3,1,1."""
     if "/" in text and "," in text:  # 1,5/1/1 may be three values or four
         raise ValueError(
             f"{name} {text} is ambiguous; join the seats with / alone, and write 1.5 with a point"
@@ -51,6 +54,7 @@ def by_seat(name: str, text: str) -> list[str]:
 
 
 def split_outside_brackets(text: str, marks: str) -> list[str]:
+    """Split text at each of some characters, except within brackets."""
     parts, depth = [""], 0
     for letter in text:
         depth = max(0, depth + (letter in "([") - (letter in ")]"))

@@ -1,4 +1,4 @@
-"""What happened in one game, for a replay."""
+"""The record of one game, from which a replay is made."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -19,24 +19,26 @@ class Move(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Transcript:
+    """Everything that happened in one game. Each family's subclass puts it into words."""
+
     length: int
     seat: int | None  # the loser or the winner; None if the game is unfinished
     dealt: Hands
     final_hands: Hands
     set_aside: tuple[str, ...]
     moves: Sequence[Move]
-    standings: Sequence[tuple[int, ...]]  # a number a seat, at each length from 0
+    standings: Sequence[tuple[int, ...]]  # a number for each seat, at each length from 0
     finishing_order: tuple[int, ...] = ()
 
-    standing: ClassVar[str]  # what those numbers are
+    standing: ClassVar[str]  # what the numbers in `standings` measure, such as "Cards in hand"
     move_columns: ClassVar[tuple[str, ...]] = Move._fields
 
     def lines(self) -> Iterator[str]:
-        """The transcript, below its heading."""
+        """The lines of the printed replay, below its heading."""
         raise NotImplementedError
 
     def marked(self) -> tuple[str, list[tuple[bool, ...]]] | None:
-        """Something else that charts should show: its name, and who has it at each length."""
+        """A state that charts should mark, if any: its name, and who is in it at each length."""
         return None
 
     def _deal_lines(self, heading: str = "Dealt") -> Iterator[str]:

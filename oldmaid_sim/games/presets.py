@@ -1,4 +1,4 @@
-"""The named games."""
+"""The presets: well-known games that `preset` finds by name."""
 
 import difflib
 import unicodedata
@@ -80,7 +80,7 @@ _NAMED = {
     spelling: name for name, entry in PRESETS.items() for spelling in (name, *entry.other_names)
 } | {"ochse": "ochse-leg-dich"}
 _SPELLINGS = {_folded(spelling): spelling for spelling in reversed(_NAMED)}
-_SLIP = 0.75  # how alike a mistyped name must be, from 0 to 1
+_LEAST_SIMILARITY = 0.75  # between a mistyped name and the one suggested, from 0 to 1
 
 
 def preset(name: str, **changes: Any) -> Any:
@@ -106,8 +106,10 @@ def preset(name: str, **changes: Any) -> Any:
         raise TypeError(f"name must be a preset's name, as 'old-maid' is, not {checks.shown(name)}")
     found = _NAMED.get(_SPELLINGS.get(_folded(name), ""))
     if found is None:
-        # Two games' names can be alike and their rules not, so only a slip earns a suggestion.
-        near = difflib.get_close_matches(_folded(name[:100]), _SPELLINGS, n=1, cutoff=_SLIP)
+        # Different games can have similar names, so only a very close name is suggested.
+        near = difflib.get_close_matches(
+            _folded(name[:100]), _SPELLINGS, n=1, cutoff=_LEAST_SIMILARITY
+        )
         hint = (
             f"; did you mean {_SPELLINGS[near[0]]!r}?"
             if near

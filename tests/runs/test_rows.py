@@ -10,6 +10,7 @@ from support import Watcher, old_maid_games, other_deals, passing_games, positio
 
 import oldmaid_sim as om
 from oldmaid_sim.core.deck import SUITS, groups_of
+from oldmaid_sim.games.passing.rules import setup_of
 from oldmaid_sim.runs import records as rows
 from oldmaid_sim.runs.engine_choice import engines_for
 
@@ -66,7 +67,7 @@ def test_a_row_for_each_card_passed(game):
     passed = om.moves(game, 4, rng=2)
     for index in range(4):
         mine, moves = passed[passed["game"] == index], om.replay(game, index, rng=2).moves()
-        cards = [game._ranks[row.rank] + SUITS[row.suit] for row in mine.itertuples()]
+        cards = [setup_of(game).ranks[row.rank] + SUITS[row.suit] for row in mine.itertuples()]
         told = mine[["number", "giver", "taker"]].assign(card=cards)
         assert told.to_numpy().tolist() == moves.to_numpy().tolist()
 

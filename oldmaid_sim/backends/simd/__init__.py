@@ -1,4 +1,9 @@
-"""For numba engines: games in the lanes of vector registers. The modules in here import numba."""
+"""Tools for numba engines, which play one game in each lane of a vector register (SIMD).
+
+`values` and `tracing` turn Python into a compiled kernel, and `lanes`, `stream`, `dealing` and
+`batches` are the parts that kernels are built from. `jit` and `cache` compile and store them. Those
+modules need numba, which is optional, so this one imports them only when they are used.
+"""
 
 import importlib
 import sys
@@ -16,9 +21,9 @@ from oldmaid_sim.core.tally import Halt, Halted, Outcomes
 
 @contextmanager
 def blaming_numba() -> Iterator[None]:
-    """Report any error as CannotCompile. No code of a user's may run inside this.
+    """Report any error as `CannotCompile`. A user's code must never run inside this.
 
-    A release of numba that doesn't suit the kernels can raise nearly anything.
+    A release of numba that does not suit the kernels can raise nearly any exception.
     """
     try:
         yield
@@ -33,7 +38,8 @@ class NumbaEngine(Engine):
     """An engine whose module is imported on first use, since numba is slow to import."""
 
     name = "numba"
-    module: ClassVar[str]  # it has `play`, which calls each of its kernels even when halted
+    # The module's `play` must call all of its kernels even when halted, for `is_ready`.
+    module: ClassVar[str]
 
     def play(self, game: Any, key: RunKey, numbers: range, halt: Halt, log: Any = None) -> Outcomes:
         with blaming_numba():
@@ -43,7 +49,7 @@ class NumbaEngine(Engine):
         return outcomes
 
     def is_ready(self, game: Any) -> bool:
-        """Whether numba is imported, and the game's kernels are loaded or can be from disk."""
+        """Whether numba is imported, and the game's kernels are in memory or in the disk cache."""
         if getattr(sys.modules.get("numba"), "njit", None) is None:
             return False
         halt = Halt()
@@ -55,7 +61,7 @@ class NumbaEngine(Engine):
                 for kind in (np.uint8, np.uint32):
                     self.count_values(np.zeros(1, kind))
                 self.play(game, RunKey(0, 0), range(1), halt)
-        except Exception as error:  # a numba that doesn't work isn't ready either
+        except Exception as error:  # Reaching the halt shows that every kernel ran.
             return isinstance(error, Halted)
         return True
 

@@ -1,4 +1,4 @@
-"""What all vector engines share: a run of games, a batch at a time, closed up as games end."""
+"""Splits a run of games into batches of vectors, and compacts a batch as its games end."""
 
 import ctypes
 from collections.abc import Iterator, Sequence
@@ -16,42 +16,44 @@ from oldmaid_sim.backends.simd.values import WIDTH, WORD, Memory, Value, scalar
 from oldmaid_sim.core.stream import RunKey
 from oldmaid_sim.core.tally import Halt
 
-_BATCH_BYTES = 2**20  # enough to dwarf Python's share, and few enough for the processor's cache
-_OWN_BYTES = 13  # a game, in a `Batch`
+# A batch of this size makes Python's overhead negligible, and still fits the processor's cache.
+_BATCH_BYTES = 2**20
+_OWN_BYTES = 13  # what the arrays of a `Batch` need for each game
 _CACHE_LINE = 64
 
 
 class Batch(NamedTuple):
-    """Its last vector may have lanes to spare."""
+    """The games that one call of a kernel plays. The last vector may have unused lanes."""
 
-    first_row: int  # among the run's games
+    first_row: int  # the index of its first game within the run
     games: int
-    # By vector:
+    # These arrays have an entry for each vector.
     streams: Any
-    rows: Any  # each lane's game, among the run's
-    playing: Any  # at first every lane that has a game; a kernel clears those that end
-    holes: Any  # room for `close_up`
+    rows: Any  # the index within the run of each lane's game
+    playing: Any  # nonzero for each lane with a game, until a kernel clears it at the game's end
+    holes: Any  # scratch space for `compact`
 
 
 def vectors_for(games: Any) -> Any:
+    """The number of vectors that some games fill."""
     return (games + WIDTH - 1) // WIDTH
 
 
 def lane_array(*shape: int, dtype: DTypeLike = np.uint8) -> Array:
-    """Room for an array of vectors, none of which straddles two lines of the cache."""
-    room = np.empty(prod(shape) * WIDTH * np.dtype(dtype).itemsize + _CACHE_LINE, np.uint8)
-    address = ctypes.addressof(ctypes.c_char.from_buffer(room.data))  # `room.ctypes` is slow
-    return np.ndarray((*shape, WIDTH), dtype, room, offset=-address % _CACHE_LINE)
+    """An uninitialised array of vectors, aligned so that no vector spans two cache lines."""
+    buffer = np.empty(prod(shape) * WIDTH * np.dtype(dtype).itemsize + _CACHE_LINE, np.uint8)
+    address = ctypes.addressof(ctypes.c_char.from_buffer(buffer.data))  # `buffer.ctypes` is slow
+    return np.ndarray((*shape, WIDTH), dtype, buffer, offset=-address % _CACHE_LINE)
 
 
 def batch_vectors(games: int, bytes_a_game: int) -> int:
-    """The length for the arrays of a batch."""
+    """The number of vectors in a batch, for a kernel whose state takes `bytes_a_game`."""
     vectors: int = vectors_for(min(games, _BATCH_BYTES // (bytes_a_game + _OWN_BYTES)))
     return vectors
 
 
 def batches(key: RunKey, numbers: range, vectors: int, halt: Halt) -> Iterator[Batch]:
-    """At least one, so that playing no games compiles the kernels."""
+    """Yield a run's batches. There is always one, so that an empty run compiles the kernels."""
     run = np.array([*key, numbers.start], np.uint64)
     streams, rows = lane_array(vectors, 2, dtype=np.uint32), lane_array(vectors, dtype=np.uint32)
     playing, holes = lane_array(vectors), np.empty(vectors * WIDTH, np.uint32)
@@ -65,7 +67,7 @@ def batches(key: RunKey, numbers: range, vectors: int, halt: Halt) -> Iterator[B
 
 @traced
 def _open_batch(run: Memory, batch: Batch) -> None:
-    """`run` holds the run's key and the number of its first game."""
+    """Fill in a new batch. `run` holds the run's key and the number of its first game."""
     for vector in loop(batch.streams.shape[0]):
         first_row = batch.first_row + WIDTH * vector
         open_streams(run[0], run[1], run[2] + first_row, batch.streams[vector])
@@ -73,12 +75,14 @@ def _open_batch(run: Memory, batch: Batch) -> None:
         batch.playing[vector] = first_lanes(batch.games - WIDTH * vector)
 
 
-def close_up(
+def compact(
     batch: Batch, state: Sequence[Memory], games: Value, playing: Value, in_use: Value | None = None
 ) -> None:
-    """Of so many `games`, move those that are still `playing` into the first lanes.
+    """Move the games that are still playing into the first lanes, so they fill fewer vectors.
 
-    `state` has the kernel's own arrays by vector. Their rows move too, or the first `in_use`.
+    `games` is the number of lanes in use, and `playing` the number of games that have not ended.
+    `state` holds the kernel's own arrays by vector, whose rows move with their games. If `in_use`
+    is given, only that many rows of each array are moved.
     """
     holes = Variable(scalar(0))
     for vector in loop(vectors_for(playing)):

@@ -1,8 +1,8 @@
-"""Compiled kernels on disk. A cache that is damaged or can't be written costs only time.
+"""The disk cache of compiled kernels. If it is damaged or read-only, kernels are compiled again.
 
-numba's own cache trusts its files, numbers them without a lock, and misses a change to a helper
-in another module. Here a file is named after a hash of the package's whole source, and carries a
-checksum. So only kernels that are written wholly within the package may be cached.
+numba's own cache does not check its files, numbers them without a lock, and misses a change to a
+helper in another module. Here a file is named after a hash of the package's whole source, and
+carries a checksum. So only kernels that are written wholly within the package may be cached.
 """
 
 import hashlib
@@ -18,14 +18,14 @@ import numpy as np
 
 from oldmaid_sim.core import IMPORTED_AT
 
-_SOURCES = sorted(Path(__file__).parents[2].rglob("[!.]*.py"))  # editors' lock files have a dot
+_SOURCES = sorted(Path(__file__).parents[2].rglob("[!.]*.py"))  # skips editors' lock files
 _SOURCE_HASH = hashlib.sha256(b"".join(map(Path.read_bytes, _SOURCES))).digest()
 _CHECKSUM_BYTES = 32
 _may_compile = ContextVar("may_compile", default=True)
 
 
 class NotCompiledError(Exception):
-    """A kernel was called within `without_compiling`, and is neither loaded nor on disk."""
+    """Raised when a kernel that is called within `without_compiling` would need compiling."""
 
 
 @contextmanager
@@ -43,7 +43,7 @@ def check_may_compile() -> None:
 
 
 def file_name(function: Callable[..., Any], conditions: object) -> str:
-    """The name of a kernel's file. `conditions` is all that numba compiles it for."""
+    """The name of a kernel's file. `conditions` holds all else that affects the compiled code."""
     if not _SOURCES:
         raise FileNotFoundError("the package is installed without its source")
     kernel = function.__module__, function.__qualname__
@@ -61,7 +61,7 @@ def read(path: Path) -> bytes:
 
 def write(path: Path, payload: bytes) -> None:
     if any(source.stat().st_mtime > IMPORTED_AT for source in _SOURCES):
-        return  # this process may have compiled other code than the hash describes
+        return  # The source was edited after import, so the hash may not describe this code.
     path.parent.mkdir(parents=True, exist_ok=True)
     draft = path.with_suffix(f".{uuid.uuid4().hex[:8]}")
     try:

@@ -1,6 +1,7 @@
-"""Hands for a vector of games, and dealing them as `ReferenceGame.deal` does.
+"""Hands of cards for a vector of games, and dealing them as `ReferenceGame.deal` does.
 
-Lanes of one byte fit the most games into a register, and processors count their bits fastest.
+A hand is a bit mask that is split into bytes, called planes, and each plane is a vector with one
+byte for each game. Bytes fit the most games into a register, and their bits are quickest to count.
 """
 
 from collections.abc import Iterable
@@ -12,7 +13,7 @@ import numpy as np
 
 from oldmaid_sim.backends.simd.batches import lane_array
 from oldmaid_sim.backends.simd.lanes import locate, popcount, select, total, where
-from oldmaid_sim.backends.simd.stream import Streams, under_any, under_small, word_at
+from oldmaid_sim.backends.simd.stream import Streams, below_any, below_small, word_at
 from oldmaid_sim.backends.simd.tracing import Variable, loop, traced, when
 from oldmaid_sim.backends.simd.values import Memory, Number, Value, lanes
 from oldmaid_sim.core.stream import SMALL_BITS
@@ -21,6 +22,8 @@ PLANE_BITS = 8
 
 
 class Hand:
+    """One hand in each game of a vector. Plane p holds bits 8p to 8p + 7 of every hand."""
+
     def __init__(self, planes: Iterable[Value]) -> None:
         self.planes = list(planes)
 
@@ -56,13 +59,17 @@ class Hand:
         return Hand(where(plane == number, bit, 0) for number in range(len(self.planes)))
 
     def number(self) -> Value:
-        """Which bit a hand of one card has set."""
+        """The index of the one bit that is set in a hand of one card."""
         firsts = [where(bits == 0, 0, PLANE_BITS * plane) for plane, bits in enumerate(self.planes)]
         return total(firsts) + popcount(reduce(or_, self.planes) - 1)
 
 
 def _nth_bit(byte: Value, place: Value) -> Value:
-    """Drops the low half if the bit is in the high one, and then up to three lowest bits."""
+    """Keep only the set bit that has `place` set bits below it.
+
+    This clears the low four bits if the wanted bit is above them, then clears up to three of the
+    lowest set bits, and keeps the lowest that remains.
+    """
     in_low_half = popcount(byte & 0x0F)
     is_low = place < in_low_half
     byte, place = where(is_low, byte, byte & 0xF0), where(is_low, place, place - in_low_half)
@@ -71,32 +78,35 @@ def _nth_bit(byte: Value, place: Value) -> Value:
     return byte & -byte
 
 
-_SEATS_AT_ONCE = 3  # their work is independent, so the processor overlaps it
+_SEATS_AT_ONCE = 3  # The processor overlaps the independent work of this many seats.
 
 
 class DealPlan(NamedTuple):
+    """The tables that the dealing kernel reads."""
+
     # For each card, in the order of dealing:
-    on_offer: Any  # the free places that it may take
-    bit: Any  # in its plane
-    places: Any  # room for the place that it takes
-    # For each run of cards in one plane:
+    on_offer: Any  # the number of free places that it may take
+    bit: Any  # its bit within its plane
+    places: Any  # scratch space for the place that it takes
+    # For each run of consecutive cards that share a plane:
     run_plane: Any
-    run_start: Any  # and last the number of cards
-    places_up_to: Any  # those of each seat and all before it
-    all_cards: Any  # the planes of the whole deck, pairs cancelled
-    dealt_seats: Any  # all, or all but the last if it just gets the rest
+    run_start: Any  # its first card, with the number of cards as a last entry
+    # For the whole deal:
+    places_up_to: Any  # for each seat, the size of its hand and of all earlier hands together
+    all_cards: Any  # the planes of the whole deck, with pairs cancelled
+    dealt_seats: Any  # the seats to compute, without the last if it simply gets the rest
 
 
 def plan_deal(
     bits: Iterable[int], on_offer: Iterable[int], sizes: Iterable[int], planes: int
 ) -> DealPlan:
-    """For cards with these bits of a hand, in the order of dealing, and hands of these sizes."""
+    """Plan a deal. `bits` has each card's bit in a hand, in the order of dealing."""
     deal = _plan_deal(tuple(bits), tuple(on_offer), tuple(sizes), planes)
     cards = len(deal.bit)
     return deal._replace(places=lane_array(cards, dtype=np.int8 if cards < 128 else np.int16))
 
 
-@lru_cache(maxsize=256)  # or it would take as long as a small cell's games
+@lru_cache(maxsize=256)  # Planning takes as long as playing a small cell of a sweep.
 def _plan_deal(
     bits: tuple[int, ...], on_offer: tuple[int, ...], sizes: tuple[int, ...], planes: int
 ) -> DealPlan:
@@ -121,8 +131,8 @@ def deal_hands(deal: DealPlan, streams: Memory, hands: Memory) -> None:
     """Fill `hands`, by vector, seat and plane. Two cards with the same bit cancel."""
     vectors, seats, planes, _ = hands.shape
     for vector in loop(vectors):
-        roll_places(deal, Streams(streams[vector]))
-        # At first each seat's rows get the cards of all seats up to it.
+        draw_places(deal, Streams(streams[vector]))
+        # Each seat first gets the cards of all seats up to it, and the last loop separates them.
         up_to = hands[vector]
         for seat in loop(seats):
             for plane in loop(planes):
@@ -134,24 +144,25 @@ def deal_hands(deal: DealPlan, streams: Memory, hands: Memory) -> None:
                 up_to[seats - from_last, plane] ^= up_to[seats - from_last - 1, plane]
 
 
-def roll_places(deal: DealPlan, streams: Streams) -> None:
+def draw_places(deal: DealPlan, streams: Streams) -> None:
+    """Draw the random place of every card, into `deal.places`."""
     counter, step = Variable(streams.counter(0)), streams.step
     for card in loop(deal.places.shape[0]):
         word, on_offer = word_at(counter.value), deal.on_offer[card]
         counter.value += step
         with when(on_offer <= 2**SMALL_BITS):
-            deal.places[card] = under_small(on_offer, word)
+            deal.places[card] = below_small(on_offer, word)
         with when(on_offer > 2**SMALL_BITS):
-            deal.places[card] = under_any(on_offer, word)
+            deal.places[card] = below_any(on_offer, word)
 
 
 def free_places(deal: DealPlan, seat: Value) -> Variable:
-    """The places of a seat and of all before it, before any is taken."""
+    """A count of the free places of a seat and all earlier seats, as before the deal."""
     return Variable(lanes(deal.places_up_to[seat], deal.places.element))
 
 
 def take_place(deal: DealPlan, card: Value, free: Variable) -> Value:
-    """Whether a card takes one of the first `free` places, which then are one fewer."""
+    """Whether a card takes one of the first `free` places. Where it does, `free` falls by one."""
     taken: Value = deal.places[card] < free.value
     free.value -= taken
     return taken

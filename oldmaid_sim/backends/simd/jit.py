@@ -1,7 +1,7 @@
-"""How kernels and their helpers are compiled.
+"""Compiles kernels and their helpers with numba.
 
-Every private part of numba that the built-in engines use is used here, so this is the module to
-mend when a release of numba changes one.
+Every private part of numba that the built-in engines use is used here, so this is the module to fix
+when a release of numba changes one.
 """
 
 import pickle
@@ -36,20 +36,20 @@ def has_feature(name: str) -> bool:
 
 
 def kernel(function: Callable[..., Any]) -> Any:
-    """An entry point: releases the GIL, and is cached on disk where a folder is writable."""
+    """Compile a function that Python calls. It releases the GIL, and is cached on disk."""
     compiled = numba.njit(function, nogil=True, error_model="numpy", no_cfunc_wrapper=True)
     compiled._cache = _KernelCache(function)
     return compiled
 
 
 def helper(function: _Function) -> _Function:
-    """A function for kernels alone, which LLVM inlines."""
+    """Compile a function that only kernels call, and that LLVM inlines."""
     options = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
     return cast(_Function, numba.njit(function, forceinline=True, error_model="numpy", **options))
 
 
 def allow_in_kernels(function: Callable[..., Any]) -> None:
-    """Let kernels call a plain function that allocates nothing."""
+    """Let kernels call a plain function, which must not allocate memory."""
     numba.extending.register_jitable(forceinline=True, error_model="numpy", _nrt=False)(function)
 
 
@@ -59,13 +59,16 @@ def array_parts(context: Any, builder: Any, kind: Any, value: Any) -> tuple[Any,
     return array.data, context.get_data_type(kind.dtype), cgutils.unpack_tuple(builder, array.shape)
 
 
-def stack_room(builder: Any, kind: Any, count: int | None = None) -> Any:
-    """A pointer to room for values of a type, which is set aside once even within a loop."""
+def stack_space(builder: Any, kind: Any, count: int | None = None) -> Any:
+    """A pointer to space on the stack, which is reserved only once even within a loop."""
     return cgutils.alloca_once(builder, kind, count)
 
 
 def pointer_to(kind: Any, builder: Any, pointer: Any) -> Any:
-    """The same address. Only typed pointers need this cast, and it leaves opaque ones alone."""
+    """Cast a pointer to another type.
+
+    Newer versions of LLVM have untyped pointers, and ignore it.
+    """
     return builder.bitcast(pointer, ir.PointerType(kind))
 
 
@@ -79,7 +82,7 @@ class _KernelCache(caching.NullCache):  # type: ignore[misc]
             self._folder = Path(caching.CompileResultCacheImpl(function).locator.get_cache_path())
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        with suppress(Exception):  # whatever is wrong, compiling and saving again mends it
+        with suppress(Exception):  # Compiling and saving again repairs any fault in the file.
             payload = cache.read(self._path(signature, context.codegen()))
             context.refresh()
             return CompileResult._rebuild(context, *pickle.loads(payload))
@@ -87,7 +90,8 @@ class _KernelCache(caching.NullCache):  # type: ignore[misc]
         return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
-        if compiled.library.has_dynamic_globals:  # addresses that only this process has
+        # It holds addresses that only this process can use.
+        if compiled.library.has_dynamic_globals:
             return
         with suppress(Exception):
             payload = serialize.dumps(compiled._reduce())
@@ -106,12 +110,13 @@ class _KernelCache(caching.NullCache):  # type: ignore[misc]
 
 
 def _described(kind: Any) -> Any:
-    """A type, with the fields of any named tuples in it."""
+    """Describe a numba type for the cache key, with the fields of any named tuples in it."""
     parts = kind if isinstance(kind, numba.types.BaseTuple) else ()
     return str(kind), getattr(kind, "fields", None), list(map(_described, parts))
 
 
 def count_values(values: Array) -> Array:
+    """A faster `np.bincount`."""
     # Four sets of counters, so that a run of equal values doesn't wait on one memory cell.
     counts = np.zeros((4, int(values.max(initial=0)) + 1), np.int64)
     _add_up(values, counts)

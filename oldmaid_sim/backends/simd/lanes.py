@@ -1,4 +1,7 @@
-"""What traced kernels do with vectors, beyond their operators."""
+"""Operations on the vectors of a traced kernel, beyond the operators of `Value`.
+
+A mask is a vector with a true or false in each lane, as a comparison gives.
+"""
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import accumulate
@@ -25,7 +28,7 @@ MOST_IN_A_BYTE = 255
 
 
 def where(condition: Value, chosen: Number, otherwise: Number) -> Value:
-    """As numpy's. A mask chooses between single numbers in bytes."""
+    """Like `np.where`. If a mask chooses between two single numbers, the result is in bytes."""
     both = in_common(chosen, otherwise)
     if condition.is_vector and not both[0].is_vector:
         both = [lanes(chosen), lanes(otherwise)]
@@ -52,7 +55,7 @@ def lane_numbers(element: Any = BYTE) -> Value:
 
 
 def first_lanes(count: Value) -> Value:
-    """A mask of so many lanes, as far as there are any."""
+    """A mask of the first `count` lanes. The count may be negative or exceed the width."""
     return lane_numbers() <= greater_of(lesser_of(count, WIDTH), 0) - 1
 
 
@@ -69,7 +72,7 @@ def count_lanes(mask: Value) -> Value:
 
 
 def each_lane(mask: Value, *vectors: Value) -> Iterator[list[Value]]:
-    """A loop over the lanes of a mask: each one's number, and what the vectors hold there."""
+    """Loop over a mask's true lanes, giving each one's number and the vectors' values there."""
     copies = [_in_memory(vector) for vector in vectors]
     waiting = Variable(_as_bits(mask))
     for _ in loop_while(lambda: waiting.value != 0):
@@ -95,12 +98,12 @@ def _in_memory(vector: Value) -> Memory:
 
 
 def locate(sizes: Sequence[Value], place: Value) -> tuple[Value, Value]:
-    """Of some heaps in a row: the one that holds the item at a place, and its place in there."""
-    heap = before = lanes(0)
+    """Of consecutive lists with these sizes, find which holds the item at `place`, and where."""
+    index = before = lanes(0)
     for so_far in accumulate(sizes[:-1]):
         past = so_far <= place
-        heap, before = heap + past, where(past, so_far, before)
-    return heap, place - before
+        index, before = index + past, where(past, so_far, before)
+    return index, place - before
 
 
 def select(index: Value, choices: Sequence[Value]) -> Value:

@@ -1,7 +1,8 @@
 """The random stream of `core.stream`, for a vector of games.
 
-A vector of words fills four registers. Interleaved, the first has lanes 0, 4, 8 and so on, the
-second 1, 5, 9: so each word lies where its lane's byte does.
+A vector of 32-bit words fills four registers. `Picks` keeps them interleaved: the first register
+has lanes 0, 4, 8 and so on, and the second has lanes 1, 5, 9. Each word then lies over its lane's
+byte, so converting between words and bytes needs only shifts.
 """
 
 from collections.abc import Iterable
@@ -26,45 +27,48 @@ from oldmaid_sim.backends.simd.values import (
 from oldmaid_sim.core import stream
 from oldmaid_sim.core.stream import SMALL_BITS
 
-_A_REGISTER = WIDTH // 4  # words
-_WORDS = ir.VectorType(WORD, _A_REGISTER)
+_WORDS_A_REGISTER = WIDTH // 4
+_WORDS = ir.VectorType(WORD, _WORDS_A_REGISTER)
 
 
 def interleaved(words: Value) -> Value:
     order = (lane for first in range(4) for lane in range(first, WIDTH, 4))
-    return Value(_picked(words.ir, order))
+    return Value(_shuffled(words.ir, order))
 
 
 def bytes_to_interleaved(small: Value) -> Value:
     fours = BUILDER.get().bitcast(small.ir, _WORDS)
-    return Value(_picked(fours, [*range(_A_REGISTER)] * 4)) >> _shifts() & 0xFF
+    return Value(_shuffled(fours, [*range(_WORDS_A_REGISTER)] * 4)) >> _shifts() & 0xFF
 
 
 def interleaved_to_bytes(words: Value) -> Value:
-    """Each must fit into a byte."""
+    """Pack interleaved words into a vector of bytes. Each word must be below 256."""
     builder = BUILDER.get()
     moved = builder.shl(words.ir, _shifts().ir)
-    registers = (_picked(moved, range(at, at + _A_REGISTER)) for at in range(0, WIDTH, _A_REGISTER))
+    registers = (
+        _shuffled(moved, range(at, at + _WORDS_A_REGISTER))
+        for at in range(0, WIDTH, _WORDS_A_REGISTER)
+    )
     return Value(builder.bitcast(reduce(builder.or_, registers), ir.VectorType(BYTE, WIDTH)))
 
 
 def _shifts() -> Value:
-    """Where each word's byte is among four, on a little-endian processor."""
-    shifts = [8 * (lane // _A_REGISTER) for lane in range(WIDTH)]
+    """The offset in bits of each lane's byte within its word, on a little-endian processor."""
+    shifts = [8 * (lane // _WORDS_A_REGISTER) for lane in range(WIDTH)]
     return Value(ir.Constant(ir.VectorType(WORD, WIDTH), shifts))
 
 
-def _picked(vector: Any, lanes: Iterable[int]) -> Any:
+def _shuffled(vector: Any, lanes: Iterable[int]) -> Any:
     order = list(lanes)
     mask = ir.Constant(ir.VectorType(WORD, len(order)), order)
     return BUILDER.get().shuffle_vector(vector, vector, mask)
 
 
-START, STEP = range(2)  # a vector's rows in an array of streams
+START, STEP = range(2)  # the two rows that each vector has in an array of streams
 
 
 def open_streams(offset: Value, tweak: Value, first_game: Value, rows: Memory) -> None:
-    """For a `RunKey` and the games from a number on."""
+    """Write into `rows` the streams of a `RunKey` for the games from `first_game` on."""
     mixed = lane_numbers(LONG) * stream.GOLDEN + (first_game * stream.GOLDEN + offset)
     mixed = (mixed ^ mixed >> 30) * stream.KEY_MIX_1 + tweak
     mixed = (mixed ^ mixed >> 27) * stream.KEY_MIX_2
@@ -73,6 +77,8 @@ def open_streams(offset: Value, tweak: Value, first_game: Value, rows: Memory) -
 
 
 class Streams:
+    """The random streams of one vector of games."""
+
     def __init__(self, rows: Memory) -> None:
         self._rows = rows
 
@@ -89,12 +95,12 @@ class Streams:
         return word_at(self.counter(position))
 
     def below(self, bound: Value, position: Number) -> Value:
-        """Uniform integers under bounds of at most 2**SMALL_BITS."""
-        return under_small(bound, self.word(position)).to(bound.element)
+        """Uniform integers below bounds of at most 2**SMALL_BITS."""
+        return below_small(bound, self.word(position)).to(bound.element)
 
 
 class Picks:
-    """`Streams.below` for bounds in bytes, at one position after another, but quicker."""
+    """A faster `Streams.below` for bounds in bytes, at one position after another."""
 
     def __init__(self, streams: Streams, position: Number) -> None:
         self._counter = Variable(interleaved(streams.counter(position)))
@@ -103,7 +109,7 @@ class Picks:
     def below(self, bound: Value) -> Value:
         word = word_at(self._counter.value)
         self._counter.value += self._step
-        return interleaved_to_bytes(under_small(bytes_to_interleaved(bound), word))
+        return interleaved_to_bytes(below_small(bytes_to_interleaved(bound), word))
 
 
 def word_at(counter: Value) -> Value:
@@ -111,12 +117,14 @@ def word_at(counter: Value) -> Value:
     return (mixed ^ mixed >> 15) * stream.WORD_MIX_2
 
 
-def under_small(bound: Value, word: Value) -> Value:
+def below_small(bound: Value, word: Value) -> Value:
+    """Scale a random word to an integer below a bound of at most 2**SMALL_BITS."""
     return (word >> SMALL_BITS) * bound >> 32 - SMALL_BITS
 
 
-def under_any(bound: Value, word: Value) -> Value:
-    """As `under_small`, for bounds up to 2**15."""
+def below_any(bound: Value, word: Value) -> Value:
+    """Like `below_small`, for bounds up to 2**15."""
     wide = lanes(bound, WORD)
     word = where(wide <= 2**SMALL_BITS, word & -(2**SMALL_BITS), word)
-    return (word >> 16) * wide + ((word & 0xFFFF) * wide >> 16) >> 16  # a product's top half
+    # The top half of a 64-bit product.
+    return (word >> 16) * wide + ((word & 0xFFFF) * wide >> 16) >> 16

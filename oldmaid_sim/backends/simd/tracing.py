@@ -1,19 +1,22 @@
-"""Kernels that are written down by running them once, on stand-ins for their arguments.
+"""Builds a kernel by tracing: its Python function runs once, and each operation emits LLVM code.
 
-That skips numba's type inference, which is most of its compile time, and lets a kernel use any
-Python. So `for` and `if` happen while tracing, and leave straight code: `loop` and `when` are
-the ones that happen while the kernel runs. What a `loop` or a `when` changes must be a
-`Variable` or be in `Memory`; a plain name would start each round with its first value.
+The function's arguments are placeholders (`Value` and `Memory`) and not real numbers. Tracing skips
+numba's type inference, which is most of its compile time, and lets a kernel use any Python.
+
+Python's own `for` and `if` run during tracing, so they are unrolled. For a loop or a branch that
+runs in the compiled kernel, use `loop` and `when`. Anything that these change must be a `Variable`
+or be in `Memory`, because a plain name would start every iteration with its first value.
 """
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager
+from math import prod
 from typing import Any
 
 from llvmlite import ir
 from numba import types
 
-from oldmaid_sim.backends.simd.jit import array_parts, intrinsic, kernel, pointer_to, stack_room
+from oldmaid_sim.backends.simd.jit import array_parts, intrinsic, kernel, pointer_to, stack_space
 from oldmaid_sim.backends.simd.values import (
     BIT,
     BUILDER,
@@ -28,9 +31,10 @@ from oldmaid_sim.backends.simd.values import (
 
 
 def traced(function: Callable[..., None]) -> Any:
-    """A kernel of arrays, integers, booleans, None and tuples of those.
+    """Make a kernel whose arguments are arrays, integers, booleans, None and tuples of those.
 
-    It is traced and compiled anew for other types, lengths of tuples or places of None.
+    It is traced and compiled again when the types differ. The length of a tuple is part of its
+    type, and so is whether an item is None.
     """
 
     @intrinsic
@@ -38,7 +42,7 @@ def traced(function: Callable[..., None]) -> Any:
         def lower(context: Any, builder: Any, signature: Any, values: Any) -> None:
             token = BUILDER.set(builder)
             try:
-                function(*_stand_in(context, builder, arguments, values[0]))
+                function(*_placeholder(context, builder, arguments, values[0]))
             finally:
                 BUILDER.reset(token)
 
@@ -52,12 +56,13 @@ def traced(function: Callable[..., None]) -> Any:
     return kernel(entry)
 
 
-def _stand_in(context: Any, builder: Any, kind: Any, value: Any) -> Any:
+def _placeholder(context: Any, builder: Any, kind: Any, value: Any) -> Any:
+    """The object that stands for one of a kernel's arguments during tracing."""
     if isinstance(kind, types.NoneType):
         return None
     if isinstance(kind, types.BaseTuple):
         items = [
-            _stand_in(context, builder, part, builder.extract_value(value, index))
+            _placeholder(context, builder, part, builder.extract_value(value, index))
             for index, part in enumerate(kind)
         ]
         return kind.instance_class(*items) if hasattr(kind, "fields") else tuple(items)
@@ -70,10 +75,10 @@ def _stand_in(context: Any, builder: Any, kind: Any, value: Any) -> Any:
 
 
 class Variable:
-    """A value that a `loop` or a `when` may change. It keeps the type of its first."""
+    """A value that a `loop` or a `when` may change. It keeps the type of its first value."""
 
     def __init__(self, first: Value) -> None:
-        self._cell = stack_room(BUILDER.get(), first.ir.type)
+        self._cell = stack_space(BUILDER.get(), first.ir.type)
         self._first = self.value = first
 
     @property
@@ -86,22 +91,20 @@ class Variable:
 
 
 def scratch(*shape: int, element: Any = BYTE) -> Memory:
-    """Room on the stack for an array of vectors."""
-    builder, vectors = BUILDER.get(), 1
-    for size in shape:
-        vectors *= size
-    room = stack_room(builder, ir.VectorType(element, WIDTH), vectors)
-    return Memory(pointer_to(element, builder, room), element, [*shape, WIDTH])
+    """An uninitialised array of vectors on the stack."""
+    builder = BUILDER.get()
+    space = stack_space(builder, ir.VectorType(element, WIDTH), prod(shape))
+    return Memory(pointer_to(element, builder, space), element, [*shape, WIDTH])
 
 
 def when(condition: Value) -> AbstractContextManager[Any]:
-    """`if`, for a `with` statement."""
+    """An `if` in the compiled kernel, written as ``with when(condition):``."""
     block: AbstractContextManager[Any] = BUILDER.get().if_then(condition.ir)
     return block
 
 
 def loop_while(condition: Callable[[], Value]) -> Iterator[None]:
-    """`while`, for a `for` statement."""
+    """A `while` in the compiled kernel, written as ``for _ in loop_while(condition):``."""
     builder = BUILDER.get()
     test, body, end = (builder.append_basic_block() for _ in range(3))
     builder.branch(test)
@@ -119,7 +122,7 @@ def loop_while(condition: Callable[[], Value]) -> Iterator[None]:
 
 
 def loop(*bounds: Number, as_long_as: Callable[[], Value] | None = None) -> Iterator[Value]:
-    """`range`, with a stop or a start and a stop."""
+    """A loop over `range(*bounds)` in the compiled kernel, which `as_long_as` can end early."""
     start, stop = (0, *bounds)[-2:]
     index = Variable(scalar(start))
 
@@ -133,7 +136,7 @@ def loop(*bounds: Number, as_long_as: Callable[[], Value] | None = None) -> Iter
 
 @intrinsic
 def is_halted(typing: Any, flag: Any) -> Any:
-    """Whether `Halt.flag` is set."""
+    """Whether `Halt.flag` is set, for a kernel that numba compiles without tracing."""
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         data, _, _ = array_parts(context, builder, flag, values[0])
@@ -143,7 +146,7 @@ def is_halted(typing: Any, flag: Any) -> Any:
 
 
 def may_go_on(flag: Memory) -> Value:
-    """The opposite, for a traced kernel."""
+    """Whether `Halt.flag` is clear, for a traced kernel."""
     return ~Value(_is_set(BUILDER.get(), flag.data))
 
 

@@ -1,8 +1,8 @@
-"""The numbers and arrays of a traced kernel. Using one writes an instruction of the kernel.
+"""The numbers and arrays of a traced kernel. Each operation on them emits an LLVM instruction.
 
-A `Value` is one integer, or a vector with a lane a game. Operators work lane by lane and wrap on
-overflow, in the type of the operand that is a vector, or else of the left one. Comparisons are
-signed and give a mask. LLVM lowers all this to the processor at hand.
+A `Value` is one integer, or a vector with a lane for each game. Operators work lane by lane and
+wrap on overflow. They use the type of the operand that is a vector, or else of the left one.
+Comparisons are signed and give a mask. LLVM translates all this for the processor in use.
 """
 
 from collections.abc import Callable, Sequence
@@ -17,9 +17,9 @@ from oldmaid_sim.backends.simd.jit import has_feature, pointer_to
 BIT, BYTE, WORD, LONG = map(ir.IntType, (1, 8, 32, 64))
 DOUBLE = ir.DoubleType()
 
-BUILDER: ContextVar[Any] = ContextVar("builder")  # of the kernel that is being traced
+BUILDER: ContextVar[Any] = ContextVar("builder")  # LLVM's builder for the kernel being traced
 
-# The lanes of a vector: the bytes of a register.
+# The number of lanes in a vector, which is the number of bytes in the processor's widest register.
 WIDTH = 64 if has_feature("avx512bw") else 32 if has_feature("avx2") else 16
 
 
@@ -48,7 +48,7 @@ class Value:
         self.element = value.type.element if self.is_vector else value.type
 
     def to(self, element: Any) -> "Value":
-        """In another type, without a sign."""
+        """Convert to another element type, treating the value as unsigned."""
         if element == self.element:
             return self
         if element == DOUBLE:
@@ -86,7 +86,7 @@ def scalar(value: Number, element: Any = LONG) -> Value:
 
 
 def lanes(value: Number, element: Any = BYTE) -> Value:
-    """A vector of a type. A single number goes into every lane."""
+    """Convert to a vector with this element type. A single number is copied into every lane."""
     value = scalar(value, element)
     if value.is_vector:
         return value
@@ -97,16 +97,16 @@ def lanes(value: Number, element: Any = BYTE) -> Value:
 
 
 def in_common(*numbers: Number) -> list[Value]:
-    """All in the type of the first that is a vector, or else of the first that is a `Value`."""
+    """Convert numbers to one type: that of the first vector, or else of the first `Value`."""
     values = [each for each in numbers if isinstance(each, Value)] or [scalar(0)]
     model = next((each for each in values if each.is_vector), values[0])
     return [(lanes if model.is_vector else scalar)(each, model.element) for each in numbers]
 
 
 class Memory:
-    """A C-contiguous array, unchecked.
+    """A C-contiguous array, without bounds checks.
 
-    With an index for every axis it gives one number, widened to 64 bits. With one fewer it
+    With an index for every axis it gives one number, widened to 64 bits. With one index fewer it
     gives a vector, and the last axis must be `WIDTH` long. With fewer still it gives a view.
     """
 
@@ -130,12 +130,12 @@ class Memory:
         BUILDER.get().store((lanes if rest else scalar)(value, self.element).ir, pointer, align=1)
 
     def as_rows(self) -> "Memory":
-        """With all axes between the first and the last as one."""
+        """A view in which all axes between the first and the last are merged into one."""
         shape = [self.shape[0], prod(self.shape[1:-1]), WIDTH]
         return Memory(self.data, self.element, shape, signed=self.signed)
 
     def _locate(self, index: Any) -> tuple[Any, Sequence[Number]]:
-        """Where an index points, and the axes that it leaves."""
+        """The address that an index points to, and the sizes of the remaining axes."""
         index = index if isinstance(index, tuple) else (index,)
         rest = self.shape[len(index) :]
         offset = scalar(index[0])

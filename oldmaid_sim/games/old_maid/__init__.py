@@ -1,1 +1,1 @@
-"""Old Maid: its rules, openings, engines, solver and words. `family` ties them together."""
+"""Old Maid's rules, engines, solver and wording. `family` ties them together."""

@@ -50,7 +50,7 @@ def evening_round(game: OldMaid, dealer: int) -> OldMaid:
 
 
 def _check_seats_unnamed(game: OldMaid) -> None:
-    """Refuse a ready-made rule that names seats. A user's field can only be suspected of it."""
+    """Refuse a ready-made rule that names seats, and warn if a user's rule might name some."""
     suspects = []
     for rule in rules_of(game):
         for name, value in rule._fields.items():
@@ -79,6 +79,7 @@ SCABBY_QUEEN_DECK = Deck.standard(remove="QC", odd="QS")
 
 
 def _seconds_on_numpy(game: OldMaid) -> float:
+    """A rough estimate of one game's time on numpy. The other engines' estimates scale it."""
     groups = len(group_sizes(game))
     opening: float = 3 * len(game.deck)
     if game.hands is not None:

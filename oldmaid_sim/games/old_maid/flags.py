@@ -12,8 +12,8 @@ from oldmaid_sim.core.flags import (
     Flag,
     OptionValues,
     as_typed,
-    by_seat,
     or_none,
+    split_by_seat,
     split_outside_brackets,
     yes_or_no,
 )
@@ -35,7 +35,7 @@ SPELLINGS = ", ".join(
 def read_rules(name: str, text: str) -> list[HouseRule]:
     rules: list[str] = []
     for part in split_outside_brackets(_unbracketed(text), "+,"):
-        if rules and re.match(r"[-.\d]", part):  # a further number of the last rule's
+        if rules and re.match(r"[-.\d]", part):  # This is one more number for the previous rule.
             rules[-1] += f",{part}"
         else:
             rules.append(part)
@@ -74,7 +74,7 @@ def _value(name: str, annotation: str, text: str) -> object:
     read = real if "float" in annotation else whole
     if "tuple" not in annotation:
         return read(name, text)
-    return [read(name, each) for each in by_seat(name, _unbracketed(text))]
+    return [read(name, each) for each in split_by_seat(name, _unbracketed(text))]
 
 
 def _letters(text: str) -> str:
@@ -82,7 +82,7 @@ def _letters(text: str) -> str:
 
 
 def _unbracketed(text: str) -> str:
-    """Without the brackets of a Python list or tuple, or its last comma."""
+    """Remove the brackets and any final comma from a Python list or tuple."""
     listed = re.fullmatch(r"\s*[(\[](.*?),?\s*[)\]]\s*", text)
     return listed[1] if listed else text
 
@@ -114,12 +114,12 @@ def _deck(name: str, text: str) -> Deck:
 
 
 def _label(text: str) -> str:
-    """Labels that look the same must match, however their spaces and accents were typed."""
+    """Normalise spaces and accents, so that labels which look the same also match."""
     return unicodedata.normalize("NFC", " ".join(text.split()))
 
 
 def _skills(name: str, text: str) -> list[float]:
-    return [real(f"each value of {name}", part) for part in by_seat(name, text)]
+    return [real(f"each value of {name}", part) for part in split_by_seat(name, text)]
 
 
 def _cards(name: str, text: str) -> list[str]:
@@ -165,7 +165,7 @@ FLAGS = {
 
 
 def settle(game: OldMaid, grid: OptionValues) -> OptionValues:
-    """Build the flags that change the deck into it, and let the hands set the table's size."""
+    """Apply flags such as --remove to the deck, and take the number of players from --hands."""
     edits = {name: grid[name][0] for name in FLAGS if name in grid and FLAGS[name].part_of}
     settled = {option: values for option, values in grid.items() if option not in edits}
     if edits:

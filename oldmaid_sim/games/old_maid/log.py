@@ -1,4 +1,4 @@
-"""What engines note down beyond a game's outcome, and the tables that are made from it."""
+"""What Old Maid's engines record for `records` and `moves`, and the columns made from it."""
 
 from typing import NamedTuple
 
@@ -12,17 +12,20 @@ from oldmaid_sim.games.old_maid.rules import OldMaid
 
 
 class Log(NamedTuple):
-    """Arrays, so that compiled code can write to them. The last axis runs over games or draws."""
+    """Details of some games, kept in arrays so that compiled code can write them.
 
-    # A row a seat:
+    The last axis of each array runs over games or over draws.
+    """
+
+    # With a row for each seat:
     hand: Array  # cards after the opening discard
     holds_odd: Array
     place: Array  # 0 until the seat is out
     out_at: Array
-    purgatory: Array
+    purgatory: Array  # the draws on which it held one card and took one that did not match
     pairs: Array
-    # An entry a game:
-    odd_moves: Array
+    # With an entry for each game:
+    odd_moves: Array  # the draws of a card from an odd group
     seats_out: Array
     # For `moves`, and otherwise empty. A game's draws start at its `first_move`.
     first_move: Array
@@ -36,7 +39,7 @@ class Log(NamedTuple):
 
 
 def blank_log(players: int, games: int, lengths: Array | None = None) -> Log:
-    """With the games' lengths, it has room for their moves too."""
+    """An empty log. If the games' lengths are given, it can hold their moves too."""
     lengths = np.zeros(0, np.int64) if lengths is None else lengths.astype(np.int64)
     draws = int(lengths.sum())
     return Log(

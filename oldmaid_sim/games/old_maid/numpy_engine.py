@@ -1,8 +1,11 @@
-"""Old Maid on numpy.
+"""Old Maid's numpy engine.
 
-The seat whose turn it is travels round a ring that holds the other seats. At each slot it
-draws with the seat there, if that is still in, and the two change places. So every game is at
-the same slot at the same time, whichever seats are out, and no game needs its own index.
+The seat whose turn it is travels round a ring of slots that hold the other seats. At each slot it
+makes a draw with the seat there, if that seat is still in, and the two change places. So all games
+are at the same slot at the same time, whichever seats are out, and no array needs a different index
+for each game.
+
+The module has three parts: writing the log, opening the games, and playing them.
 """
 
 from collections.abc import Sequence
@@ -14,7 +17,7 @@ import numpy as np
 from oldmaid_sim._util.arrays import Array
 from oldmaid_sim.backends.numpy import (
     WORD_BITS,
-    Games,
+    GameArrays,
     cards_held,
     choose_row,
     deal_cards,
@@ -65,11 +68,12 @@ def picks_odd_card(
 _ONE = np.int32(1)  # np.add.at is slow if it has to convert
 
 
-def note_discard(log: Log, fresh: Array, hands: Array, before: list[int], length: int) -> None:
-    """The opening discard has left these `hands`, which had the sizes `before`."""
+def note_discard(log: Log, new_rows: Array, hands: Array, before: list[int], length: int) -> None:
+    """Record the `hands` after the opening discard. `before` has their sizes before it."""
     odd_groups = np.bitwise_xor.reduce(hands, axis=0)  # every other group cancels
     sizes = cards_held(hands)
-    rows = slice(int(fresh[0]), int(fresh[-1]) + 1) if len(fresh) else slice(0)  # they are in order
+    # New games have consecutive rows.
+    rows = slice(int(new_rows[0]), int(new_rows[-1]) + 1) if len(new_rows) else slice(0)
     log.hand[:, rows] = sizes
     log.holds_odd[:, rows] = holds_cards(hands & odd_groups)
     log.pairs[:, rows] = (np.array(before, np.uint16)[:, None] - sizes) >> 1
@@ -80,7 +84,7 @@ def note_discard(log: Log, fresh: Array, hands: Array, before: list[int], length
 
 
 def note_going_out(log: Log, rows: Array, seats: Array, length: int | Array) -> None:
-    """In each of some games, a seat goes out."""
+    """Record that one seat goes out in each of some games."""
     rows = rows.astype(np.intp)
     place, cells = log.seats_out.take(rows) + 1, _cells(log, seats, rows)
     log.seats_out[rows] = log.place.ravel()[cells] = place
@@ -96,13 +100,14 @@ def note_draw(
     hands: tuple[Array, Array],
     seats: tuple[Array, Array],
 ) -> None:
-    """`hands` and `seats` are the giver's and then the taker's, after the draw of a `card`.
+    """Record the draw of `card`, which is an empty mask in a game where nobody drew.
 
-    A game in which nobody drew has an empty mask as its card. The caller counts `odd_moves`.
+    `hands` and `seats` are the giver's and then the taker's, after the draw. The caller counts
+    `odd_moves`.
     """
     drawing, kept = holds_cards(card), holds_cards(hands[1] & card)
-    stuck = kept & (cards_held(hands[1]) == 2)
-    for counts, marked in ((log.purgatory, stuck), (log.pairs, drawing > kept)):
+    in_purgatory = kept & (cards_held(hands[1]) == 2)
+    for counts, marked in ((log.purgatory, in_purgatory), (log.pairs, drawing > kept)):
         lanes = np.flatnonzero(marked)
         np.add.at(counts.ravel(), _cells(log, seats[1].take(lanes), rows.take(lanes)), _ONE)
     for hand, seat in zip(hands, seats, strict=True):
@@ -122,7 +127,7 @@ def note_draw(
 
 
 def _cells(log: Log, seats: Array, rows: Array) -> Array:
-    """Places in a flattened array by seat, which numpy finds far sooner than by two indexes."""
+    """Indexes into a flattened (seats, games) array, which numpy uses faster than two indexes."""
     cells: Array = seats * np.intp(len(log.seats_out)) + rows
     return cells
 
@@ -146,7 +151,8 @@ def hands_after_late_discard(
     group_of = card_groups(game)
     groups, skill = np.array(group_of), skills(game)
     cards, on_offer = zip(*deal_order(game), strict=True)
-    owner = np.empty((len(cards), len(row)), np.uint8)  # of a hidden card, one past the last seat
+    # A hidden card's owner is one past the last seat.
+    owner = np.empty((len(cards), len(row)), np.uint8)
     for dealt, taken in zip(cards, deal_cards(on_offer, sizes, start, step), strict=True):
         owner[dealt] = len(taken) - taken.sum(axis=0, dtype=np.uint8)
     in_odd_group = (np.bincount(groups) % 2 == 1)[groups, None]
@@ -184,7 +190,7 @@ def _note_early_draw(
     groups: Array,
     sizes: list[int],
 ) -> None:
-    """`owner` and `sizes` are from before the draw."""
+    """Record a draw before a late discard. `owner` and `sizes` are from before the draw."""
     group = groups[card]
     matching = groups[:, None] == group
     odd = (matching & (owner < len(sizes))).sum(axis=0) % 2 == 1
@@ -198,16 +204,19 @@ def _note_early_draw(
             log.sizes[seat, at] = size + (seat == taker) - (seat == giver)
 
 
-class Opening(NamedTuple):
-    hands: Array  # (seats, words, games), with a bit a group
-    # Of the seats with no cards, or NO_SEAT. The last matters only if nobody has any.
+class OpenedGames(NamedTuple):
+    """Some games just after the opening discard."""
+
+    hands: Array  # (seats, words, games), with a bit for each group
+    # The first and last seats that the discard put out, or NO_SEAT. The last matters only if nobody
+    # has any cards.
     first_out: Array
     last_out: Array
 
 
 def open_games(
     game: OldMaid, rows: Array, start: Array, step: Array, halt: Halt, log: Log | None
-) -> Opening:
+) -> OpenedGames:
     length = len(draws_before_discard(game)[0])
     if length:
         hands = hands_after_late_discard(game, rows, start, step, halt, log)
@@ -230,12 +239,14 @@ def open_games(
         (last_out if place else first_out)[lanes] = seat
         if log is not None:
             note_going_out(log, rows[lanes], seat, length)
-    return Opening(hands, first_out, last_out)
+    return OpenedGames(hands, first_out, last_out)
 
 
 def _fill_in(position: Position, start: Array, step: Array, halt: Halt) -> Array:
+    """The hands of a position, with its unseen cards drawn at random."""
     groups = np.arange(len(position.unnamed))
-    masks = np.zeros((groups[-1] // WORD_BITS + 1, len(groups)), np.uint16)  # a column a group
+    # A column for each group.
+    masks = np.zeros((groups[-1] // WORD_BITS + 1, len(groups)), np.uint16)
     masks[groups // WORD_BITS, groups] = 1 << groups % WORD_BITS
     known = [masks[:, list(held)].sum(axis=1, dtype=np.uint16) for held in position.held]
     hands = np.repeat(np.array(known)[:, :, None], len(start), axis=2)
@@ -251,26 +262,26 @@ TURN = 0  # the slot of the seat whose turn it is; the others are the ring
 
 
 @dataclass
-class GameStates(Games):
+class GameStates(GameArrays):
     hands: Array  # (slots, words, games)
     seats: Array  # (slots, games): whose hand is in each slot
     counter: Array  # the stream, at the next draw's position
     step: Array
     length: Array
     first_out: Array
-    last_taker: Array  # kept up only if there is no odd card, when it is the loser
-    odd_moves: Array  # kept up only for a log
+    last_taker: Array  # kept only if there is no odd card, since the last taker then loses
+    odd_moves: Array  # kept only for a log
 
 
 def play(
     game: OldMaid, key: RunKey, numbers: range, halt: Halt, log: Log | None = None
 ) -> Outcomes:
     outcomes = blank_outcomes(game, len(numbers))
-    play_in_pool(OldMaidBatches(game, outcomes, halt, log), key, numbers, halt)
+    play_in_pool(OldMaidPoolEngine(game, outcomes, halt, log), key, numbers, halt)
     return outcomes
 
 
-class OldMaidBatches:
+class OldMaidPoolEngine:
     def __init__(self, game: OldMaid, outcomes: Outcomes, halt: Halt, log: Log | None) -> None:
         self.game = game
         self.outcomes = outcomes
@@ -288,7 +299,7 @@ class OldMaidBatches:
         length = len(self.early_draws)
         seats = np.roll(np.arange(self.game.players, dtype=np.uint8), -self.opener)
         not_kept = np.empty((0, len(row)), np.uint8)
-        tables = GameStates(
+        states = GameStates(
             row,
             hands[seats],
             np.repeat(seats[:, None], len(row), axis=1),
@@ -300,8 +311,8 @@ class OldMaidBatches:
             not_kept if self.log is None else np.zeros(len(row), np.uint32),
         )
         if self.game.if_out == "previous":
-            _hand_turn_back(tables, self.game.players - 1)
-        return tables
+            _hand_turn_back(states, self.game.players - 1)
+        return states
 
     def play_round(self, games: GameStates) -> Array:
         draws = np.zeros(len(games), np.uint8)
@@ -314,6 +325,7 @@ class OldMaidBatches:
         return over
 
     def _visit(self, games: GameStates, slot: int, draws: Array) -> None:
+        """Make the draw between the seat whose turn it is and the one in a slot, and swap them."""
         giver, taker = (TURN, slot) if self.game.order == "offer" else (slot, TURN)
         hands, seats = games.hands, games.seats
         neighbour_in = holds_cards(hands[slot])
@@ -379,7 +391,7 @@ class OldMaidBatches:
 
 
 def _swap_where(condition: Array, slots: Array, slot: int) -> None:
-    # Arithmetic, since np.where is many times slower on an unpredictable condition.
+    # This uses XOR because np.where is many times slower on an unpredictable condition.
     difference = slots[TURN] ^ slots[slot]
     difference *= condition
     slots[TURN] ^= difference

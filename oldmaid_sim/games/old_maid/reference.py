@@ -1,4 +1,7 @@
-"""One game of Old Maid, played as the rules say."""
+"""Old Maid's reference engine: the rules in plain Python, one game at a time.
+
+It defines what the other engines must do, and it plays the games that `replay` shows.
+"""
 
 from bisect import insort
 from collections import Counter
@@ -63,12 +66,12 @@ class OldMaidReference(ReferenceGame):
         self._note_moment()
 
     def _fill_in(self, position: Position) -> list[list[int]]:
-        """The hands, and last any hidden card."""
+        """Draw a position's unseen cards. Return the hands, followed by any hidden card."""
         plan = plan_for(position)
         seats = np.repeat(plan.seats, plan.cards)
         groups = np.empty(len(seats), np.int16)
-        room = np.empty((2, len(plan.left)), np.int16)
-        place_unseen(plan, self.stream.start, self.stream.step, room, groups)
+        scratch = np.empty((2, len(plan.left)), np.int16)
+        place_unseen(plan, self.stream.start, self.stream.step, scratch, groups)
         piles, unnamed = [*map(list, position.named), []], list(map(list, position.unnamed))
         for number, (seat, group) in enumerate(zip(seats, groups, strict=True)):
             piles[seat].append(unnamed[group].pop(self.stream.below(len(unnamed[group]), number)))
@@ -161,50 +164,50 @@ def play(
 ) -> Outcomes:
     outcomes = blank_outcomes(game, len(numbers))
     for row, index in enumerate(numbers):
-        table = OldMaidReference(game, Stream(key, index), keep_moves=log is not None)
-        table.play(halt)
-        outcomes["first_out"][row], *_, outcomes["seat"][row] = table.finishing_order
-        outcomes["length"][row] = table.length
+        played = OldMaidReference(game, Stream(key, index), keep_moves=log is not None)
+        played.play(halt)
+        outcomes["first_out"][row], *_, outcomes["seat"][row] = played.finishing_order
+        outcomes["length"][row] = played.length
         if log is not None:
-            _note_game(log, row, table)
+            _note_game(log, row, played)
     return outcomes
 
 
-def _note_game(log: Log, row: int, table: OldMaidReference) -> None:
-    log.hand[:, row] = list(map(len, table.after_discard))
-    log.holds_odd[:, row] = [any(map(table.is_odd, hand)) for hand in table.after_discard]
-    log.purgatory[:, row], log.pairs[:, row] = table.purgatory, table.pairs
-    log.odd_moves[row] = sum(table.is_odd(draw.card) for draw in table.draws)
-    for seat, length in table.out_at.items():
+def _note_game(log: Log, row: int, played: OldMaidReference) -> None:
+    log.hand[:, row] = list(map(len, played.after_discard))
+    log.holds_odd[:, row] = [any(map(played.is_odd, hand)) for hand in played.after_discard]
+    log.purgatory[:, row], log.pairs[:, row] = played.purgatory, played.pairs
+    log.odd_moves[row] = sum(played.is_odd(draw.card) for draw in played.draws)
+    for seat, length in played.out_at.items():
         note_out(log, row, seat, length)
-    for number, (giver, taker, card, partner) in enumerate(table.draws if len(log.giver) else ()):
+    for number, (giver, taker, card, partner) in enumerate(played.draws if len(log.giver) else ()):
         at = log.first_move[row] + number
-        log.giver[at], log.taker[at], log.group[at] = giver, taker, table.group_of[card]
-        log.odd[at], log.paired[at] = table.is_odd(card), partner is not None
-        log.sizes[:, at] = list(map(len, table.moments[number + 1].hands))
+        log.giver[at], log.taker[at], log.group[at] = giver, taker, played.group_of[card]
+        log.odd[at], log.paired[at] = played.is_odd(card), partner is not None
+        log.sizes[:, at] = list(map(len, played.moments[number + 1].hands))
 
 
 def transcript(game: OldMaid, key: RunKey, index: int) -> OldMaidTranscript:
-    table = OldMaidReference(game, Stream(key, index), keep_moves=True)
-    table.play(Halt())
-    names = table.names
-    assert table.discarded_at is not None
+    played = OldMaidReference(game, Stream(key, index), keep_moves=True)
+    played.play(Halt())
+    names = played.names
+    assert played.discarded_at is not None
     return OldMaidTranscript(
-        length=table.length,
-        seat=table.finishing_order[-1],
-        dealt=table.dealt,
-        final_hands=table.named(table.hands),
-        set_aside=tuple(names[card] for card in table.set_aside),
+        length=played.length,
+        seat=played.finishing_order[-1],
+        dealt=played.dealt,
+        final_hands=played.named(played.hands),
+        set_aside=tuple(names[card] for card in played.set_aside),
         moves=[
             Move(number, giver, taker, names[card], None if partner is None else names[partner])
-            for number, (giver, taker, card, partner) in enumerate(table.draws, 1)
+            for number, (giver, taker, card, partner) in enumerate(played.draws, 1)
         ],
-        standings=[tuple(map(len, moment.hands)) for moment in table.moments],
-        finishing_order=table.finishing_order,
-        moments=table.moments,
-        odd_cards=frozenset(filter(table.is_odd, range(len(names)))),
-        discarded_at=table.discarded_at,
-        after_discard=table.named(table.after_discard),
-        out_at=table.out_at,
+        standings=[tuple(map(len, moment.hands)) for moment in played.moments],
+        finishing_order=played.finishing_order,
+        moments=played.moments,
+        odd_cards=frozenset(filter(played.is_odd, range(len(names)))),
+        discarded_at=played.discarded_at,
+        after_discard=played.named(played.after_discard),
+        out_at=played.out_at,
         from_position=game.hands is not None,
     )

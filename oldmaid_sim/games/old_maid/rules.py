@@ -1,4 +1,4 @@
-"""Old Maid's options, and what follows from them."""
+"""The `OldMaid` class, which checks its options, and functions that derive facts from them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -214,7 +214,7 @@ class OldMaid(Game):
             if UNSEEN in known:
                 raise ValueError("discarded takes no '?': leave out the cards that you don't know")
             self._set("discarded", known or None)
-        plan_for(position_of(self))  # refuses a position that can't be
+        plan_for(position_of(self))  # This refuses an impossible position.
 
     def _check_deal(self) -> None:
         if self.discarded is not None:
@@ -299,7 +299,7 @@ class OldMaid(Game):
 
 
 def seats_with_cards(sizes: Sequence[int]) -> tuple[int, ...]:
-    """All the seats, if none has any."""
+    """The seats that hold cards, or all the seats if none does."""
     return tuple(seat for seat, size in enumerate(sizes) if size or not any(sizes))
 
 
@@ -323,18 +323,20 @@ def group_sizes(game: OldMaid) -> list[int]:
 
 
 def card_names(game: OldMaid) -> list[str]:
-    """Engines number the cards by group, and then in the deck's order."""
+    """The name of each card number. Engines number cards by group, then in the deck's order."""
     return [name for group in groups_of(game.deck, game.match) for name in group]
 
 
 def card_groups(game: OldMaid) -> list[int]:
+    """The group of each card number."""
     return [group for group, size in enumerate(group_sizes(game)) for _ in range(size)]
 
 
 def deal_order(game: OldMaid) -> list[tuple[int, int]]:
-    """The cards as they are dealt, each with the number of free places that it may take.
+    """The cards in the order of dealing, each with the number of free places that it may take.
 
-    The hidden place is the last. No card of an odd group may take it, so those go first.
+    See `ReferenceGame.deal`. A hidden card is the one in the last place. No card of an odd group
+    may take that place, so those cards are dealt first and are not offered it.
     """
     cards = range(len(game.deck))
     if not game.deck.hidden:
@@ -346,7 +348,7 @@ def deal_order(game: OldMaid) -> list[tuple[int, int]]:
 
 
 def sizes_at_discard(game: OldMaid) -> list[int]:
-    """Each seat's cards just before the opening discard."""
+    """The number of cards that each seat holds just before the opening discard."""
     sizes = hand_sizes(game)
     for giver, taker in draws_before_discard(game)[0]:
         sizes[giver] -= 1

@@ -11,12 +11,12 @@ from oldmaid_sim.core.wording import Phrases, option_label, seat_in_words, seats
 from oldmaid_sim.games.old_maid.house_rules import ready_made
 from oldmaid_sim.games.old_maid.house_rules.option import is_ready_made
 from oldmaid_sim.games.old_maid.house_rules.rule import HouseRule
-from oldmaid_sim.games.old_maid.positions.parsing import UNSEEN, Hand
+from oldmaid_sim.games.old_maid.positions.parsing import UNSEEN, TypedHand
 from oldmaid_sim.games.old_maid.rules import OldMaid, group_sizes, overridden, rules_of, skills
 
 
 def sentences(game: OldMaid) -> Iterator[str]:
-    """What a house rule overrides is left to that rule's own sentence."""
+    """Describe the rules. A step that a house rule overrides is left to that rule's sentence."""
     yield f"{game.players} players play Old Maid with {_deck(game.deck)}."
     yield from _matching(game)
     if "deal" not in overridden(game):
@@ -79,7 +79,7 @@ def _position(game: OldMaid) -> Iterator[str]:
         yield "Every arrangement of the unseen cards that gives no hand a pair is equally likely."
 
 
-def _hand(hand: Hand) -> str:
+def _hand(hand: TypedHand) -> str:
     unseen = hand if isinstance(hand, int) else hand.count(UNSEEN)
     cards = [] if isinstance(hand, int) else [card for card in hand if card != UNSEEN]
     cards += [counted(unseen, "unseen card")] if unseen else []
@@ -161,7 +161,7 @@ def _ending(game: OldMaid) -> Iterator[str]:
         yield "The player left with the last card loses."
 
 
-_MOST_NAMED = 8  # cards; more are only counted
+_MOST_NAMED = 8  # A phrase gives only the number of cards if there are more than this.
 
 
 def _skills(verb: str, skills: Sequence[float]) -> str:

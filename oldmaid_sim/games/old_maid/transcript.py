@@ -1,4 +1,4 @@
-"""One game of Old Maid in words."""
+"""The record of one game of Old Maid, and its printed form."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -9,7 +9,7 @@ from oldmaid_sim.core.transcript import Hands, Transcript, hand_lines
 
 
 class Moment(NamedTuple):
-    """The table between two draws. Cards are numbered by group, then in the deck's order."""
+    """The state between two draws. Cards are numbered by group, then in the deck's order."""
 
     hands: tuple[tuple[int, ...], ...]
     turn: int  # before `if_out` has moved it off an empty seat

@@ -6,13 +6,19 @@ from oldmaid_sim._util.arrays import Array
 from oldmaid_sim._util.typed_numbers import whole
 from oldmaid_sim.backends.simd import NumbaEngine
 from oldmaid_sim.core.family import Columns, Engine, Family, Play
-from oldmaid_sim.core.flags import Flag, by_seat
+from oldmaid_sim.core.flags import Flag, split_by_seat
 from oldmaid_sim.core.game import traits_of
 from oldmaid_sim.core.stream import RunKey
 from oldmaid_sim.core.transcript import Transcript
 from oldmaid_sim.games.passing import numpy_engine, reference
 from oldmaid_sim.games.passing.log import blank_log, move_columns
-from oldmaid_sim.games.passing.rules import MyShipSails, Ochse, PassingGame, seat_strategies
+from oldmaid_sim.games.passing.rules import (
+    MyShipSails,
+    Ochse,
+    PassingGame,
+    seat_strategies,
+    setup_of,
+)
 from oldmaid_sim.games.passing.strategies import Patient
 from oldmaid_sim.games.passing.text import PassingPhrases, sentences
 
@@ -25,7 +31,7 @@ def _one_strategy(name: str, text: str) -> str | Patient:
 
 
 def _strategy(name: str, text: str) -> object:
-    strategies = [_one_strategy(name, part) for part in by_seat(name, text)]
+    strategies = [_one_strategy(name, part) for part in split_by_seat(name, text)]
     return strategies if len(strategies) > 1 else strategies[0]
 
 
@@ -42,7 +48,8 @@ _OPTIONS = frozenset({"players", "strategy", "tie", "max_passes"})
 
 
 def _seconds_on_numpy(game: PassingGame) -> float:
-    choices = game.max_passes * game._givers
+    """A rough estimate of one game's time on numpy. The other engines' estimates scale it."""
+    choices = game.max_passes * setup_of(game).givers
     ends_soon = "patient" in seat_strategies(game)
     return 40e-9 * (min(choices, 15 * game.players) if ends_soon else choices)
 
@@ -87,4 +94,4 @@ class PassingFamily(Family, games=[MyShipSails, Ochse]):
         return move_columns(game, log)
 
     def moves_a_step(self, game: PassingGame) -> int:
-        return game._givers
+        return setup_of(game).givers

@@ -1,6 +1,7 @@
-"""My Ship Sails and Ochse for arrays of games.
+"""The passing games' numpy engine.
 
-A numpy call costs as much as thousands of games, so seats that do the same step share the call.
+The overhead of one numpy call equals its work on thousands of games, so neighbouring seats that
+choose their cards in the same way share each call.
 """
 
 from dataclasses import dataclass
@@ -10,11 +11,11 @@ from typing import NamedTuple
 import numpy as np
 
 from oldmaid_sim._util.arrays import Array
-from oldmaid_sim.backends.numpy import Games, choose_row, moved, play_in_pool, small_below
+from oldmaid_sim.backends.numpy import GameArrays, choose_row, moved, play_in_pool, small_below
 from oldmaid_sim.core.stream import RunKey
 from oldmaid_sim.core.tally import NO_SEAT, Halt, Outcomes, blank_outcomes
-from oldmaid_sim.games.passing.log import Log
-from oldmaid_sim.games.passing.packed_hands import LazyTurn, Packing, Source
+from oldmaid_sim.games.passing.log import PassLog
+from oldmaid_sim.games.passing.packed_hands import LazyTurn, Packing, TurnSource
 from oldmaid_sim.games.passing.rules import (
     FIRST_TARGET,
     NEW_TARGET,
@@ -23,6 +24,7 @@ from oldmaid_sim.games.passing.rules import (
     Ochse,
     PassingGame,
     seat_strategies,
+    setup_of,
 )
 from oldmaid_sim.games.passing.strategies import (
     WORDS_A_TURN,
@@ -34,8 +36,8 @@ from oldmaid_sim.games.passing.strategies import (
 
 
 @dataclass
-class GameStates(Games):
-    hands: Array  # (seats, games), as in `packed_hands`
+class GameStates(GameArrays):
+    hands: Array  # (seats, games), in the form of `packed_hands`
     suit_lengths: Array  # (suits, seats, games): keeping count is quicker than counting bits
     target: Array  # (seats, games)
     misses: Array  # (seats, games): cards in a row that were not of the target suit
@@ -48,29 +50,30 @@ class GameStates(Games):
     playing: Array
 
 
-class Pass(NamedTuple):
-    """Who takes part in one pass. A row is a giver's place among the givers."""
+class PassPlan(NamedTuple):
+    """Who takes part in one pass. A row is a giver's index among that pass's givers."""
 
     givers: slice
-    runs: list[tuple[slice, slice]]  # the rows, and the seats, of neighbours that choose alike
+    runs: list[tuple[slice, slice]]  # the rows and seats of neighbours that choose alike
     routes: list[tuple[slice, slice]]  # rows, and the seats that take their cards
 
 
 def play(
-    game: PassingGame, key: RunKey, numbers: range, halt: Halt, log: Log | None = None
+    game: PassingGame, key: RunKey, numbers: range, halt: Halt, log: PassLog | None = None
 ) -> Outcomes:
     outcomes = blank_outcomes(game, len(numbers))
-    play_in_pool(PassingBatches(game, outcomes, log), key, numbers, halt)
+    play_in_pool(PassingPoolEngine(game, outcomes, log), key, numbers, halt)
     return outcomes
 
 
-class PassingBatches:
-    def __init__(self, game: PassingGame, outcomes: Outcomes, log: Log | None) -> None:
+class PassingPoolEngine:
+    def __init__(self, game: PassingGame, outcomes: Outcomes, log: PassLog | None) -> None:
         self.game = game
         self.outcomes = outcomes
         self.log = log
-        self.pool_size = 2**16 if game._givers == 1 else 2**15  # so that a step fits the cache
-        self.packing = Packing(len(game._ranks))
+        self.setup = setup_of(game)
+        self.pool_size = 2**16 if self.setup.givers == 1 else 2**15  # to fit the processor's cache
+        self.packing = Packing(len(self.setup.ranks))
         self.suits = self.packing.suits[:, None]
         self.strategies = seat_strategies(game)
         patience = [patience_of(each) or 0 for each in self.strategies]
@@ -84,7 +87,7 @@ class PassingBatches:
         else:
             self.passes = [self._plan(range(game.players))]
 
-    def _plan(self, givers: range) -> Pass:
+    def _plan(self, givers: range) -> PassPlan:
         def method(seat: int) -> object:
             if seat in self.own_seats:
                 return seat
@@ -99,12 +102,12 @@ class PassingBatches:
         routes = [(slice(onward), slice(first + 1, first + 1 + onward))] if onward else []
         if onward < len(givers):
             routes.append((slice(onward, None), slice(1)))
-        return Pass(slice(first, past), runs, routes)
+        return PassPlan(slice(first, past), runs, routes)
 
     def deal(self, row: Array, start: Array, step: Array) -> GameStates:
         players = self.game.players
         seats = np.arange(players)[:, None]
-        hands = self.packing.deal([self.game._hand_size] * players, start, step)
+        hands = self.packing.deal([self.setup.hand_size] * players, start, step)
         lengths = self.packing.suit_lengths(hands)
         target = np.zeros(hands.shape, np.uint8)
         if self.has_targets:
@@ -119,14 +122,14 @@ class PassingBatches:
             np.full((players if self.own_seats else 0, len(row)), -1, np.int8),
             np.zeros((len(self.own_seats), slots, len(row)), np.int64),
             start,
-            moved(start, step, self.packing.cards + WORDS_A_TURN * seats[: self.game._givers]),
+            moved(start, step, self.packing.cards + WORDS_A_TURN * seats[: self.setup.givers]),
             step,
             np.zeros(len(row), np.uint32),
-            lengths.max(axis=(0, 1)) < self.game._hand_size,
+            lengths.max(axis=(0, 1)) < self.setup.hand_size,
         )
 
     def play_round(self, games: GameStates) -> Array:
-        pass_step = games.step * (WORDS_A_TURN * self.game._givers)
+        pass_step = games.step * (WORDS_A_TURN * self.setup.givers)
         for plan in self.passes:
             chosen = [self._choose(games, seats, games.counter[rows]) for rows, seats in plan.runs]
             cards = np.concatenate(chosen) if len(chosen) > 1 else chosen[0]
@@ -139,12 +142,12 @@ class PassingBatches:
             games.playing &= games.length < self.game.max_passes
         return ~games.playing
 
-    def _note(self, log: Log, games: GameStates, cards: Array) -> None:
+    def _note(self, log: PassLog, games: GameStates, cards: Array) -> None:
         lanes = np.flatnonzero(games.playing)
         first = log.first_move[games.row[lanes]] + games.length[lanes] * len(cards)
         log.card[first + np.arange(len(cards))[:, None]] = cards[:, lanes]
 
-    def _hand_on(self, games: GameStates, cards: Array, plan: Pass) -> None:
+    def _hand_on(self, games: GameStates, cards: Array, plan: PassPlan) -> None:
         masks, suit = self.packing.mask(cards), self.packing.suit_of(cards)
         in_suit = (suit == self.suits).view(np.uint8)
         games.hands[plan.givers] ^= masks
@@ -153,7 +156,7 @@ class PassingBatches:
             games.hands[takers] |= masks[rows]
             lengths = games.suit_lengths[:, takers]
             lengths += in_suit[:, rows]
-            games.playing &= np.maximum.reduce(lengths, (0, 1)) < self.game._hand_size
+            games.playing &= np.maximum.reduce(lengths, (0, 1)) < self.setup.hand_size
             if self.own_seats:
                 games.received[takers] = cards[rows]
             if self.has_targets:
@@ -162,7 +165,7 @@ class PassingBatches:
                 misses *= (suit[rows] != games.target[takers]).view(np.uint8)
 
     def _choose(self, games: GameStates, seats: slice, counter: Array) -> Array:
-        """The cards of some neighbours that choose by one method: shape (seats, games)."""
+        """The cards that neighbours with one way of choosing pass, of shape (seats, games)."""
         strategy, hands, packing = self.strategies[seats.start], games.hands[seats], self.packing
         if isinstance(strategy, OwnStrategy):
             return self._ask(games, seats.start, strategy, counter[0])[None]
@@ -172,7 +175,7 @@ class PassingBatches:
             return packing.lowest(hands, suit)
         if strategy == "random":
             # In Ochse, all but the first to pass have just been handed a card.
-            size = self.game._hand_size + (isinstance(self.game, Ochse) and seats.start != 1)
+            size = self.setup.hand_size + (isinstance(self.game, Ochse) and seats.start != 1)
             return packing.pick(hands, lambda _: small_below(size, counter))
         self._change_targets(games, seats, counter)
         unwanted = ~packing.suit_mask(games.target[seats])
@@ -193,6 +196,7 @@ class PassingBatches:
         return choose_row(lengths == lengths.max(axis=0), counter) * self.packing.ranks
 
     def _ask(self, games: GameStates, seat: int, strategy: OwnStrategy, counter: Array) -> Array:
+        """The card that a user's strategy passes in each game."""
         card = np.zeros(len(games), np.uint8)
         lanes = np.flatnonzero(games.playing)  # a strategy never sees a game that is over
         if not len(lanes):
@@ -210,9 +214,9 @@ class PassingBatches:
                 kept,
             )
         )
-        passes_a_turn = self.game.players // self.game._givers
+        passes_a_turn = self.game.players // self.setup.givers
         turn = LazyTurn.of(
-            Source(self.packing, hand, counter, step),
+            TurnSource(self.packing, hand, counter, step),
             received=received.astype(np.int64),
             number=(length // passes_a_turn).astype(np.int64),
             memory=memory.T,
@@ -225,7 +229,7 @@ class PassingBatches:
     def record(self, games: GameStates, lanes: Array) -> None:
         rows = games.row[lanes].astype(np.intp)
         longest = games.suit_lengths.max(axis=0).take(lanes, axis=1)
-        complete = longest == self.game._hand_size
+        complete = longest == self.setup.hand_size
         completed = complete.sum(axis=0, dtype=np.uint8)
         if isinstance(self.game, MyShipSails) and self.game.tie == "highest":
             tied = np.flatnonzero(completed > 1)

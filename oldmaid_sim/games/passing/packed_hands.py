@@ -1,7 +1,7 @@
-"""A passing game's hands as one integer each, with a bit for each card's number.
+"""Hands for the passing games' numpy engine: one integer each, with a bit for each card.
 
-Cards are bytes, and a suit goes by its lowest card. A card of 64 or more has no bit and no suit,
-so that passing it changes nothing.
+A card is its number, as a byte, and a suit is the number of its lowest card. A number of 64 or more
+has no bit and no suit, so passing it changes nothing.
 """
 
 from collections.abc import Callable, Sequence
@@ -22,6 +22,8 @@ _NTH_BIT = np.concatenate([(place < _SO_FAR).argmax(axis=0) for place in range(8
 
 
 class Packing:
+    """Operations on packed hands, for a pack with this many ranks."""
+
     def __init__(self, ranks: int) -> None:
         self.ranks, self.cards = ranks, 4 * ranks
         self.dtype = np.dtype("<u4" if self.cards <= 32 else "<u8")
@@ -54,7 +56,7 @@ class Packing:
         return suit
 
     def suit_lengths(self, hand: Array) -> Array:
-        """With a new first axis, for the suits."""
+        """Count each hand's cards of each suit, along a new first axis."""
         lengths = np.empty((4, *hand.shape), np.uint8)
         for mask, length in zip(self._suit_masks, lengths, strict=True):
             np.bitwise_count(hand & mask, out=length)
@@ -67,14 +69,15 @@ class Packing:
         return card + suit
 
     def pick(self, hand: Array, below: Callable[[Array], Array]) -> Array:
-        """The card at the place that `below` chooses, given each hand's size."""
+        """Pick a card from each hand. `below` is given the hands' sizes, and chooses its index."""
         # Multiplying by a 1 in each byte adds every byte to all the bytes above it.
         so_far = np.bitwise_count(hand.view(np.uint8))
         whole = so_far.view(self.dtype)
         whole *= self._byte_ones
         sizes = so_far[..., self.dtype.itemsize - 1 :: self.dtype.itemsize]
         place = below(sizes).astype(np.uint8)
-        wide = place.astype(self.dtype)  # used three times, since few arrays this wide fit a cache
+        # This array is reused, to stay within the processor's cache.
+        wide = place.astype(self.dtype)
         wide *= self._byte_ones
         np.less_equal(so_far, wide.view(np.uint8), out=wide.view(bool))
         wide *= 0xFF  # a mask of the bytes below the card's
@@ -87,12 +90,12 @@ class Packing:
         return card
 
     def unpacked(self, hand: Array) -> Array:
-        """A table of flags, with a row a game and a column a card."""
+        """Turn hands into an array of booleans, of shape (games, cards)."""
         flags = np.unpackbits(hand.view(np.uint8), bitorder="little").reshape(len(hand), -1)
         return np.ascontiguousarray(flags[:, : self.cards]).view(bool)
 
     def packed(self, flags: Array) -> Array:
-        """The reverse. numpy packs a row at a time slowly, so this goes by the table's layout."""
+        """The inverse of `unpacked`. It follows the memory layout, as numpy packs rows slowly."""
         games = len(flags)
         hands = np.zeros(games, self.dtype)
         if flags.flags.f_contiguous:
@@ -111,7 +114,9 @@ class Packing:
         return hands
 
 
-class Source(NamedTuple):
+class TurnSource(NamedTuple):
+    """The engine's own arrays, from which a `LazyTurn` computes its attributes."""
+
     packing: Packing
     hand: Array
     counter: Array  # each game's stream at this turn
@@ -119,16 +124,19 @@ class Source(NamedTuple):
 
 
 class LazyTurn(Turn):
-    """Its narrow tables are stored by column, where numpy is far quicker along a row."""
+    """A `Turn` that computes each array only when a strategy reads it.
 
-    _source: Source
+    Its narrow tables are stored by column, because numpy then reduces their rows much faster.
+    """
+
+    _source: TurnSource
 
     def __new__(cls, **arrays: Array) -> Turn:  # type: ignore[misc]
         # `dataclasses.replace` passes every array and no source, and `copy.copy` nothing.
         return Turn(**arrays) if arrays else object.__new__(cls)
 
     @classmethod
-    def of(cls, source: Source, received: Array, number: Array, memory: Array) -> Self:
+    def of(cls, source: TurnSource, received: Array, number: Array, memory: Array) -> Self:
         turn = object.__new__(cls)
         turn._source, turn.received, turn.number, turn.memory = source, received, number, memory
         return turn

@@ -1,4 +1,7 @@
-"""One game of My Ship Sails or Ochse, played as the rules say."""
+"""The passing games' reference engine: the rules in plain Python, one game at a time.
+
+It defines what the other engines must do, and it plays the games that `replay` shows.
+"""
 
 from bisect import insort
 from collections.abc import Iterable
@@ -9,7 +12,7 @@ from oldmaid_sim.backends.reference import ReferenceGame
 from oldmaid_sim.core.stream import RunKey, Stream
 from oldmaid_sim.core.tally import NO_SEAT, Halt, Outcomes, blank_outcomes
 from oldmaid_sim.core.transcript import Move
-from oldmaid_sim.games.passing.log import Log
+from oldmaid_sim.games.passing.log import PassLog
 from oldmaid_sim.games.passing.rules import (
     FIRST_TARGET,
     NEW_TARGET,
@@ -19,6 +22,7 @@ from oldmaid_sim.games.passing.rules import (
     PassingGame,
     card_names,
     seat_strategies,
+    setup_of,
 )
 from oldmaid_sim.games.passing.strategies import (
     WORDS_A_TURN,
@@ -37,14 +41,15 @@ class PassingReference(ReferenceGame):
     def __init__(self, game: PassingGame, stream: Stream, *, keep_moves: bool) -> None:
         super().__init__(card_names(game), stream)
         order = list(enumerate(range(len(self.names), 0, -1)))
-        *self.hands, self.set_aside = self.deal([game._hand_size] * game.players, order)
+        self.hand_size = setup_of(game).hand_size
+        *self.hands, self.set_aside = self.deal([self.hand_size] * game.players, order)
         self.dealt = self.named(self.hands)
         self.keep_moves = keep_moves
         self.moves: list[Move] = []
         self.standings: list[tuple[int, ...]] = []
         self.game = game
         self.seats = range(game.players)
-        self.ranks = len(game._ranks)
+        self.ranks = len(setup_of(game).ranks)
         self.strategies = seat_strategies(game)
         self.target = [self._longest(seat, SUITS, FIRST_TARGET - seat) for seat in self.seats]
         self.misses = [0] * game.players
@@ -100,7 +105,7 @@ class PassingReference(ReferenceGame):
             shortest = min(length for length in lengths if length)
             suit = self.stream.choice([s for s in SUITS if lengths[s] == shortest], position)
             return min(card for card in hand if card // self.ranks == suit)
-        # The hand is as it was when the last card came, so the change of target can wait till now.
+        # The hand has not changed since the last card came, so the target can be changed now.
         if self.misses[seat] == patience_of(strategy):
             others = [suit for suit in SUITS if suit != self.target[seat]]
             self.target[seat] = self._longest(seat, others, position + NEW_TARGET)
@@ -136,7 +141,7 @@ class PassingReference(ReferenceGame):
         longest = tuple(max(self._suit_lengths(seat)) for seat in self.seats)
         if self.keep_moves:
             self.standings.append(longest)
-        complete = [seat for seat in self.seats if longest[seat] == self.game._hand_size]
+        complete = [seat for seat in self.seats if longest[seat] == self.hand_size]
         self.tied = len(complete) > 1
         if self.tied and isinstance(self.game, MyShipSails) and self.game.tie == "highest":
             top = {seat: self.hands[seat][-1] % self.ranks for seat in complete}
@@ -145,32 +150,32 @@ class PassingReference(ReferenceGame):
 
 
 def play(
-    game: PassingGame, key: RunKey, numbers: range, halt: Halt, log: Log | None = None
+    game: PassingGame, key: RunKey, numbers: range, halt: Halt, log: PassLog | None = None
 ) -> Outcomes:
     outcomes = blank_outcomes(game, len(numbers))
     for row, index in enumerate(numbers):
-        table = PassingReference(game, Stream(key, index), keep_moves=log is not None)
-        table.play(halt)
-        outcomes["seat"][row] = NO_SEAT if table.winner is None else table.winner
-        outcomes["length"][row], outcomes["tied"][row] = table.length, table.tied
+        played = PassingReference(game, Stream(key, index), keep_moves=log is not None)
+        played.play(halt)
+        outcomes["seat"][row] = NO_SEAT if played.winner is None else played.winner
+        outcomes["length"][row], outcomes["tied"][row] = played.length, played.tied
         if "chips" in outcomes:
-            outcomes["chips"][:, row] = table.chips
+            outcomes["chips"][:, row] = played.chips
         if log is not None:
-            for at, move in enumerate(table.moves, log.first_move[row]):
-                log.card[at] = table.names.index(move.card)
+            for at, move in enumerate(played.moves, log.first_move[row]):
+                log.card[at] = played.names.index(move.card)
     return outcomes
 
 
 def transcript(game: PassingGame, key: RunKey, index: int) -> PassingTranscript:
-    table = PassingReference(game, Stream(key, index), keep_moves=True)
-    table.play(Halt())
+    played = PassingReference(game, Stream(key, index), keep_moves=True)
+    played.play(Halt())
     return PassingTranscript(
-        length=table.length,
-        seat=table.winner,
-        dealt=table.dealt,
-        final_hands=table.named(table.hands),
-        set_aside=tuple(table.names[card] for card in table.set_aside),
-        moves=table.moves,
-        standings=table.standings,
-        chips=tuple(table.chips),
+        length=played.length,
+        seat=played.winner,
+        dealt=played.dealt,
+        final_hands=played.named(played.hands),
+        set_aside=tuple(played.names[card] for card in played.set_aside),
+        moves=played.moves,
+        standings=played.standings,
+        chips=tuple(played.chips),
     )

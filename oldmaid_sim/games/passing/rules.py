@@ -3,13 +3,14 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 from oldmaid_sim._util import checks
 from oldmaid_sim._util.limits import MAX_PASSES
 from oldmaid_sim.core.deck import PIQUET_RANKS, RANKS, SUITS
 from oldmaid_sim.core.game import Count, Game, OwnCode, Traits, changed_options
 from oldmaid_sim.games.passing.strategies import (
+    BUILT_IN,
     OwnStrategy,
     SeatStrategy,
     Strategy,
@@ -36,14 +37,6 @@ class PassingGame(Game):
 
     _title: ClassVar[str]
     _scores: ClassVar[tuple[Count, ...]] = ()
-    _ranks: ClassVar[tuple[str, ...]]
-    _hand_size: ClassVar[int]  # also the number of cards of one suit that wins
-    _first_giver: ClassVar[int]
-
-    @property
-    def _givers(self) -> int:
-        """The seats that hand on a card in one pass."""
-        return self.players
 
     @cached_property
     def _traits(self) -> Traits:
@@ -61,7 +54,7 @@ class PassingGame(Game):
             ],
             fixed_table=isinstance(self, Ochse),
             strategy_option="strategy",
-            strategies=("patient", "stubborn", "greedy", "random"),
+            strategies=BUILT_IN,
         )
 
     @classmethod
@@ -131,9 +124,6 @@ class MyShipSails(PassingGame):
 
     _kind: ClassVar[str] = "my-ship-sails"
     _title: ClassVar[str] = "My Ship Sails"
-    _ranks: ClassVar[tuple[str, ...]] = RANKS
-    _hand_size: ClassVar[int] = 7
-    _first_giver: ClassVar[int] = 0
     _format_1_options: ClassVar[tuple[str, ...]] = ("players", "strategy", "tie", "max_passes")
 
     def __post_init__(self) -> None:
@@ -169,21 +159,29 @@ class Ochse(PassingGame):
 
     _kind: ClassVar[str] = "ochse"
     _title: ClassVar[str] = "Ochse, leg dich!"
-    _ranks: ClassVar[tuple[str, ...]] = PIQUET_RANKS
-    _hand_size: ClassVar[int] = 8
-    _first_giver: ClassVar[int] = 1
     _scores: ClassVar[tuple[Count, ...]] = (Count("chips", "score", "chips", range(-8, 25)),)
     _format_1_options: ClassVar[tuple[str, ...]] = ("players", "strategy", "max_passes")
-
-    @property
-    def _givers(self) -> int:
-        return 1
 
     def __post_init__(self) -> None:
         if self.players != 4:
             raise ValueError(f"players must be 4 for Ochse, not {checks.shown(self.players)}")
         self._set("players", 4)
         self._check_passing_options()
+
+
+class Setup(NamedTuple):
+    """The fixed rules in which the two games differ."""
+
+    ranks: tuple[str, ...]
+    hand_size: int  # also the number of cards of one suit that wins
+    first_giver: int
+    givers: int  # the number of seats that hand on a card in one pass
+
+
+def setup_of(game: PassingGame) -> Setup:
+    if isinstance(game, Ochse):
+        return Setup(PIQUET_RANKS, hand_size=8, first_giver=1, givers=1)
+    return Setup(RANKS, hand_size=7, first_giver=0, givers=game.players)
 
 
 def seat_strategies(game: PassingGame) -> tuple[SeatStrategy, ...]:
@@ -194,4 +192,4 @@ def seat_strategies(game: PassingGame) -> tuple[SeatStrategy, ...]:
 
 def card_names(game: PassingGame) -> list[str]:
     """The name of each card number."""
-    return [rank + suit for suit in SUITS for rank in game._ranks]
+    return [rank + suit for suit in SUITS for rank in setup_of(game).ranks]

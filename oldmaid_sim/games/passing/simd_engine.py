@@ -1,7 +1,7 @@
-"""My Ship Sails and Ochse on numba.
+"""The passing games' numba engine.
 
-All games of a batch make their passes in step. Their lengths differ widely, so whenever half
-have ended, those are scored and the others closed up into fewer vectors.
+All games of a batch make their passes in step. Their lengths differ widely, so whenever half of
+them have ended, those are scored and the others are compacted into fewer vectors.
 """
 
 from collections.abc import Sequence
@@ -16,7 +16,7 @@ from oldmaid_sim.backends.simd.batches import (
     Batch,
     batch_vectors,
     batches,
-    close_up,
+    compact,
     lane_array,
     vectors_for,
 )
@@ -49,7 +49,7 @@ from oldmaid_sim.backends.simd.tracing import (
 from oldmaid_sim.backends.simd.values import BYTE, WIDTH, Memory, Number, Value, lanes, scalar
 from oldmaid_sim.core.stream import RunKey
 from oldmaid_sim.core.tally import NO_SEAT, Halt, Outcomes, blank_outcomes
-from oldmaid_sim.games.passing.log import Log
+from oldmaid_sim.games.passing.log import PassLog
 from oldmaid_sim.games.passing.rules import (
     FIRST_TARGET,
     NEW_TARGET,
@@ -57,22 +57,27 @@ from oldmaid_sim.games.passing.rules import (
     MyShipSails,
     PassingGame,
     seat_strategies,
+    setup_of,
 )
 from oldmaid_sim.games.passing.strategies import WORDS_A_TURN, patience_of
 
-SUITS = range(4)  # and one past the last stands for none
+SUITS = range(4)
 NO_SUIT = 4
-SUIT_PLANES = 2  # of a hand, for the ranks of one suit
+SUIT_PLANES = 2  # the planes of a hand that hold one suit's ranks
 
 
 class GameStates(NamedTuple):
-    """Arrays by vector. No strategy looks at ranks, so they are kept only if something does."""
+    """The games' state, with an entry for each vector.
+
+    No built-in strategy's choice of suit depends on ranks. So `hands` is kept only for a log, or
+    when the highest card breaks ties, and otherwise the suits' lengths are enough.
+    """
 
     lengths: Any  # by seat and suit
-    target: Any  # by seat
-    misses: Any  # by seat
+    target: Any  # by seat: the suit that it collects
+    misses: Any  # by seat: the cards in a row that were of another suit
     hands: Any  # None, or by seat and plane
-    passes: Any  # since the games were last closed up
+    passes: Any  # the passes made since the games were last compacted
 
 
 def blank_states(vectors: int, players: int, misses: Any, hands: Any) -> GameStates:
@@ -85,12 +90,13 @@ def blank_states(vectors: int, players: int, misses: Any, hands: Any) -> GameSta
     )
 
 
-STYLES = {"greedy": -1, "random": -2, "stubborn": -3}  # any other style is a patience
+# The kernel knows a strategy by a number. A positive one is the patience of a patient strategy.
+STRATEGY_CODES = {"greedy": -1, "random": -2, "stubborn": -3}
 _LONGER_THAN_ANY = 127
 
 
-def suit_lengths(tables: GameStates, vector: Value, seat: Value) -> list[Value]:
-    return [tables.lengths[vector, seat, suit] for suit in SUITS]
+def suit_lengths(states: GameStates, vector: Value, seat: Value) -> list[Value]:
+    return [states.lengths[vector, seat, suit] for suit in SUITS]
 
 
 def longest_length(lengths: Sequence[Value]) -> Value:
@@ -111,155 +117,165 @@ def _suit_of_length(
 class Chooser(NamedTuple):
     """One seat of a vector of games."""
 
-    tables: GameStates
+    states: GameStates
     vector: Value
     seat: Value
     playing: Value
 
 
 def choose_card(
-    style: Value, chooser: Chooser, streams: Streams, position: Value
+    code: Value, chooser: Chooser, streams: Streams, position: Value
 ) -> tuple[Value, Value]:
-    tables, vector, seat, _ = chooser
-    lengths = suit_lengths(tables, vector, seat)
+    """Choose the card to pass.
+
+    Return its suit, and its index among the seat's cards of that suit.
+    """
+    states, vector, seat, _ = chooser
+    lengths = suit_lengths(states, vector, seat)
     suit, place = Variable(lanes(0)), Variable(lanes(0))
-    with when(style == STYLES["greedy"]):
+    with when(code == STRATEGY_CODES["greedy"]):
         held = [where(length == 0, _LONGER_THAN_ANY, length) for length in lengths]
         suit.value = _suit_of_length(reduce(lesser_of, held), lengths, streams, position)
-    with when(style != STYLES["greedy"]):
-        with when(style > 0):
-            _change_target(style, chooser, streams, position + NEW_TARGET)
-        kept = where(style == STYLES["random"], NO_SUIT, tables.target[vector, seat])
+    with when(code != STRATEGY_CODES["greedy"]):
+        with when(code > 0):
+            _change_target(code, chooser, streams, position + NEW_TARGET)
+        kept = where(code == STRATEGY_CODES["random"], NO_SUIT, states.target[vector, seat])
         offered = [where(kept == each, 0, lengths[each]) for each in SUITS]
         suit.value, place.value = locate(offered, streams.below(total(offered), position))
     return suit.value, place.value
 
 
 def _change_target(patience: Value, chooser: Chooser, streams: Streams, position: Value) -> None:
-    tables, vector, seat, playing = chooser
-    target, misses = tables.target[vector, seat], tables.misses[vector, seat]
+    states, vector, seat, playing = chooser
+    target, misses = states.target[vector, seat], states.misses[vector, seat]
     changing = (misses == patience) & playing
     with when(any_lane(changing)):
-        lengths = suit_lengths(tables, vector, seat)
+        lengths = suit_lengths(states, vector, seat)
         others = [where(target == suit, -1, lengths[suit]) for suit in SUITS]
         new_target = longest_suit(others, streams, position)
-        tables.target[vector, seat] = where(changing, new_target, target)
-        tables.misses[vector, seat] = where(changing, 0, misses)
+        states.target[vector, seat] = where(changing, new_target, target)
+        states.misses[vector, seat] = where(changing, 0, misses)
 
 
-class Rules(NamedTuple):
-    styles: Any  # of each seat
+class PassingSettings(NamedTuple):
+    """A game's options in the form that the kernel reads."""
+
+    codes: Any  # each seat's strategy, as in STRATEGY_CODES
     ranks: Any
     hand_size: Any
     first_giver: Any
-    givers: Any  # in one pass
+    givers: Any  # the number of seats that give a card in one pass
     highest_wins: Any
     max_passes: Any
 
 
-class Results(NamedTuple):
-    """By row of the run."""
+class PassingOutcomes(NamedTuple):
+    """The outcomes of the whole run, with an entry for each game."""
 
     winner: Any
     length: Any
     tied: Any
-    longest: Any  # each seat's longest suit, or no rows
+    longest: Any  # the length of each seat's longest suit; empty in a game without chips
 
 
 @traced
 def play_out(
-    rules: Rules,
+    settings: PassingSettings,
     batch: Batch,
     dealt: Memory,
-    tables: GameStates,
-    results: Results,
+    states: GameStates,
+    results: PassingOutcomes,
     halt: Memory,
-    log: Log | None,
+    log: PassLog | None,
 ) -> None:
     games, playing, length = Variable(scalar(batch.games)), Variable(scalar(0)), Variable(scalar(0))
     for vector in loop(vectors_for(games.value)):
-        playing.value += _Games(rules, batch, tables, vector).start(dealt[vector])
+        playing.value += _PassingVector(settings, batch, states, vector).start(dealt[vector])
     for _ in loop_while(lambda: (games.value > 0) & may_go_on(halt)):
         earlier = length.value
         for _ in loop(
-            lesser_of(rules.max_passes - earlier, MOST_IN_A_BYTE),
+            lesser_of(settings.max_passes - earlier, MOST_IN_A_BYTE),
             as_long_as=lambda: (2 * playing.value > games.value) & may_go_on(halt),
         ):
             playing.value = 0
             for vector in loop(vectors_for(games.value)):
-                playing.value += _Games(rules, batch, tables, vector).make_pass(length.value, log)
+                playing.value += _PassingVector(settings, batch, states, vector).make_pass(
+                    length.value, log
+                )
             length.value += 1
-        capped = length.value == rules.max_passes
+        capped = length.value == settings.max_passes
         for vector in loop(vectors_for(games.value)):
             ended = first_lanes(games.value - WIDTH * vector) & (
                 (batch.playing[vector] == 0) | capped
             )
-            _Games(rules, batch, tables, vector).score(ended, earlier, results)
-            tables.passes[vector] = 0
+            _PassingVector(settings, batch, states, vector).score(ended, earlier, results)
+            states.passes[vector] = 0
         with when(~capped):
-            state = filter(None, [tables.lengths, tables.target, tables.misses, tables.hands])
-            close_up(batch, list(state), games.value, playing.value)
+            state = filter(None, [states.lengths, states.target, states.misses, states.hands])
+            compact(batch, list(state), games.value, playing.value)
         games.value = where(capped, 0, playing.value)
 
 
-class _Games:
-    """One vector of them."""
+class _PassingVector:
+    """One vector of games."""
 
-    def __init__(self, rules: Rules, batch: Batch, tables: GameStates, vector: Value) -> None:
-        self.rules, self.batch, self.tables, self.vector = rules, batch, tables, vector
+    def __init__(
+        self, settings: PassingSettings, batch: Batch, states: GameStates, vector: Value
+    ) -> None:
+        self.settings, self.batch, self.states, self.vector = settings, batch, states, vector
         self.streams = Streams(batch.streams[vector])
-        self.players = rules.styles.shape[0]
+        self.players = settings.codes.shape[0]
 
     def start(self, dealt: Memory) -> Value:
-        """Returns the number of games that the deal has not decided."""
-        tables, vector = self.tables, self.vector
+        """Set up the games, and return how many of them the deal has not already decided."""
+        states, vector = self.states, self.vector
         playing = Variable(self.batch.playing[vector] != 0)
         for seat in loop(self.players):
             lengths = [suit.size() for suit in _suits(dealt[seat])]
             for suit in SUITS:
-                tables.lengths[vector, seat, suit] = lengths[suit]
-            tables.target[vector, seat] = longest_suit(lengths, self.streams, FIRST_TARGET - seat)
-            tables.misses[vector, seat] = 0
-            playing.value &= longest_length(lengths) < self.rules.hand_size
-        tables.passes[vector], self.batch.playing[vector] = 0, playing.value
+                states.lengths[vector, seat, suit] = lengths[suit]
+            states.target[vector, seat] = longest_suit(lengths, self.streams, FIRST_TARGET - seat)
+            states.misses[vector, seat] = 0
+            playing.value &= longest_length(lengths) < self.settings.hand_size
+        states.passes[vector], self.batch.playing[vector] = 0, playing.value
         return count_lanes(playing.value)
 
-    def make_pass(self, length: Value, log: Log | None) -> Value:
-        """Some seats in a row each choose a card, and hand them on. Returns the games left."""
-        rules, tables, vector = self.rules, self.tables, self.vector
+    def make_pass(self, length: Value, log: PassLog | None) -> Value:
+        """Let each giver choose a card and hand it on. Return the number of games still playing."""
+        settings, states, vector = self.settings, self.states, self.vector
         playing = Variable(self.batch.playing[vector] != 0)
-        tables.passes[vector] += playing.value
+        states.passes[vector] += playing.value
         passed = scratch(MAX_PLAYERS, 1 + SUIT_PLANES)  # a card's suit, and its rank if kept
-        earlier = length * rules.givers
-        first = (rules.first_giver + earlier) % self.players
-        for seat in loop(first, first + rules.givers):
+        earlier = length * settings.givers
+        first = (settings.first_giver + earlier) % self.players
+        for seat in loop(first, first + settings.givers):
             choice = earlier + seat - first
-            position = len(SUITS) * rules.ranks + WORDS_A_TURN * choice
-            chooser = Chooser(tables, vector, seat, playing.value)
-            suit, place = choose_card(rules.styles[seat], chooser, self.streams, position)
+            position = len(SUITS) * settings.ranks + WORDS_A_TURN * choice
+            chooser = Chooser(states, vector, seat, playing.value)
+            suit, place = choose_card(settings.codes[seat], chooser, self.streams, position)
             passed[seat, 0] = where(playing.value, suit, NO_SUIT)
-            if tables.hands is not None:
-                rank = _of_suit(tables.hands[vector, seat], suit).card_at(place)
+            if states.hands is not None:
+                rank = _of_suit(states.hands[vector, seat], suit).card_at(place)
                 rank.store(passed[seat], first=1)
                 if log is not None:
-                    self._note(log, playing.value, choice, suit * rules.ranks + rank.number())
+                    self._note(log, playing.value, choice, suit * settings.ranks + rank.number())
             self._change_hand(seat, passed[seat], -1)
-        for seat in loop(first, first + rules.givers):
+        for seat in loop(first, first + settings.givers):
             taker = where(seat + 1 < self.players, seat + 1, 0)
             self._change_hand(taker, passed[seat], +1)
-            hit = passed[seat, 0] == tables.target[vector, taker]
-            tables.misses[vector, taker] = where(hit, 0, tables.misses[vector, taker] + 1)
-            playing.value &= self._longest(taker) < rules.hand_size
+            hit = passed[seat, 0] == states.target[vector, taker]
+            states.misses[vector, taker] = where(hit, 0, states.misses[vector, taker] + 1)
+            playing.value &= self._longest(taker) < settings.hand_size
         self.batch.playing[vector] = playing.value
         return count_lanes(playing.value)
 
     def _change_hand(self, seat: Value, card: Memory, change: int) -> None:
-        suit, lengths = card[0], suit_lengths(self.tables, self.vector, seat)
+        suit, lengths = card[0], suit_lengths(self.states, self.vector, seat)
         for each in SUITS:
             changed = lengths[each] + where(suit == each, change, 0)
-            self.tables.lengths[self.vector, seat, each] = changed
-        if self.tables.hands is not None:
-            hand, rank = self.tables.hands[self.vector, seat], Hand.load(card, SUIT_PLANES, 1)
+            self.states.lengths[self.vector, seat, each] = changed
+        if self.states.hands is not None:
+            hand, rank = self.states.hands[self.vector, seat], Hand.load(card, SUIT_PLANES, 1)
             for each, cards in enumerate(_suits(hand)):
                 cards.unless(suit == each, cards ^ rank).store(hand, SUIT_PLANES * each)
 
@@ -269,14 +285,15 @@ class _Games:
             log.card[log.first_move[row] + choice] = card
 
     def _longest(self, seat: Value) -> Value:
-        return longest_length(suit_lengths(self.tables, self.vector, seat))
+        return longest_length(suit_lengths(self.states, self.vector, seat))
 
-    def score(self, ended: Value, earlier_passes: Value, results: Results) -> None:
+    def score(self, ended: Value, earlier_passes: Value, results: PassingOutcomes) -> None:
+        """Write down the outcomes of the games that have `ended`."""
         longest, claims = scratch(MAX_PLAYERS), scratch(MAX_PLAYERS)
         best, complete = Variable(lanes(1)), Variable(lanes(0))
         for seat in loop(self.players):
             longest[seat] = self._longest(seat)
-            is_complete = longest[seat] == self.rules.hand_size
+            is_complete = longest[seat] == self.settings.hand_size
             complete.value += is_complete
             claims[seat] = where(is_complete, self._claim(seat), 0)
             best.value = greater_of(best.value, claims[seat])
@@ -289,17 +306,17 @@ class _Games:
         for lane, winner, tied in each_lane(ended, winners, complete.value > 1):
             row = self.batch.rows[self.vector, lane]
             results.winner[row], results.tied[row] = winner, tied
-            results.length[row] = earlier_passes + self.tables.passes[self.vector, lane]
+            results.length[row] = earlier_passes + self.states.passes[self.vector, lane]
             for seat in loop(results.longest.shape[0]):
                 results.longest[seat, row] = longest[seat, lane]
 
     def _claim(self, seat: Value) -> Value:
-        """The strength of a complete hand, from 1."""
-        if self.tables.hands is None:
+        """The strength of a complete hand for breaking ties, which is at least 1."""
+        if self.states.hands is None:
             return lanes(1)
-        ranks = reduce(Hand.__xor__, _suits(self.tables.hands[self.vector, seat]))
-        top_rank = ranks.card_at(lanes(self.rules.hand_size - 1)).number()
-        return where(self.rules.highest_wins, top_rank, 1)
+        ranks = reduce(Hand.__xor__, _suits(self.states.hands[self.vector, seat]))
+        top_rank = ranks.card_at(lanes(self.settings.hand_size - 1)).number()
+        return where(self.settings.highest_wins, top_rank, 1)
 
 
 def _suits(hand: Memory) -> list[Hand]:
@@ -317,43 +334,53 @@ _PLANES = SUIT_PLANES * len(SUITS)
 _BYTES_A_SEAT = 8
 
 
-def play(game: PassingGame, key: RunKey, numbers: range, halt: Halt, log: Log | None) -> Outcomes:
-    rules, players = _rules(game), game.players
-    bits = [PLANE_BITS * SUIT_PLANES * suit + rank for suit in SUITS for rank in range(rules.ranks)]
-    deal = plan_deal(bits, range(len(bits), 0, -1), [rules.hand_size] * players, _PLANES)
+def play(
+    game: PassingGame, key: RunKey, numbers: range, halt: Halt, log: PassLog | None
+) -> Outcomes:
+    settings, players = _settings(game), game.players
+    bits = [
+        PLANE_BITS * SUIT_PLANES * suit + rank for suit in SUITS for rank in range(settings.ranks)
+    ]
+    deal = plan_deal(bits, range(len(bits), 0, -1), [settings.hand_size] * players, _PLANES)
     vectors = batch_vectors(len(numbers), _BYTES_A_SEAT * players)
     hands = lane_array(vectors, players, _PLANES)
-    tables = blank_states(
+    states = blank_states(
         vectors,
         players,
-        misses=np.uint8 if rules.styles.max() <= MOST_IN_A_BYTE else np.uint32,
-        hands=hands if rules.highest_wins or log is not None else None,
+        misses=np.uint8 if settings.codes.max() <= MOST_IN_A_BYTE else np.uint32,
+        hands=hands if settings.highest_wins or log is not None else None,
     )
     outcomes = blank_outcomes(game, len(numbers))
     chips = outcomes.get("chips", np.zeros((0, 0), np.int8))
-    results = Results(outcomes["seat"], outcomes["length"], outcomes["tied"], longest=chips)
+    results = PassingOutcomes(outcomes["seat"], outcomes["length"], outcomes["tied"], longest=chips)
     for batch in batches(key, numbers, vectors, halt):
         deal_hands(deal, batch.streams, hands[: len(batch.streams)])
-        play_out(rules, batch, hands, tables, results, halt.flag, log)
+        play_out(settings, batch, hands, states, results, halt.flag, log)
     if "chips" in outcomes:
-        _pay_out(chips, outcomes["seat"], rules.hand_size)
+        _pay_out(chips, outcomes["seat"], settings.hand_size)
     return outcomes
 
 
-def _rules(game: PassingGame) -> Rules:
-    return Rules(
-        styles=np.array([patience_of(each) or STYLES[str(each)] for each in seat_strategies(game)]),
-        ranks=len(game._ranks),
-        hand_size=game._hand_size,
-        first_giver=game._first_giver,
-        givers=game._givers,
+def _settings(game: PassingGame) -> PassingSettings:
+    setup = setup_of(game)
+    return PassingSettings(
+        codes=np.array(
+            [patience_of(each) or STRATEGY_CODES[str(each)] for each in seat_strategies(game)]
+        ),
+        ranks=len(setup.ranks),
+        hand_size=setup.hand_size,
+        first_giver=setup.first_giver,
+        givers=setup.givers,
         highest_wins=isinstance(game, MyShipSails) and game.tie == "highest",
         max_passes=game.max_passes,
     )
 
 
 def _pay_out(chips: Array, winner: Array, hand_size: int) -> None:
-    """Turn each seat's longest suit into its net chips: it pays the winner what that lacks."""
+    """Turn the length of each seat's longest suit into its net chips, in place.
+
+    Each seat pays the winner a chip for every card that its longest suit lacks.
+    """
     chips -= hand_size
     chips *= winner != NO_SEAT
     pot = -chips.sum(axis=0, dtype=chips.dtype)

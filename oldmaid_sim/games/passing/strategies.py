@@ -166,7 +166,7 @@ class Strategy(ABC):
 
 @dataclass(frozen=True)
 class OwnStrategy:
-    """A user's strategy inside a game. Its name is its identity; a loaded one has no code."""
+    """A user's strategy inside a game. It is known by its name, and has no code after loading."""
 
     name: str
     code: Strategy | None = field(default=None, compare=False)
@@ -196,7 +196,8 @@ def check_strategy(value: Any) -> SeatStrategy:
                 f"not {checks.shown(name)}"
             )
         checks.whole_number(f"{type(value).__name__}.memory", value.memory, 0, MAX_MEMORY)
-        version = {**vars(type(value)), **vars(value)}.get("version")  # never a base class's
+        # A base class's version is ignored.
+        version = {**vars(type(value)), **vars(value)}.get("version")
         return OwnStrategy(
             name, value, str(version) if isinstance(version, str | int | float) else None
         )
@@ -250,9 +251,10 @@ def memory_size(strategy: SeatStrategy) -> int:
 
 
 def ask(strategy: OwnStrategy, seat: int, turn: Turn, held: Array) -> Array:
-    """The card that the strategy passes in each game.
+    """Ask a user's strategy for its card in each game, and check the answer.
 
-    It may write to its turn, so it is judged by `held`: an integer a game, with a bit a card.
+    A strategy may write to its `Turn`, so the check uses `held`, which has an integer for each game
+    with a bit for each card.
     """
     assert strategy.code is not None
     memory, games = turn.memory, len(held)
@@ -268,7 +270,7 @@ def ask(strategy: OwnStrategy, seat: int, turn: Turn, held: Array) -> Array:
         raise
     if cards.shape != (games,) or cards.dtype.kind not in "iu":
         raise ValueError(
-            f"{who} must return one integer card number for each of {games} games, "
+            f"{who} must return one integer card number for each of {counted(games, 'game')}, "
             f"not {checks.shown(cards.tolist())} (shape {cards.shape}, type {cards.dtype}). "
             f"{_MANY_GAMES}"
         )

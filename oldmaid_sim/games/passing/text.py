@@ -12,7 +12,7 @@ from oldmaid_sim.games.passing.rules import MyShipSails, PassingGame, seat_strat
 from oldmaid_sim.games.passing.strategies import OwnStrategy, SeatStrategy, patience_of
 
 _COLLECTING = "collects the suit that was longest on the deal and passes a random card of another"
-_HABITS = {
+_BEHAVIOURS = {
     "stubborn": _COLLECTING,
     "greedy": "passes the lowest card of the shortest suit",
     "random": "passes any card",
@@ -26,7 +26,7 @@ def sentences(game: PassingGame) -> Iterator[str]:
     for strategy in dict.fromkeys(seated):
         seats = [seat for seat, each in enumerate(seated) if each == strategy]
         who = f"Each of seats {listed(seats)}" if seats[1:] else f"Seat {seats[0]}"
-        yield f"{'Every player' if len(seats) == game.players else who} {_habit(strategy)}."
+        yield f"{'Every player' if len(seats) == game.players else who} {_behaviour(strategy)}."
 
 
 def _my_ship_sails(game: MyShipSails) -> Iterator[str]:
@@ -47,11 +47,11 @@ def _ochse() -> Iterator[str]:
     )
 
 
-def _habit(strategy: SeatStrategy) -> str:
+def _behaviour(strategy: SeatStrategy) -> str:
     if isinstance(strategy, OwnStrategy):
         return f'follows the strategy "{strategy.name}"'
-    if strategy in _HABITS:
-        return f"is {strategy}, and {_HABITS[str(strategy)]}"
+    if strategy in _BEHAVIOURS:
+        return f"is {strategy}, and {_BEHAVIOURS[str(strategy)]}"
     misses = counted(patience_of(strategy) or 0, "card")
     return (
         f"is patient, and {_COLLECTING}, but turns to the longest other suit after receiving "

@@ -1,14 +1,19 @@
-"""Old Maid as a Markov chain. It shares nothing with the engines but the rules.
+"""Old Maid as an absorbing Markov chain. It shares nothing with the engines but the rules.
 
-After the discard a hand holds at most one card of a group, so a group is described by the set
-of seats that hold one: its *holders*, a bit a seat. Groups with the same holders are
-interchangeable. A state is therefore a count for each set of holders, and whose turn it is.
+After the opening discard a hand holds at most one card of a group. So a group is described by the
+set of seats that hold one, called its *holders* and stored with a bit for each seat. Groups with
+the same holders are interchangeable. A state is therefore the number of groups with each set of
+holders, together with whose turn it is.
+
+`states` stores states. `deals` and `positions` find the starting states, `chain` explores from
+them, and `absorption` solves the chain. `size_limits` estimates the cost beforehand, and `solver`
+is what the rest of the package calls.
 """
 
 
 class Unsolvable(ValueError):
-    """A sound game that the solver doesn't take."""
+    """Raised for a valid game that is too large to solve."""
 
 
 class TooManyStates(Exception):
-    """A chain, or the search for its start, has outgrown its limit."""
+    """Raised when a chain, or the search for its starting states, outgrows its limit."""

@@ -1,4 +1,9 @@
-"""Solving a chain: who loses and after how many draws, in floating point or in fractions."""
+"""Solves an absorbing chain: who loses, and after how many draws.
+
+`solve` pushes the starting probabilities forward one draw at a time, which also gives the
+distribution of lengths. `losses_by_state` works backward from the final states, one stage at a
+time. The functions for fractions eliminate one state at a time, which is exact.
+"""
 
 import math
 from collections.abc import Callable, Iterator
@@ -14,15 +19,15 @@ from oldmaid_sim._util.arrays import Array
 from oldmaid_sim.core.tally import Probabilities
 from oldmaid_sim.games.old_maid.exact.chain import Chain
 
-_TABLE_TAIL = 1e-12  # the length table ends where less than this is left
-_STOP_AT = 1e-17
-_DRAINED = 1e-20
+_TABLE_TAIL = 1e-12  # The table of lengths ends where less probability than this is left.
+_STOP_AT = 1e-17  # The iteration stops when less probability than this is still in play.
+_DRAINED = 1e-20  # The highest stages are dropped once they hold less than this.
 
 
 def solve(chain: Chain, advance: Callable[[int], object]) -> Probabilities:
     forward = chain.matrix().T.tocsr()
     final = chain.stage == 0
-    visits, ended = _flow(forward, chain.start.astype(float), chain.stage, advance)
+    visits, ended = _push_forward(forward, chain.start.astype(float), chain.stage, advance)
 
     length = np.concatenate([np.zeros(chain.draws_before_start), ended])
     draws = np.arange(len(length))
@@ -40,7 +45,7 @@ def solve(chain: Chain, advance: Callable[[int], object]) -> Probabilities:
     )
 
 
-def _flow(
+def _push_forward(
     forward: sparse.csr_array, mass: Array, stage: Array, advance: Callable[[int], object]
 ) -> tuple[Array, Array]:
     """The expected visits to each state, and the probability of ending after each draw."""
@@ -52,7 +57,7 @@ def _flow(
         if mass[:-finals].sum() < _STOP_AT:
             return visits, np.array(ended)
         if len(ended) % 8 == 0:
-            # Nothing returns to a higher stage, so those that have drained can go.
+            # No draw returns to a higher stage, so those that are empty can be dropped.
             first_live = np.searchsorted(np.cumsum(mass), _DRAINED)
             drained = int(np.count_nonzero(stage > stage[first_live]))
             if drained > len(mass) // 4:
@@ -62,6 +67,7 @@ def _flow(
 
 
 def _first_out(chain: Chain, visits: Array) -> Array:
+    """Each seat's probability of being the first out, at the opening discard or on a draw."""
     dealt = np.flatnonzero(chain.start)
     out = chain.seats_out(dealt)
     on_deal = chain.start[dealt].astype(float) / np.maximum(out.sum(axis=1), 1) @ out
@@ -81,11 +87,12 @@ def _longest_path(forward: sparse.csr_array) -> int | None:
     return draws
 
 
-_FACTORISED = 2000  # the most states of a stage that is solved directly
+_FACTORISED = 2000  # A stage with more states is solved by iteration, not by LU.
 _BACKWARD_STOP_AT = 1e-16
 
 
 def losses_by_state(chain: Chain) -> Array:
+    """Each seat's probability of losing from each state."""
     matrix = chain.matrix()
     losses = np.zeros((len(chain.turn), chain.players))
     final = np.flatnonzero(chain.stage == 0)
@@ -93,11 +100,11 @@ def losses_by_state(chain: Chain) -> Array:
     tops = np.flatnonzero(np.diff(chain.stage, prepend=-1)).tolist()
     for top, end in reversed(list(pairwise(tops))):
         draws = matrix[top:end]
-        losses[top:end] = _through(draws[:, top:end], draws @ losses)
+        losses[top:end] = _solve_stage(draws[:, top:end], draws @ losses)
     return losses
 
 
-def _through(staying: sparse.csr_array, leaving: Array) -> Array:
+def _solve_stage(staying: sparse.csr_array, leaving: Array) -> Array:
     """Solve x = staying @ x + leaving."""
     if len(leaving) <= _FACTORISED:
         solved = splu(sparse.csc_array(sparse.eye_array(len(leaving)) - staying)).solve(leaving)
@@ -109,15 +116,16 @@ def _through(staying: sparse.csr_array, leaving: Array) -> Array:
     return total
 
 
-# Where a state leads next, and under `_MEAN` how many draws that takes.
+# The probability of each next state. The key `_MEAN` holds the mean number of draws to get there.
 _Row = dict[int, Fraction]
 _MEAN, _START = -1, -2
 
 
 def solve_in_fractions(chain: Chain, advance: Callable[[int], object]) -> tuple[Array, Fraction]:
+    """Each seat's exact probability of losing, and the exact mean length."""
     start = {state: share for state, share in enumerate(chain.start) if share}
     start[_MEAN] = Fraction(chain.draws_before_start)
-    for _ in _cut_out_all(chain, {_START: start}):
+    for _ in _eliminate_all(chain, {_START: start}):
         advance(1)
     mean = start.pop(_MEAN)
     losses = np.full(chain.players, Fraction(0))
@@ -127,20 +135,21 @@ def solve_in_fractions(chain: Chain, advance: Callable[[int], object]) -> tuple[
 
 
 def losses_in_fractions(chain: Chain) -> Array:
-    """Each seat's chance of losing from each state."""
+    """Like `losses_by_state`, but exact."""
     losses = np.full((len(chain.turn), chain.players), Fraction(0))
     final = np.flatnonzero(chain.stage == 0)
     losses[final, chain.turn[final]] = Fraction(1)
-    for state, onward in reversed(list(_cut_out_all(chain, {}))):
+    for state, onward in reversed(list(_eliminate_all(chain, {}))):
         for target in onward.keys() - {_MEAN}:
             losses[state] += losses[target] * onward[target]
     return losses
 
 
-def _cut_out_all(chain: Chain, rows: dict[int, _Row]) -> Iterator[tuple[int, _Row]]:
-    """Cut the states out one at a time, passing on what flows through each.
+def _eliminate_all(chain: Chain, rows: dict[int, _Row]) -> Iterator[tuple[int, _Row]]:
+    """Eliminate every state that is not final, rerouting the transitions that pass through it.
 
-    Yields each with where it then led. The given rows end up leading only to final states.
+    This yields each state with its row at the time of its elimination. The given `rows` end up
+    leading only to final states.
     """
     for source, target, share in zip(
         chain.source.tolist(), chain.target.tolist(), chain.probability, strict=True
@@ -158,10 +167,10 @@ def _cut_out_all(chain: Chain, rows: dict[int, _Row]) -> Iterator[tuple[int, _Ro
             # The state with the fewest paths through it keeps the rows sparse.
             state = min(level, key=lambda each: len(leads_to[each]) * len(rows[each]))
             level.remove(state)
-            yield state, _cut_out(state, rows, leads_to)
+            yield state, _eliminate(state, rows, leads_to)
 
 
-def _cut_out(state: int, rows: dict[int, _Row], leads_to: dict[int, set[int]]) -> _Row:
+def _eliminate(state: int, rows: dict[int, _Row], leads_to: dict[int, set[int]]) -> _Row:
     onward = rows.pop(state)
     if stays := onward.pop(state, 0):
         onward = {target: share / (1 - stays) for target, share in onward.items()}

@@ -1,4 +1,4 @@
-"""Building a game's chain: its start, the states that it reaches and the draws between them."""
+"""Builds a game's chain: its starting states, the states that they reach, and the transitions."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -18,25 +18,26 @@ from oldmaid_sim.games.old_maid.exact.deals import (
 )
 from oldmaid_sim.games.old_maid.exact.positions import arrangements
 from oldmaid_sim.games.old_maid.exact.states import (
+    canonical,
     cards_left,
     entry,
-    groups_of,
+    group_counts,
     holders_of,
     seats_in,
     still_in,
-    tidy,
 )
 from oldmaid_sim.games.old_maid.rules import OldMaid, draws_before_discard, skills
 
-_ARRANGEMENTS = 500_000  # many may stand for one state, so these are tried whatever the limit
+# Many arrangements may give one state, so this many are tried however low `max_states` is.
+_ARRANGEMENTS = 500_000
 
 
 class Start(NamedTuple):
-    """Some states, not all distinct, and the chance of each."""
+    """Some starting states, which need not be distinct, and the probability of each."""
 
     rows: Array
     turn: Array
-    odds: Array
+    chances: Array
 
 
 def starts_of(
@@ -51,22 +52,22 @@ def starts_of(
         parts = possible_rows(deal)
         share = Fraction(deal.ways, sum(each.ways for each in deals))
         if fractions:
-            odds = exact_probabilities(deal, parts) * share
+            chances = exact_probabilities(deal, parts) * share
         else:
-            odds = probabilities(deal, parts, advance) * float(share)
-        starts.append(_with_turns(game, np.hstack([entries for _, entries in parts]), odds))
+            chances = probabilities(deal, parts, advance) * float(share)
+        starts.append(_with_turns(game, np.hstack([entries for _, entries in parts]), chances))
     return starts
 
 
-def _with_turns(game: OldMaid, rows: Array, odds: Array) -> Start:
-    """If the opening discard leaves no card at all, each seat is as likely to be the last out."""
+def _with_turns(game: OldMaid, rows: Array, chances: Array) -> Start:
+    """Add whose turn it is. If no cards are left at all, each seat is equally likely to lose."""
     copies = np.where(still_in(rows) == 0, game.players, 1)
-    rows, odds = np.repeat(rows, copies, axis=0), np.repeat(odds, copies)
+    rows, chances = np.repeat(rows, copies, axis=0), np.repeat(chances, copies)
     no_cards = np.flatnonzero(still_in(rows) == 0)
     turn = np.full(len(rows), draws_before_discard(game)[1])
     turn[no_cards] = np.arange(len(no_cards)) % game.players
-    odds[no_cards] /= game.players
-    return Start(rows, turn, odds)
+    chances[no_cards] /= game.players
+    return Start(rows, turn, chances)
 
 
 _BLOCK = 2**14  # states expanded at a time
@@ -74,16 +75,20 @@ _BLOCK = 2**14  # states expanded at a time
 
 @dataclass(frozen=True)
 class Chain:
-    """States in order of `stage`, highest first. Probabilities are floats or Fractions."""
+    """A chain's states and transitions. Probabilities are floats or Fractions.
+
+    A state's *stage* ranks it by the seats still in, and then by the cards left. No draw raises it,
+    and final states have stage 0. The states are ordered by stage, highest first.
+    """
 
     players: int
     rows: Array
     turn: Array  # in a final state, the loser
-    stage: Array  # by seats still in, then cards left; no draw raises it, and it ends at 0
-    start: Array
+    stage: Array
+    start: Array  # the probability of starting in each state
     origins: Array  # the state of each row that the chain was built from
     draws_before_start: int
-    # An entry for each way to leave a state:
+    # These have an entry for each transition:
     source: Array
     target: Array
     probability: Array
@@ -104,7 +109,7 @@ class Chain:
 def build_chain(
     game: OldMaid, starts: list[Start], max_states: int, advance: Callable[[int], object]
 ) -> Chain:
-    odds = np.concatenate([start.odds for start in starts])
+    chances = np.concatenate([start.chances for start in starts])
     states, origins, draws = _explore(game, starts, max_states, advance)
     cards = cards_left(states[:, :-1])
     seats = np.bitwise_count(still_in(states[:, :-1])).astype(np.int64)
@@ -112,8 +117,8 @@ def build_chain(
     order = np.argsort(-stage, kind="stable")
     place = np.empty(len(order), np.int32)
     place[order] = np.arange(len(order))
-    start = np.zeros(len(states), odds.dtype)
-    np.add.at(start, place[origins], odds)
+    start = np.zeros(len(states), chances.dtype)
+    np.add.at(start, place[origins], chances)
     source, target, probability, first_out = draws
     return Chain(
         game.players,
@@ -133,8 +138,8 @@ def build_chain(
 def _explore(
     game: OldMaid, starts: list[Start], max_states: int, advance: Callable[[int], object]
 ) -> tuple[Array, Array, list[Array]]:
-    """The states as they are met, the numbers of those that start, and the draws."""
-    fractions = starts[0].odds.dtype == object
+    """Search from the starts. Return the states found, the starts' numbers and the transitions."""
+    fractions = starts[0].chances.dtype == object
     numbers = _StateNumbers(game, _width(starts))
     origins = np.concatenate([numbers.of(start.rows, start.turn) for start in starts])
     expanded, draws = {}, []
@@ -146,7 +151,7 @@ def _explore(
         draws.append(((first + source).astype(np.int32), numbers.of(rows, turn), *details))
         expanded[first] = states
         advance(len(states))
-    numbers.known.clear()  # it is most of the memory
+    numbers.known.clear()  # This frees most of the memory.
     states = np.concatenate([expanded[first] for first in sorted(expanded)])
     return states, origins, [np.concatenate(column) for column in zip(*draws, strict=True)]
 
@@ -155,7 +160,7 @@ def _width(starts: list[Start]) -> int:
     """The most entries that a state can need: one for each group, or for each set of seats."""
     widths = [1]
     for rows, _, _ in starts:
-        groups = np.where(holders_of(rows), groups_of(rows), 0).sum(axis=1)
+        groups = np.where(holders_of(rows), group_counts(rows), 0).sum(axis=1)
         seats = int(np.bitwise_count(still_in(rows)).max())
         even_sets, odd_groups = 2**seats // 2 - 1, 2
         widths.append(min(int(groups.max()), even_sets + odd_groups))
@@ -172,7 +177,7 @@ class _StateNumbers:
         self.unexpanded: list[tuple[int, Array]] = []
 
     def of(self, rows: Array, turn: Array) -> Array:
-        rows = tidy(rows, self.width)
+        rows = canonical(rows, self.width)
         seats = still_in(rows)
         turn = np.where(seats >> turn & 1, turn, self.if_out(turn, seats))
         states = np.ascontiguousarray(np.column_stack([rows, turn.astype(rows.dtype)]))
@@ -189,7 +194,11 @@ class _StateNumbers:
 def _draws_from(
     game: OldMaid, rows: Array, turn: Array, fractions: bool
 ) -> tuple[Array, Array, Array, Array, Array]:
-    """Each distinct draw: its state, the next row and turn, its chance, and who is first out."""
+    """List each distinct draw from some states.
+
+    The arrays hold the state that it leaves, the next row and turn, its probability, and the seat
+    that it makes the first out.
+    """
     turn = turn.astype(np.int64)
     seats = still_in(rows)
     neighbour = _left_of(turn, seats)
@@ -198,7 +207,7 @@ def _draws_from(
     state, column = np.nonzero(offered & (giver != taker)[:, None])
     giver, taker, holders = giver[state], taker[state], holders_of(rows[state, column])
 
-    weight = groups_of(rows[state, column]) * np.array(Fraction(1) if fractions else 1.0)
+    weight = group_counts(rows[state, column]) * np.array(Fraction(1) if fractions else 1.0)
     if skill := skills(game):
         bluff, read = (
             np.array([Fraction(str(each)) if fractions else each for each in row]) for row in skill
@@ -211,7 +220,7 @@ def _draws_from(
     moved = entry(holders ^ 1 << giver ^ 1 << taker, 1).astype(rows.dtype)
     after = np.column_stack([rows[state], moved])
     after[np.arange(len(state)), column] -= 1
-    seats_after = still_in(np.where(groups_of(after), after, 0))
+    seats_after = still_in(np.where(group_counts(after), after, 0))
     gone = np.where(seats[state] == 2**game.players - 1, ~seats_after, 0)
     first_out = np.select([gone >> giver & 1 == 1, gone >> taker & 1 == 1], [giver, taker], -1)
     # When the last two cards pair, the giver is out first and so the taker loses.

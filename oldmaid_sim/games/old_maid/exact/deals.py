@@ -1,13 +1,14 @@
-"""The states that the opening discard can leave, and the probability of each.
+"""The states that the opening discard can leave after a deal, and the probability of each.
 
-Done a row at a time, that costs rows × factors × points. But rows are made of far fewer left and
-right halves, in blocks where most lefts meet most rights, and a block is one matrix product.
+The probabilities come from a generating function. Give seat i a variable x_i. A group of g cards
+has the polynomial (x_0 + x_1 + ...)^g. Its terms with odd powers of exactly the seats in S are the
+ways to leave that group with holders S; call their sum the group's *part* for S. Multiply the parts
+of all the groups in a row. The number of deals that give the row is then the coefficient of the
+term whose powers are the hand sizes.
 
-Give seat i a variable x_i. A group of g cards has the polynomial (x_0 + x_1 + ...)^g, and the
-terms with odd powers of exactly the seats in S are the ways to leave it with holders S. The
-deals behind a row are then a coefficient in the product of its groups' parts: that of the term
-whose powers are the hand sizes. No product is ever expanded. In floating point the coefficient
-is a mean over roots of unity; in exact arithmetic it is a digit of one huge integer.
+The product is never expanded. In floating point, the coefficient is a mean of the product's values
+on a grid of roots of unity (a discrete Fourier transform). In exact arithmetic, it is one digit of
+a huge integer (Kronecker substitution).
 """
 
 import math
@@ -26,14 +27,14 @@ from scipy.sparse.csgraph import connected_components
 from oldmaid_sim._util.arrays import Array
 from oldmaid_sim.games.old_maid.exact.states import (
     as_holders,
+    distinct_rows,
+    distribute,
     entry,
-    groups_of,
+    group_counts,
     holders_of,
     orderings,
-    row_numbers,
     seats_in,
     sets_of,
-    share_out,
 )
 from oldmaid_sim.games.old_maid.rules import OldMaid, group_sizes, sizes_at_discard
 
@@ -42,8 +43,8 @@ RowsBySize = list[tuple[int, Array]]
 
 
 @dataclass(frozen=True)
-class Deal:
-    """Groups of cards, dealt uniformly into hands of given sizes."""
+class DealShape:
+    """The sizes of some groups of cards, and of the hands into which they are dealt uniformly."""
 
     even_groups: tuple[int, ...]  # their sizes, ascending
     odd_groups: tuple[int, ...]
@@ -51,16 +52,16 @@ class Deal:
     ways: int  # the relative chance that these are the groups in play
 
 
-def deal_of(sizes: Iterable[int], hands: Iterable[int], ways: int = 1) -> Deal:
-    """Groups and hands with no cards are left out."""
+def deal_of(sizes: Iterable[int], hands: Iterable[int], ways: int = 1) -> DealShape:
+    """Make a `DealShape`, leaving out groups and hands that have no cards."""
     sizes = sorted(filter(None, sizes))
     even, odd = (tuple(size for size in sizes if size % 2 == parity) for parity in (0, 1))
-    return Deal(even, odd, tuple(filter(None, hands)), ways)
+    return DealShape(even, odd, tuple(filter(None, hands)), ways)
 
 
-def deals_of(game: OldMaid) -> list[Deal]:
-    """One deal, or with a hidden card one for each size of group that it can come from."""
-    # Uniform draws before a late discard only reshuffle: they leave a deal with other hand sizes.
+def deals_of(game: OldMaid) -> list[DealShape]:
+    """A game's deal. With a hidden card there is one for each size of group that may lose it."""
+    # Uniform draws before a late discard leave a uniform deal, only with other hand sizes.
     hands, sizes = sizes_at_discard(game), sorted(group_sizes(game))
     if not game.deck.hidden:
         return [deal_of(sizes, hands)]
@@ -72,25 +73,25 @@ def deals_of(game: OldMaid) -> list[Deal]:
     return deals
 
 
-def possible_rows(deal: Deal) -> RowsBySize:
-    """Every way in which a deal can leave its groups, those that are all discarded included."""
+def possible_rows(deal: DealShape) -> RowsBySize:
+    """Every row that a deal can leave. Groups that are wholly discarded have entries too."""
     players = len(deal.hands)
     kinds = [*Counter(deal.even_groups).items(), *((size, 1) for size in deal.odd_groups[:-1])]
-    room = np.array([deal.hands], np.int16)  # each seat's cards that the row doesn't explain
+    free = np.array([deal.hands], np.int16)  # each seat's cards that the row has not yet used
     parts: RowsBySize = []
     for size, groups in kinds:
         sets = sets_of(range(players), range(size % 2, size + 1, 2))
-        origin, entries, room = share_out(room, groups, sets)
+        origin, entries, free = distribute(free, groups, sets)
         parts = [*_select(parts, origin), (size, entries)]
 
     # Discards go in twos, so the seats with an odd number left over hold the last odd group.
     last = deal.odd_groups[-1] if deal.odd_groups else 0
-    possible = np.flatnonzero((room % 2).sum(axis=1) <= last)
+    possible = np.flatnonzero((free % 2).sum(axis=1) <= last)
     if parts:
         # This order fixes the states' numbers, which users of `markov_chain` may have kept.
         keys = [column for _, entries in parts for column in entries[possible].T[::-1]]
         possible = possible[np.lexsort(keys)]
-    odd = [(last, entry(as_holders(room[possible] % 2), 1)[:, None])] if last else []
+    odd = [(last, entry(as_holders(free[possible] % 2), 1)[:, None])] if last else []
     return _select(parts, possible) + odd
 
 
@@ -99,16 +100,16 @@ def _select(parts: RowsBySize, rows: Array) -> RowsBySize:
 
 
 _PRODUCT_BLOCK = 2**21  # complex numbers held at a time
-_BUNDLE = 128  # smaller blocks go together, since each product has a fixed cost
+_BUNDLE = 128  # Smaller blocks are merged, since each matrix product has a fixed cost.
 
 
 class Factors(NamedTuple):
-    """The distinct entries of some rows, by size and holders. The first is of no groups."""
+    """The distinct entries of some rows, ordered by size and holders. The first has no groups."""
 
     size: Array
     holders: Array
     groups: Array
-    used: Array  # the rows, as numbers of factors
+    used: Array  # the rows, with each entry replaced by its index here
 
 
 def factors_of(rows: RowsBySize) -> Factors:
@@ -119,10 +120,17 @@ def factors_of(rows: RowsBySize) -> Factors:
         sizes += [size] * len(distinct)
         entries += distinct.tolist()
     packed = np.array(entries)
-    return Factors(np.array(sizes), holders_of(packed), groups_of(packed), np.hstack(used))
+    return Factors(np.array(sizes), holders_of(packed), group_counts(packed), np.hstack(used))
 
 
 class RowProducts:
+    """Evaluates the product of each row's factors at many points, and sums over the points.
+
+    Doing one row at a time would cost rows × factors × points. But if each row is split into a left
+    and a right half, there are far fewer distinct halves than rows. They fall into blocks in which
+    most left halves occur with most right halves, and each block is one matrix product.
+    """
+
     def __init__(self, factors: Factors) -> None:
         on_left = _left_half(factors)[factors.used]
         lefts, left = _distinct(np.where(on_left, factors.used, 0))
@@ -143,7 +151,7 @@ class RowProducts:
         self.points_at_once = max(_PRODUCT_BLOCK // longest, 1)
 
     def weighted_sums(self, values: Array, weights: Array) -> Array:
-        """The real part of each row's sum, from each factor's value at each point."""
+        """The real part of each row's weighted sum, given each factor's value at each point."""
         sums, values = np.empty(self.rows), np.ascontiguousarray(values)
         for rows, lefts, rights, down, across in self.blocks:
             left = _products(values, lefts) * weights
@@ -154,7 +162,10 @@ class RowProducts:
 
 
 def _left_half(factors: Factors) -> Array:
-    """Which factors go left: whole sets, that make up about half of the even groups' entries."""
+    """Choose the factors of the left half, about half of the even groups' entries.
+
+    Factors with the same size and holders stay together.
+    """
     changes = (np.diff(factors.size, prepend=0) != 0) | (np.diff(factors.holders, prepend=0) != 0)
     kind = np.cumsum(changes)
     uses = np.bincount(factors.used.ravel(), minlength=len(kind))
@@ -166,7 +177,7 @@ def _left_half(factors: Factors) -> Array:
 def _distinct(halves: Array) -> tuple[Array, Array]:
     width = max(np.count_nonzero(halves, axis=1).max(), 1)
     halves = np.sort(halves, axis=1)[:, -width:]
-    firsts, numbers = row_numbers(halves)
+    firsts, numbers = distinct_rows(halves)
     return halves[firsts], numbers
 
 
@@ -177,21 +188,22 @@ def _products(values: Array, halves: Array) -> Array:
     return products
 
 
-_BLOCK = 2**20  # complex numbers held at a time
+_GRID_BLOCK = 2**20  # complex numbers held at a time
 _NEGLIGIBLE = 1e-22
 
 
-def grid_shape(deal: Deal) -> list[int]:
-    """The roots of unity that each seat needs, so that no other term is taken for the wanted one.
+def grid_shape(deal: DealShape) -> list[int]:
+    """The number of roots of unity for each seat that keeps other terms from aliasing.
 
-    All terms have one degree, so the seat with the smallest hand needs no variable.
+    All terms have the same total degree, so the seat with the smallest hand needs no variable.
     """
     shape = [hand // 2 + 1 for hand in deal.hands]
     shape[int(np.argmin(deal.hands))] = 1
     return shape
 
 
-def probabilities(deal: Deal, rows: RowsBySize, advance: Callable[[int], object]) -> Array:
+def probabilities(deal: DealShape, rows: RowsBySize, advance: Callable[[int], object]) -> Array:
+    """The probability of each row, in floating point."""
     factors = factors_of(rows)
     products = RowProducts(factors)
     sizes, size_of_factor = np.unique(factors.size, return_inverse=True)
@@ -210,14 +222,15 @@ def probabilities(deal: Deal, rows: RowsBySize, advance: Callable[[int], object]
     return odds
 
 
-def _points(deal: Deal, sizes: Array) -> Iterator[tuple[Array, Array]]:
-    """Blocks of the grid: the parts by size, holders and point, and each point's weight."""
+def _points(deal: DealShape, sizes: Array) -> Iterator[tuple[Array, Array]]:
+    """Yield the grid in blocks: the parts by size, holders and point, and each point's weight."""
     hands, shape = np.array(deal.hands), grid_shape(deal)
-    # With these weights the polynomials are of probabilities, and the wanted term is a likely one.
+    # Scaling each variable by its hand's share turns the coefficients into probabilities. The
+    # wanted term is then a large one, so rounding errors stay small beside it.
     shares = hands / hands.sum()
     groups = np.array([(deal.even_groups + deal.odd_groups).count(size) for size in sizes])
     signs, points = _signs(len(hands)), math.prod(shape)
-    block = max(_BLOCK // len(sizes) >> len(hands), 1)
+    block = max(_GRID_BLOCK // len(sizes) >> len(hands), 1)
     for first in range(0, points, block):
         numbers = np.arange(first, min(first + block, points))
         steps = np.array(np.unravel_index(numbers, shape))
@@ -226,15 +239,15 @@ def _points(deal: Deal, sizes: Array) -> Iterator[tuple[Array, Array]]:
         copies = 1 + np.sign(mirrors - numbers)
         angles = np.pi * steps[:, copies > 0] / np.array(shape)[:, None]
         signed_sums = signs @ (shares[:, None] * np.exp(1j * angles))
-        parts = np.array([_walsh(signed_sums**size) / len(signs) for size in sizes])
+        parts = np.array([_walsh_hadamard(signed_sums**size) / len(signs) for size in sizes])
         weights = copies[copies > 0] * np.exp(-1j * (hands @ angles))
         # In a large deck, most points add nothing to any row.
         matters = (np.abs(parts).sum(axis=1) ** groups[:, None]).prod(axis=0) > _NEGLIGIBLE
         yield parts[..., matters], weights[matters]
 
 
-def digit_layout(deal: Deal) -> tuple[int, list[int], int]:
-    """For exact arithmetic: the bits in a digit, each seat's shift and the wanted digit's."""
+def digit_layout(deal: DealShape) -> tuple[int, list[int], int]:
+    """Return the bits in a digit, each seat's shift in bits, and the wanted digit's shift."""
     digit = (len(deal.hands) ** sum(deal.hands)).bit_length()
     without_variable = int(np.argmin(deal.hands))
     shifts, stride = [], digit
@@ -244,7 +257,8 @@ def digit_layout(deal: Deal) -> tuple[int, list[int], int]:
     return digit, shifts, sum(shift * hand for shift, hand in zip(shifts, deal.hands, strict=True))
 
 
-def exact_probabilities(deal: Deal, rows: RowsBySize) -> Array:
+def exact_probabilities(deal: DealShape, rows: RowsBySize) -> Array:
+    """The probability of each row, as Fractions."""
     players = len(deal.hands)
     digit, shifts, wanted = digit_layout(deal)
     keep = (1 << wanted + digit + players) - 1  # higher digits can't affect the wanted one
@@ -253,14 +267,14 @@ def exact_probabilities(deal: Deal, rows: RowsBySize) -> Array:
     )
     powers = {}
     for size in {size for size, _ in rows}:
-        part = (_walsh(signed_sums**size & keep) & keep) >> players
+        part = (_walsh_hadamard(signed_sums**size & keep) & keep) >> players
         powers[size] = [np.ones_like(part)]
         for _ in range((deal.even_groups + deal.odd_groups).count(size)):
             powers[size].append(powers[size][-1] * part & keep)
     product = reduce(
         lambda so_far, factor: so_far * factor & keep,
         (
-            np.array(powers[size])[groups_of(column), holders_of(column)]
+            np.array(powers[size])[group_counts(column), holders_of(column)]
             for size, entries in rows
             for column in entries.T
         ),
@@ -272,12 +286,13 @@ def exact_probabilities(deal: Deal, rows: RowsBySize) -> Array:
 
 
 def _signs(players: int) -> Array:
+    """Every choice of +1 or -1 for each seat, with a row for each choice."""
     signs: Array = 1 - 2 * seats_in(np.arange(2**players), players)
     return signs
 
 
-def _walsh(values: Array) -> Array:
-    """From values at every choice of signs to 2^players times the part with each parity."""
+def _walsh_hadamard(values: Array) -> Array:
+    """Turn a polynomial's values at every choice of signs into its parts, times 2^players."""
     values = np.array(values, order="C")
     for bit in range(len(values).bit_length() - 1):
         halves = values.reshape(len(values) >> bit + 1, 2, 1 << bit, *values.shape[1:])
@@ -288,5 +303,5 @@ def _walsh(values: Array) -> Array:
     return values
 
 
-def _all_deals(deal: Deal) -> int:
+def _all_deals(deal: DealShape) -> int:
     return math.factorial(sum(deal.hands)) // math.prod(map(math.factorial, deal.hands))

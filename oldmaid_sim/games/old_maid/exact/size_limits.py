@@ -1,6 +1,8 @@
-"""Estimating what a game will cost to solve, and refusing those that are too large.
+"""Estimates what a game will cost to solve, and refuses those that are too large.
 
-The constants are from one core of a recent desktop processor; benchmarks/solver.py checks them.
+The number of states is estimated by sampling, since counting them is most of the work of solving.
+Time and memory follow from formulas whose constants were fitted on one core of a recent desktop
+processor. benchmarks/solver.py compares the estimates with measurements.
 """
 
 import math
@@ -18,7 +20,7 @@ from oldmaid_sim._util.words import counted
 from oldmaid_sim.core.game import traits_of
 from oldmaid_sim.games.old_maid.exact import TooManyStates, Unsolvable
 from oldmaid_sim.games.old_maid.exact.chain import build_chain, starts_of
-from oldmaid_sim.games.old_maid.exact.deals import Deal, deals_of, digit_layout, grid_shape
+from oldmaid_sim.games.old_maid.exact.deals import DealShape, deals_of, digit_layout, grid_shape
 from oldmaid_sim.games.old_maid.exact.positions import like_a_deal
 from oldmaid_sim.games.old_maid.exact.states import as_holders, entry_type, seats_in
 from oldmaid_sim.games.old_maid.rules import OldMaid, skills
@@ -28,61 +30,62 @@ _SAMPLE = 500
 
 
 class RowCount(NamedTuple):
-    tried: float  # those that fit in the hands
-    possible: float  # those that the odd groups can then complete
+    tried: float  # the rows that fit into the hands
+    possible: float  # those of them that the last odd group can complete
 
 
 @lru_cache(maxsize=256)
-def count_rows(deal: Deal, *, by_size: bool) -> RowCount:
-    """About how many rows a deal can leave, with groups of different sizes told apart or not."""
+def count_rows(deal: DealShape, *, by_size: bool) -> RowCount:
+    """Estimate how many rows a deal can leave. `by_size` tells groups of different sizes apart."""
     kinds = [[size] * groups for size, groups in Counter(deal.even_groups).items()]
     if not by_size and kinds:
         kinds = [list(deal.even_groups)]
     elif len(kinds) == 1:
         return count_rows(deal, by_size=False)
     rng = np.random.default_rng(0)
-    room, stands_for = np.array([deal.hands], np.int16), np.ones(1)
+    free, weights = np.array([deal.hands], np.int16), np.ones(1)
     for sizes in kinds + [[size] for size in deal.odd_groups[:-1]]:
-        room, shares = _add_groups(room[_resample(stands_for, rng)], sizes, rng)
-        stands_for = shares * stands_for.sum()
-        if stands_for.sum() >= BEYOND_COUNTING:
+        free, shares = _add_groups(free[_resample(weights, rng)], sizes, rng)
+        weights = shares * weights.sum()
+        if weights.sum() >= BEYOND_COUNTING:
             return RowCount(BEYOND_COUNTING, BEYOND_COUNTING)
     last = deal.odd_groups[-1] if deal.odd_groups else 0
-    possible = stands_for[(room % 2).sum(axis=1) <= last].sum()
-    # Where the sample holds none, there are still about as many as one of it stands for.
-    return RowCount(float(stands_for.sum()), float(possible or stands_for[-1]))
+    possible = weights[(free % 2).sum(axis=1) <= last].sum()
+    # If no sampled row is possible, the weight of one sampled row is a better estimate than 0.
+    return RowCount(float(weights.sum()), float(possible or weights[-1]))
 
 
-def _add_groups(room: Array, sizes: list[int], rng: np.random.Generator) -> tuple[Array, Array]:
-    """Sample the ways to add some groups: the room left, and the ways that each stands for.
+def _add_groups(free: Array, sizes: list[int], rng: np.random.Generator) -> tuple[Array, Array]:
+    """Sample the ways to add some groups. Return each sample's free places and its weight.
 
     A Pólya urn draws multisets uniformly: each draw is a new set of seats or a copy of an earlier
-    one. Only those that fit are offered, and the numbers of choices multiply up to the count.
+    one. Only sets that fit are offered, so the product of the numbers of choices estimates the
+    count.
     """
-    players, odd = room.shape[1], sizes[0] % 2
-    spreads = np.arange(2 - odd, min(max(sizes), players) + 1, 2)  # seats that may hold a group
+    players, odd = free.shape[1], sizes[0] % 2
+    spreads = np.arange(2 - odd, min(max(sizes), players) + 1, 2)  # how many seats may hold a group
     spare = np.tile((np.array(sizes) >= spreads[:, None]).sum(axis=1), (_SAMPLE, 1))
     sets = np.array([[math.comb(seats, each) for each in spreads] for seats in range(players + 1)])
-    drawn = as_holders(room)[:, None][:, :0]
-    rooms, counts = [room], [1.0]
+    drawn = as_holders(free)[:, None][:, :0]
+    rooms, counts = [free], [1.0]
     for step in range(1, len(sizes) + 1):
         allowed = np.logical_and.accumulate(spare > 0, axis=1)
         widest = (allowed * spreads).max(axis=1, keepdims=True)
-        copies = (drawn & as_holders(room == 0)[:, None] == 0) & (np.bitwise_count(drawn) <= widest)
-        choices = np.column_stack([sets[(room > 0).sum(axis=1)] * allowed, copies.sum(axis=1)])
+        copies = (drawn & as_holders(free == 0)[:, None] == 0) & (np.bitwise_count(drawn) <= widest)
+        choices = np.column_stack([sets[(free > 0).sum(axis=1)] * allowed, copies.sum(axis=1)])
         if not choices.any() or counts[-1] > BEYOND_COUNTING:
             break
         kept, choice = np.divmod(_resample(choices.ravel(), rng), choices.shape[1])
-        room, spare, drawn, copies = room[kept], spare[kept], drawn[kept], copies[kept]
-        ranks = np.where(room > 0, rng.random(room.shape), 1).argsort(axis=1).argsort(axis=1)
+        free, spare, drawn, copies = free[kept], spare[kept], drawn[kept], copies[kept]
+        ranks = np.where(free > 0, rng.random(free.shape), 1).argsort(axis=1).argsort(axis=1)
         holders = as_holders(ranks < np.append(spreads, 0)[choice, None])
         if len(copying := np.flatnonzero(choice == len(spreads))):
             scores = copies[copying] * rng.random((len(copying), step - 1), np.float32)
             holders[copying] = drawn[copying, scores.argmax(axis=1)]
         drawn = np.column_stack([drawn, holders])
-        room = room - seats_in(holders, players)
+        free = free - seats_in(holders, players)
         spare = spare - (spreads <= np.bitwise_count(holders)[:, None])
-        rooms.append(room)
+        rooms.append(free)
         counts.append(counts[-1] * int(choices.sum()) / _SAMPLE / step)
     # An even group may be all discarded, but an odd one has to be held.
     first = odd if len(rooms) > 1 else 0
@@ -90,14 +93,15 @@ def _add_groups(room: Array, sizes: list[int], rng: np.random.Generator) -> tupl
 
 
 def _resample(weights: Array, rng: np.random.Generator) -> Array:
-    """A sample of places, evenly spread in proportion to their weights."""
+    """Draw `_SAMPLE` indexes in proportion to their weights, by stratified sampling."""
     ends = np.cumsum(weights)
     marks = (np.arange(_SAMPLE) + rng.random(_SAMPLE)) / _SAMPLE * ends[-1]
     places: Array = np.searchsorted(ends, marks, "right")
     return places
 
 
-_DRAINING = 46  # mean stays in a stage until the solver drops it: -ln(1e-20)
+# The solver drops a stage once it holds under 1e-20, which takes -ln(1e-20) mean stays in it.
+_DRAINING = 46
 
 
 class Cost(NamedTuple):
@@ -117,8 +121,8 @@ def cost_of(game: OldMaid, *, fractions: bool) -> Cost:
     return Cost(chain.states, seconds, max(each.bytes for each in [chain, *openings]))
 
 
-def chain_cost(game: OldMaid, deal: Deal, *, fractions: bool, states: float = 0) -> Cost:
-    """From the states that a deal can leave, or from their number if that is known."""
+def chain_cost(game: OldMaid, deal: DealShape, *, fractions: bool, states: float = 0) -> Cost:
+    """The cost of building and solving a deal's chain. Give `states` if their number is known."""
     seats, sizes = len(deal.hands), deal.even_groups + deal.odd_groups
     if seats < 2:
         return Cost(1, 0, 0)
@@ -137,15 +141,16 @@ def chain_cost(game: OldMaid, deal: Deal, *, fractions: bool, states: float = 0)
     return Cost(states, seconds, states * (170 + 2 * row_bytes) + draws * 30)
 
 
-def _row_width(deal: Deal) -> int:
+def _row_width(deal: DealShape) -> int:
     groups = len(deal.even_groups + deal.odd_groups)
     return min(groups, sum(deal.hands) // 2 + 1, (1 << len(deal.hands) - 1) + 1)
 
 
-def _odd_card_weights(game: OldMaid, deal: Deal) -> tuple[float, float]:
-    """Bluffing stalls a game if every seat in it keeps drawing the odd card.
+def _odd_card_weights(game: OldMaid, deal: DealShape) -> tuple[float, float]:
+    """Measure how much bluffing prolongs a game, as it does when every seat draws the odd card.
 
-    These are the odd card's least weight round the table, and between the worst two seats.
+    This returns the odd card's smallest weight round the whole table, and its smallest weight
+    between the two seats that would pass it back and forth the longest.
     """
     skill = skills(game)
     if skill is None or not deal.even_groups:
@@ -163,7 +168,8 @@ def _odd_card_weights(game: OldMaid, deal: Deal) -> tuple[float, float]:
     return at_the_table, head_to_head
 
 
-def _deal_cost(deal: Deal, fractions: bool) -> Cost:
+def _deal_cost(deal: DealShape, fractions: bool) -> Cost:
+    """The cost of finding a deal's starting states and their probabilities."""
     seats, sizes = len(deal.hands), deal.even_groups + deal.odd_groups
     tried, rows = count_rows(deal, by_size=True)
     sign_choices = 2.0**seats
@@ -183,15 +189,18 @@ def _deal_cost(deal: Deal, fractions: bool) -> Cost:
 
 
 _WARNING_SECONDS = 30
-_ESTIMATE_ERROR = 2  # within this factor of a limit on states, the true count decides
+_ESTIMATE_ERROR = 2  # Within this factor of a limit on states, the true count decides.
 _MOST_BYTES_A_STATE = 2000
 _COUNTED_STATES = 200_000  # about a second's work
-# The estimate can be low and the machine slow, so it counts for this much more against a limit.
+# The estimate can be low and the machine slow, so it is multiplied by these before it is compared.
 _WARNING_MARGIN, _REFUSAL_MARGIN, _MEMORY_MARGIN = 1.5, 3, 1.25
 
 
-def admit(game: OldMaid, max_states: int, *, given: bool, fractions: bool) -> Cost:
-    """A game's cost, unless it is refused. A limit that the caller has given lifts the others."""
+def checked_cost(game: OldMaid, max_states: int, *, given: bool, fractions: bool) -> Cost:
+    """Return a game's cost, or raise `Unsolvable` if it is too large.
+
+    If the caller has `given` `max_states`, that replaces the default limits on time and memory.
+    """
     cost = cost_of(game, fractions=fractions)
     # The estimate is for typical hands of a position's sizes, and these may end much sooner.
     doubtful = game.hands is not None and (_is_slow(cost) or _refusal(cost, max_states, given))

@@ -1,4 +1,4 @@
-"""The solver, as the family offers it to `exact`, `markov_chain` and `Replay.odds`."""
+"""Old Maid's `Solver`, which serves `exact`, `markov_chain` and `Replay.odds`."""
 
 import dataclasses
 from bisect import bisect_left
@@ -27,8 +27,8 @@ from oldmaid_sim.games.old_maid.exact.absorption import (
 from oldmaid_sim.games.old_maid.exact.chain import Chain, Start, build_chain, starts_of
 from oldmaid_sim.games.old_maid.exact.deals import deal_of
 from oldmaid_sim.games.old_maid.exact.size_limits import (
-    admit,
     chain_cost,
+    checked_cost,
     cost_of,
     too_large,
     warn_if_slow,
@@ -37,7 +37,7 @@ from oldmaid_sim.games.old_maid.exact.states import (
     cards_left,
     entry,
     entry_type,
-    groups_of,
+    group_counts,
     holders_of,
 )
 from oldmaid_sim.games.old_maid.rules import (
@@ -51,7 +51,10 @@ from oldmaid_sim.games.old_maid.transcript import Moment, OldMaidTranscript
 
 
 def game_from(game: OldMaid, moment: Moment) -> OldMaid:
-    """Its cards are named by group, since a deck's own names can be ambiguous."""
+    """The game that starts from one moment of a replay.
+
+    Its cards are named by group, since a deck's own names can be ambiguous.
+    """
     group_of = card_groups(game)
     hands = [[group_of[card] for card in hand] for hand in moment.hands]
     held = Counter(group for hand in hands for group in hand)
@@ -70,7 +73,8 @@ def game_from(game: OldMaid, moment: Moment) -> OldMaid:
 
 
 def state_labels(chain: Chain) -> list[str]:
-    columns = holders_of(chain.rows), groups_of(chain.rows), chain.turn, chain.stage
+    """Describe each state, as in "odd at 0, 2 pairs at 0+1; turn 1"."""
+    columns = holders_of(chain.rows), group_counts(chain.rows), chain.turn, chain.stage
     return [
         f"{_cards(holders, groups)}; turn {turn}" if stage else f"seat {turn} loses"
         for holders, groups, turn, stage in zip(*(each.tolist() for each in columns), strict=True)
@@ -92,7 +96,7 @@ def _seats(group: int) -> str:
     return "+".join(str(seat) for seat in range(group.bit_length()) if group >> seat & 1)
 
 
-_SECONDS = 10  # a position that should take longer is left to simulation
+_SECONDS = 10  # A position that would take longer to solve is simulated.
 _MOST_STATES = 4_000_000
 
 
@@ -132,7 +136,7 @@ class ChainSolver(Solver):
 
     def fits(self, game: OldMaid) -> bool:
         try:
-            admit(game, EXACT_STATES, given=False, fractions=False)
+            checked_cost(game, EXACT_STATES, given=False, fractions=False)
         except Unsolvable:
             return False
         return True
@@ -185,10 +189,10 @@ def _chain_of(
     game: OldMaid, max_states: int | None, default: int, progress: bool | str, fractions: bool
 ) -> Chain:
     limit = max_states or (FRACTION_STATES if fractions else default)
-    warn_if_slow(admit(game, limit, given=max_states is not None, fractions=fractions))
+    warn_if_slow(checked_cost(game, limit, given=max_states is not None, fractions=fractions))
     with progress_bar(progress, None, "states") as advance:
         try:
             starts = starts_of(game, limit, advance, fractions=fractions)
             return build_chain(game, starts, limit, advance)
         except TooManyStates:
-            raise too_large(f"it has over {limit:,} states", limit) from None
+            raise too_large(f"it has over {counted(limit, 'state')}", limit) from None

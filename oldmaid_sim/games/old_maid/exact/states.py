@@ -1,7 +1,9 @@
-"""How a state of the chain is stored, and the ways to share groups among sets of seats.
+"""How the chain's states are stored, and the ways to distribute groups among sets of seats.
 
-A row names only the sets that it has, so it stays narrow with many groups at a small table, and
-with few cards at a large one. An entry of 0 is padding.
+An *entry* is one integer that packs a set of holders with the number of groups that have it. A
+*row* is an array of entries, and describes all the cards in play. It lists only the sets that
+occur, so it stays short both with many groups at a small table and with few cards at a large one.
+An entry of 0 is padding.
 """
 
 import math
@@ -20,6 +22,7 @@ _COUNT_BITS = (MAX_CARDS // 2).bit_length()
 
 
 def entry_type(players: int) -> np.dtype[Any]:
+    """The smallest integer type that holds an entry for this many players."""
     return np.min_scalar_type(-(2 ** (players + _COUNT_BITS)))
 
 
@@ -33,42 +36,42 @@ def holders_of(entries: Array) -> Array:
     return holders
 
 
-def groups_of(entries: Array) -> Array:
+def group_counts(entries: Array) -> Array:
     groups: Array = entries & 2**_COUNT_BITS - 1
     return groups
 
 
 def still_in(rows: Array) -> Array:
-    """The set of seats with cards."""
+    """For each row, the set of seats that hold cards."""
     return holders_of(np.bitwise_or.reduce(rows, axis=1)).astype(np.int64)
 
 
 def cards_left(rows: Array) -> Array:
-    cards: Array = (np.bitwise_count(holders_of(rows)) * groups_of(rows)).sum(axis=1)
+    cards: Array = (np.bitwise_count(holders_of(rows)) * group_counts(rows)).sum(axis=1)
     return cards
 
 
-def tidy(rows: Array, width: int) -> Array:
-    """The one spelling of each row: an entry for each set with cards, ascending after padding."""
+def canonical(rows: Array, width: int) -> Array:
+    """Put rows into their one standard form: padding, then an entry for each set, ascending."""
     rows = np.sort(rows, axis=1)
     holders = holders_of(rows)
     repeated = (holders[:, :-1] == holders[:, 1:]) & (holders[:, 1:] != 0)
     for column in np.flatnonzero(repeated.any(axis=0)):
-        rows[:, column + 1] += np.where(repeated[:, column], groups_of(rows[:, column]), 0)
+        rows[:, column + 1] += np.where(repeated[:, column], group_counts(rows[:, column]), 0)
     rows[:, :-1][repeated] = 0
-    rows[(holders == 0) | (groups_of(rows) == 0)] = 0
+    rows[(holders == 0) | (group_counts(rows) == 0)] = 0
     rows.sort(axis=1)
     return np.pad(rows[:, -width:], ((0, 0), (max(width - rows.shape[1], 0), 0)))
 
 
-def row_numbers(rows: Array) -> tuple[Array, Array]:
-    """The first of each distinct row, and for every row which of those it is."""
+def distinct_rows(rows: Array) -> tuple[Array, Array]:
+    """Return where each distinct row first occurs, and each row's number among those."""
     # Hashing is several times as fast as the sort in np.unique.
     numbers = np.zeros(len(rows), np.int64)
     for column in rows.T:
         values, distinct = pd.factorize(column)
         numbers = pd.factorize(numbers * len(distinct) + values)[0]
-    # Numbers are given out in order, so each first raises the highest so far.
+    # Numbers are given out in order, so a row is new exactly where the running maximum rises.
     return np.flatnonzero(np.diff(np.maximum.accumulate(numbers), prepend=-1)), numbers
 
 
@@ -85,70 +88,71 @@ def as_holders(bits: Array) -> Array:
 
 
 def sets_of(seats: Iterable[int], sizes: Iterable[int]) -> list[int]:
-    """Every set of some seats that has one of some sizes, ascending."""
+    """Every subset of `seats` whose size is in `sizes`, in ascending order."""
     bits = [1 << seat for seat in seats]
     return sorted(sum(chosen) for size in sizes for chosen in combinations(bits, size))
 
 
-def share_out(
-    room: Array, groups: int, sets: list[int], most_ways: float = math.inf
+def distribute(
+    free: Array, groups: int, sets: list[int], most_ways: float = math.inf
 ) -> tuple[Array, Array, Array]:
-    """Give each of some groups one of some ascending sets of seats, in every way that fits.
+    """Assign each of `groups` groups to one of `sets`, in every way that fits into the hands.
 
-    `room` has a row of each seat's free places for every way so far. For each new way this
-    returns the row that it grew from, its entries in descending order, and the room left.
+    `sets` must be ascending. `free` has a row for each partial arrangement so far, with each seat's
+    free places. For each longer arrangement, this returns the row that it grew from, its new
+    entries in descending order, and the places that are still free.
     """
-    players = room.shape[1]
+    players = free.shape[1]
     holders = np.array(sets, entry_type(players))
     seats = seats_in(holders, players)
     width = min(groups, len(sets))
-    origin, entries = np.arange(len(room)), np.zeros((len(room), width), holders.dtype)
-    left, below = np.full(len(room), groups, np.int16), np.full(len(room), len(sets))
+    origin, entries = np.arange(len(free)), np.zeros((len(free), width), holders.dtype)
+    left, below = np.full(len(free), groups, np.int16), np.full(len(free), len(sets))
     finished = []
     for column in range(width):
         # Either all the groups left go to the lowest set...
-        rest = room - left[:, None] * seats[0]
+        rest = free - left[:, None] * seats[0]
         entries[:, column] = entry(holders[0], left)
         fits = (rest >= 0).all(axis=1)
         finished.append((origin[fits], entries[fits], rest[fits]))
 
         # ...or some go to another, below any that the row has.
-        full = as_holders(room == 0)
+        full = as_holders(free == 0)
         able, ways = [np.zeros(0, np.int64)], sum(len(each) for each, _, _ in finished)
         for number in range(1, len(sets)):
             able.append(np.flatnonzero((below > number) & (full & holders[number] == 0)))
             if (ways := ways + len(able[-1])) > most_ways:
                 raise TooManyStates
         row, below = np.concatenate(able), np.repeat(np.arange(len(sets)), list(map(len, able)))
-        most = np.where(seats[below], room[row], MAX_CARDS).min(axis=1)
+        most = np.where(seats[below], free[row], MAX_CARDS).min(axis=1)
         most = np.minimum(most, left[row])
         if most.sum() > most_ways:
             raise TooManyStates
         row, below = np.repeat(row, most), np.repeat(below, most)
         taken = counting_up(most).astype(np.int16) + 1
         origin, entries, left = origin[row], entries[row], left[row] - taken
-        room = room[row] - taken[:, None] * seats[below]
+        free = free[row] - taken[:, None] * seats[below]
         entries[:, column] = entry(holders[below], taken)
 
         done = left == 0
-        finished.append((origin[done], entries[done], room[done]))
-        origin, entries, left, room, below = (
-            each[~done] for each in (origin, entries, left, room, below)
+        finished.append((origin[done], entries[done], free[done]))
+        origin, entries, left, free, below = (
+            each[~done] for each in (origin, entries, left, free, below)
         )
-    origin, entries, room = map(np.concatenate, zip(*finished, strict=True))
-    return origin, entries, room
+    origin, entries, free = map(np.concatenate, zip(*finished, strict=True))
+    return origin, entries, free
 
 
 def counting_up(lengths: Array) -> Array:
-    """0, 1, 2 and so on for each length in turn."""
+    """Concatenate ``range(length)`` for each of some lengths."""
     numbers: Array = np.arange(lengths.sum()) - np.repeat(np.cumsum(lengths) - lengths, lengths)
     return numbers
 
 
 def orderings(entries: Array, dtype: Any) -> Array:
-    """The ways to choose which real groups each of a row's entries stands for."""
+    """For each row, count the ways to choose which actual groups its entries stand for."""
     ways, so_far = np.ones(len(entries), dtype), np.zeros(len(entries), np.int64)
-    for groups in groups_of(entries).T:
+    for groups in group_counts(entries).T:
         so_far += groups
         which, pairs = pd.factorize(so_far * MAX_CARDS + groups)
         choices = [math.comb(*divmod(pair, MAX_CARDS)) for pair in pairs.tolist()]

@@ -1,13 +1,15 @@
-"""Counting the ways to fill a position's unseen places, so that engines can draw one uniformly.
+"""Counts the ways to fill a position's unseen places, so that engines can draw one uniformly.
 
-The hidden place is filled first, and then the seats one by one. Groups of a *class*, which have
-equally many cards left and are alike to the seats still to come, are interchangeable. So a node
-of the count is just how many groups each class has, whatever the size of the table, and an edge
-says how many a seat takes from each.
+The places are filled in steps: first the hidden card, if any, and then one seat at a time. Groups
+belong to the same *class* if they have equally many cards left and the remaining seats treat them
+alike, which makes them interchangeable. The ways are counted on a layered graph. A node says how
+many groups each class has, and an edge says how many a seat takes from each class.
 
-A seat can't take a group that it is known to hold. Each such seat splits the classes further, so
-where there are many, the later ones are left out of the count, and a draw that gives one of
-them a pair is thrown away. Seeds depend on the limits below and on the order of the edges.
+A seat cannot take a group that it is known to hold; that group is *barred* to it. Each seat with
+barred groups splits the classes further. If there are many such seats, the later ones' bars are
+left out of the count, and a sample that breaks one is rejected.
+
+A seed's games depend on the limits below and on the order of the edges, so neither may change.
 """
 
 import math
@@ -26,30 +28,32 @@ from oldmaid_sim.games.old_maid.positions.parsing import Position
 from oldmaid_sim.games.old_maid.positions.sampling import Plan, attempt_all
 
 _MOST_EDGES = 150_000
-_ONE_PACK, _MOST_EDGES_IF_NEED_BE = 56, 3_000_000  # any position of so few cards must work
+# Every position with at most one pack's cards must work, so these may use a larger graph.
+_ONE_PACK, _MOST_EDGES_IF_NEED_BE = 56, 3_000_000
+# A plan with rejection is tried this often, and judged by how many of the samples are kept.
 _TRIALS = 20_000
 _KEPT_PLENTY, _KEPT_FEWEST = _TRIALS // 4, 5
 
-_Node = tuple[int, ...]  # the groups in each class
+_Node = tuple[int, ...]  # the number of groups in each class
 _Takes = tuple[tuple[int, int], ...]  # each class that an edge takes from, and how many groups
-_Level = dict[_Node, list[tuple[_Node, int, _Takes]]]  # each edge's target and its own ways
+_Level = dict[_Node, list[tuple[_Node, int, _Takes]]]  # each edge's target, ways and takes
 
 
 class _Step(NamedTuple):
     seat: int  # one past the last for the hidden place
     cards: int
-    barred: frozenset[int]  # groups
+    barred: frozenset[int]  # the groups that it may not take
 
 
 class _Class(NamedTuple):
-    left: int
-    over: bool  # whether a card would be without a partner among the discards
+    left: int  # the cards of each group that are not yet placed
+    unpaired: bool  # whether discarding them all would leave one without a partner
     barred: tuple[bool, ...]  # at this step and each later one
 
     def following(self, taken: int) -> "_Class":
         """A group's class at the next step."""
         left = self.left - taken
-        return _Class(left, self.over != taken, self.barred[1:] if left else ())
+        return _Class(left, self.unpaired != taken, self.barred[1:] if left else ())
 
 
 class _TooLarge(Exception):
@@ -58,7 +62,7 @@ class _TooLarge(Exception):
 
 @lru_cache(maxsize=16)
 def plan_for(position: Position) -> Plan:
-    """Raises ValueError if the position can't be, or is too large."""
+    """Build a position's plan, or raise ValueError if it is impossible or too large."""
     seats = [_Step(seat, cards, position.held[seat]) for seat, cards in enumerate(position.unseen)]
     steps = sorted(
         (step for step in seats if step.cards),
@@ -92,13 +96,13 @@ def plan_for(position: Position) -> Plan:
 
 
 def _plan(position: Position, steps: list[_Step], counted: int, most_edges: int) -> Plan:
-    """Only the bars of the first `counted` steps are in the count."""
+    """Build a plan whose counts respect the barred groups of the first `counted` steps only."""
     sizes = list(map(len, position.unnamed))
 
     def class_of(depth: int, group: int, left: int) -> _Class:
         bars = (n < counted and group in step.barred for n, step in enumerate(steps) if n >= depth)
-        over = left % 2 != (group in position.half_discarded)
-        return _Class(left, over, tuple(bars) if left else ())
+        unpaired = left % 2 != (group in position.half_discarded)
+        return _Class(left, unpaired, tuple(bars) if left else ())
 
     class_at = np.zeros((len(steps) + 1, len(sizes), max(sizes) + 1), np.int16)
     classes: list[dict[_Class, int]] = [{} for _ in class_at]  # their numbers, at each step
@@ -131,57 +135,61 @@ def _plan(position: Position, steps: list[_Step], counted: int, most_edges: int)
 def _reachable(
     classes: list[dict[_Class, int]], start: _Node, steps: list[_Step], budget: int
 ) -> list[_Level]:
+    """Build the graph, with a level for each step. Raise `_TooLarge` if the budget runs out."""
     levels: list[_Level] = [{start: []}]
     to_place = sum(step.cards for step in steps)
     for step, (numbered, later) in zip(steps, pairwise(classes), strict=True):
         to_place -= step.cards
         now = list(numbered)
         stays, moves = ([later.get(each.following(n), -1) for each in now] for n in (0, 1))
-        # The last step must take just the cards that are over.
-        may_give = [each.left and not each.barred[0] and (to_place or each.over) for each in now]
+        # The last step must take exactly the cards that are unpaired.
+        may_give = [
+            each.left and not each.barred[0] and (to_place or each.unpaired) for each in now
+        ]
         cost = 1 + (len(later) + step.cards) // 64
         following: _Level = {}
         for node, edges in levels[-1].items():
             untouched = [0] * len(later)
             for number, groups in zip(stays, node, strict=True):
                 untouched[number] += groups
-            stock = [(n, groups) for n, groups in enumerate(node) if groups and may_give[n]]
-            over_before = _groups_over(now, node)
-            for takes in _choices(stock, step.cards):
+            available = [(n, groups) for n, groups in enumerate(node) if groups and may_give[n]]
+            unpaired_before = _unpaired_groups(now, node)
+            for takes in _choices(available, step.cards):
                 if (budget := budget - cost) < 0:
                     raise _TooLarge
-                after, ways, over = untouched.copy(), 1, over_before
+                after, ways, unpaired = untouched.copy(), 1, unpaired_before
                 for n, taken in takes:
                     after[stays[n]] -= taken
                     after[moves[n]] += taken
                     ways *= math.comb(node[n], taken) * now[n].left ** taken
-                    over += -taken if now[n].over else taken
-                if over <= to_place:
+                    unpaired += -taken if now[n].unpaired else taken
+                if unpaired <= to_place:
                     following.setdefault(target := tuple(after), [])
                     edges.append((target, ways, takes))
         levels.append(following)
     return levels
 
 
-def _choices(stock: Sequence[tuple[int, int]], cards: int) -> Iterator[_Takes]:
-    """Each way to take so many groups from some (class, groups in it)."""
+def _choices(available: Sequence[tuple[int, int]], cards: int) -> Iterator[_Takes]:
+    """Yield each way to take `cards` groups, given pairs of a class and its number of groups."""
     if not cards:
         yield ()
         return
-    beyond = sum(groups for _, groups in stock)
-    for at, (number, groups) in enumerate(stock):
+    beyond = sum(groups for _, groups in available)
+    for at, (number, groups) in enumerate(available):
         beyond -= groups
         for taken in range(max(cards - beyond, 1), min(groups, cards) + 1):
-            for rest in _choices(stock[at + 1 :], cards - taken):
+            for rest in _choices(available[at + 1 :], cards - taken):
                 yield (number, taken), *rest
 
 
-def _groups_over(classes: list[_Class], node: _Node) -> int:
-    return sum(groups for groups, each in zip(node, classes, strict=True) if each.over)
+def _unpaired_groups(classes: list[_Class], node: _Node) -> int:
+    return sum(groups for groups, each in zip(node, classes, strict=True) if each.unpaired)
 
 
 def _ways_to_finish(levels: list[_Level], last_classes: list[_Class]) -> list[dict[_Node, int]]:
-    ways = [{node: int(not _groups_over(last_classes, node)) for node in levels[-1]}]
+    """For each node of each level, count the valid ways to fill the remaining places."""
+    ways = [{node: int(not _unpaired_groups(last_classes, node)) for node in levels[-1]}]
     for level in reversed(levels[:-1]):
         later = ways[0]
         ways.insert(
@@ -193,7 +201,7 @@ def _ways_to_finish(levels: list[_Level], last_classes: list[_Class]) -> list[di
 def _tables(
     levels: list[_Level], ways: list[dict[_Node, int]], widest: int
 ) -> tuple[Array, Array, Array, Array]:
-    """The live nodes and edges, as the arrays of a `Plan`."""
+    """Keep the nodes and edges that lead to a valid end, as the arrays of a `Plan`."""
     live = [(depth, node) for depth, level in enumerate(ways) for node in level if level[node]]
     number = {key: n for n, key in enumerate(live)}
     first_edge, limits, targets, picks = [0], [], [], array("h")

@@ -1,4 +1,4 @@
-"""A position as a player types it: who holds what, as far as that is known."""
+"""Reads the `hands` and `discarded` options into a `Position`, and refuses impossible ones."""
 
 import numbers
 import re
@@ -16,18 +16,19 @@ from oldmaid_sim.core.deck import Deck, groups_of, parse_card
 
 UNSEEN = "?"
 
-Hand = int | tuple[str, ...]  # in its normal form: all unseen, or names and then "?"s
+# A hand in its normal form: a number if all cards are unseen, or else names followed by "?"s.
+TypedHand = int | tuple[str, ...]
 
 
 @dataclass(frozen=True)
 class Position:
-    """Cards are numbered by group, and then in the deck's order."""
+    """What is known about a position. Cards are numbered by group, then in the deck's order."""
 
     group_of: tuple[int, ...]
     named: tuple[tuple[int, ...], ...]  # each seat's cards that are known, pairs included
     unseen: tuple[int, ...]  # how many more each seat holds
     discarded: tuple[int, ...]
-    hideable: frozenset[int]  # the groups that a hidden card can be of; empty if there is none
+    hideable: frozenset[int]  # the groups that a hidden card may come from, if there is one
 
     @cached_property
     def held(self) -> tuple[frozenset[int], ...]:
@@ -36,12 +37,12 @@ class Position:
 
     @cached_property
     def half_discarded(self) -> frozenset[int]:
-        """The groups that need one more card among the discards, for those to be all pairs."""
+        """The groups with an odd number of known discards, which must have one more discarded."""
         return self._odd_groups(self.discarded)
 
     @cached_property
     def unnamed(self) -> tuple[tuple[int, ...], ...]:
-        """Each group's cards that may be anywhere."""
+        """For each group, the cards that are named in no hand and not among the discards."""
         known = {*self.discarded, *(card for cards in self.named for card in cards)}
         by_group: list[list[int]] = [[] for _ in range(self.group_of[-1] + 1)]
         for card, group in enumerate(self.group_of):
@@ -51,7 +52,7 @@ class Position:
 
     @property
     def sizes(self) -> list[int]:
-        """Each seat's cards once it has discarded its pairs."""
+        """The number of cards that each seat holds once it has discarded its pairs."""
         return [len(held) + more for held, more in zip(self.held, self.unseen, strict=True)]
 
     def _odd_groups(self, cards: Sequence[int]) -> frozenset[int]:
@@ -59,7 +60,7 @@ class Position:
         return frozenset(group for group, count in counts.items() if count % 2)
 
 
-def checked_hands(hands: object, players: int, deck: Deck) -> tuple[Hand, ...]:
+def checked_hands(hands: object, players: int, deck: Deck) -> tuple[TypedHand, ...]:
     wanted = 'a list with one hand a seat, such as ["QS ? ?", 3, 5, 2]'
     if isinstance(hands, set | frozenset):
         raise TypeError(f"hands must be {wanted}; a set has no order")
@@ -73,7 +74,7 @@ def checked_hands(hands: object, players: int, deck: Deck) -> tuple[Hand, ...]:
     return tuple(_checked_hand(f"hands[{seat}]", hand, deck) for seat, hand in enumerate(typed))
 
 
-def _checked_hand(name: str, hand: Any, deck: Deck) -> Hand:
+def _checked_hand(name: str, hand: Any, deck: Deck) -> TypedHand:
     if isinstance(hand, str) and hand.strip().isdecimal() and hand.strip() not in deck.cards:
         hand = int(hand)
     if isinstance(hand, numbers.Real):
@@ -94,7 +95,7 @@ def checked_cards(name: str, typed: object, deck: Deck) -> tuple[str, ...]:
 
 
 def _words(text: str, deck: Deck) -> list[str]:
-    """Text between commas is one card if it can be, as "queen of spades" can."""
+    """Split text into cards, unless the whole text names one card, as "queen of spades" does."""
     try:
         return [_card_in(deck, "", text)]
     except ValueError:
@@ -130,8 +131,10 @@ def _folded(text: str) -> str:
 
 
 @lru_cache(maxsize=256)
-def parsed(deck: Deck, match: str, hands: tuple[Hand, ...], discarded: tuple[str, ...]) -> Position:
-    """Number the cards, and refuse what plainly can't be."""
+def parsed(
+    deck: Deck, match: str, hands: tuple[TypedHand, ...], discarded: tuple[str, ...]
+) -> Position:
+    """Number a position's cards, and refuse it if simple counting shows it to be impossible."""
     groups = groups_of(deck, match)
     names = [name for group in groups for name in group]
     listed = [() if isinstance(hand, int) else hand for hand in hands]
@@ -168,8 +171,9 @@ def _check_sizes(position: Position, deck: Deck) -> None:
         most = len(held.union(available))
         if len(held) + unseen > most:
             raise ValueError(
-                f"seat {seat}'s hand of {len(held) + unseen} cards is too large to hold no pair: "
-                f"it can have at most {most}. Count it after its pairs are discarded"
+                f"seat {seat}'s hand of {counted(len(held) + unseen, 'card')} is too large "
+                f"to hold no pair: it can have at most {most}. "
+                "Count it after its pairs are discarded"
             )
     in_hand, in_play = sum(position.sizes), len(deck) - deck.hidden
     if (in_play - in_hand) % 2:
@@ -187,20 +191,23 @@ def _check_sizes(position: Position, deck: Deck) -> None:
 
 
 def _check_partners(position: Position, group_names: list[str], hidden: bool) -> None:
-    """Discards are pairs, so a group with a card over must have one in an unseen place."""
-    over = [
+    """Check that a group with an unpaired card can have one in an unseen place.
+
+    Discards go in pairs, so such a card cannot be among them.
+    """
+    unpaired = [
         group
         for group, cards in enumerate(position.unnamed)
         if len(cards) % 2 != (group in position.half_discarded)
     ]
-    for group in over:
+    for group in unpaired:
         if not position.unnamed[group]:
             raise ValueError(
                 f"discards go in pairs, but no card is left to match {group_names[group]} there"
             )
-    if len(over) > sum(position.unseen) + hidden:
+    if len(unpaired) > sum(position.unseen) + hidden:
         raise ValueError(
             "somebody must still hold a card like each of "
-            f"{checks.shown([group_names[group] for group in over])}, since discards go in pairs, "
-            f"but the hands have {counted(sum(position.unseen), 'unseen card')}"
+            f"{checks.shown([group_names[group] for group in unpaired])}, since discards go in "
+            f"pairs, but the hands have {counted(sum(position.unseen), 'unseen card')}"
         )

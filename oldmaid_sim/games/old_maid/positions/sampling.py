@@ -1,7 +1,8 @@
-"""Drawing a position's unseen cards, by walking down the counts of `arrangements`.
+"""Draws a position's unseen cards by a random walk through the graph that `arrangements` builds.
 
-At each step a walk chooses an edge, and for each of the edge's cards one of the groups of a
-class. Every attempt takes the same number of words from the stream.
+At each step the walk chooses an edge, in proportion to the ways to finish through it. For each of
+the edge's cards it then chooses one of the groups in a class. An attempt that takes a barred group
+is rejected. Every attempt uses the same number of words from the stream.
 """
 
 from typing import NamedTuple
@@ -14,38 +15,41 @@ from oldmaid_sim.core import stream
 from oldmaid_sim.core.tally import Halt
 
 UNSEEN_GROUPS = 2**30  # the first position in a game's random stream that this module uses
-LEFT, CLASS = range(2)  # the rows of a walk's room
+LEFT, CLASS = range(2)  # the rows of a walk's scratch array
 TAKEN = -1  # the class of a group that this step has taken
 
 _ATTEMPTS_AT_ONCE = 2**14
 
 
 class Plan(NamedTuple):
-    left: Array  # each group's unnamed cards
-    seats: Array  # at each step; one past the last for the hidden place
-    cards: Array  # taken at each step
+    """The graph of a position's arrangements, as arrays that numba can read."""
+
+    left: Array  # the number of unnamed cards in each group
+    seats: Array  # the seat filled at each step, or one past the last for the hidden card
+    cards: Array  # the number of cards taken at each step
     barred: Array  # (steps, groups): an attempt that takes one of these is thrown away
-    class_at: Array  # (steps, groups, cards left)
-    first_edge: Array  # of each node; the walk starts at node 0
-    limits: Array  # an edge is the first whose limit is above (node << 32) + a word
-    targets: Array
+    class_at: Array  # (steps, groups, cards left): the group's class
+    first_edge: Array  # each node's first edge; the walk starts at node 0
+    limits: Array  # the walk takes the first edge whose limit exceeds (node << 32) + a word
+    targets: Array  # the node that each edge leads to
     picks: Array  # (edges, cards, 2): a class, and how many groups it has by then
-    attempts: float  # about how many a game needs
+    attempts: float  # about how many attempts a game needs
 
 
-def place_unseen(plan: Plan, start: int, step: int, room: Array, groups: Array) -> None:
-    """Fill in the group of each unseen card of one game, step by step. numba can compile it.
+def place_unseen(plan: Plan, start: int, step: int, scratch: Array, groups: Array) -> None:
+    """Write the group of each unseen card of one game into `groups`. numba can compile this.
 
-    `start` and `step` are the game's stream, and `room` holds two integers for each group.
+    `start` and `step` are the game's stream, and `scratch` holds two integers for each group.
     """
     counter = start + UNSEEN_GROUPS * step
-    while not _attempt(plan, counter & stream.U32, step, room, groups):
+    while not attempt_one(plan, counter & stream.U32, step, scratch, groups):
         counter = (counter + (len(plan.seats) + len(groups)) * step) & stream.U32
 
 
-def _attempt(plan: Plan, counter: int, step: int, room: Array, groups: Array) -> bool:
+def attempt_one(plan: Plan, counter: int, step: int, scratch: Array, groups: Array) -> bool:
+    """Make one attempt, and return whether it is kept."""
     for group in range(len(plan.left)):
-        room[LEFT, group] = plan.left[group]
+        scratch[LEFT, group] = plan.left[group]
     node = placed = 0
     for number in range(len(plan.seats)):
         key = (node << 32) + stream.word_at(counter)
@@ -54,32 +58,32 @@ def _attempt(plan: Plan, counter: int, step: int, room: Array, groups: Array) ->
             middle = (edge + last) >> 1
             edge, last = (edge, middle) if plan.limits[middle] > key else (middle + 1, last)
         for group in range(len(plan.left)):
-            room[CLASS, group] = plan.class_at[number, group, room[LEFT, group]]
+            scratch[CLASS, group] = plan.class_at[number, group, scratch[LEFT, group]]
         for card in range(plan.cards[number]):
             counter += step
             place = stream.scaled(stream.word_at(counter), int(plan.picks[edge, card, 1]))
-            group = _member(room, plan.picks[edge, card, 0], place)
+            group = nth_of_class(scratch, plan.picks[edge, card, 0], place)
             if plan.barred[number, group]:
                 return False
-            room[LEFT, group] -= 1
-            room[CLASS, group], groups[placed] = TAKEN, group
+            scratch[LEFT, group] -= 1
+            scratch[CLASS, group], groups[placed] = TAKEN, group
             placed += 1
         counter += step
         node = int(plan.targets[edge])
     return True
 
 
-def _member(room: Array, wanted: int, place: int) -> int:
-    """The group of a class that has `place` others before it. It is found without branching."""
+def nth_of_class(scratch: Array, wanted: int, place: int) -> int:
+    """The group of a class that has `place` others before it, found without branching."""
     group = seen = 0
-    for each in range(room.shape[1]):
-        seen += int(room[CLASS, each] == wanted)
+    for each in range(scratch.shape[1]):
+        seen += int(scratch[CLASS, each] == wanted)
         group += int(seen <= place)
     return group
 
 
 def place_all(plan: Plan, start: Array, step: Array, halt: Halt) -> Array:
-    """As `place_unseen`, for arrays of games: a row for each unseen card."""
+    """Like `place_unseen`, for arrays of games. The result has a row for each unseen card."""
     groups = np.empty((plan.cards.sum(), len(start)), np.int16)
     waiting, tried = np.arange(len(start)), 0
     while len(waiting):
@@ -98,7 +102,7 @@ def place_all(plan: Plan, start: Array, step: Array, halt: Halt) -> Array:
 
 
 def attempt_all(plan: Plan, counter: Array, step: Array) -> tuple[Array, Array]:
-    """One attempt for each counter: which of them are kept, and their groups."""
+    """Make one attempt for each counter. Return the indexes of those kept, and their groups."""
     kept = np.arange(len(counter))
     left = np.repeat(plan.left[:, None], len(counter), axis=1)
     groups = np.empty((plan.cards.sum(), len(counter)), np.int16)

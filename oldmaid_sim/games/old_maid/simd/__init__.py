@@ -1,1 +1,1 @@
-"""Old Maid on numba."""
+"""Old Maid's numba engine. `opening` fills the hands, and `engine` plays them out."""

@@ -1,7 +1,8 @@
-"""Old Maid's numba engine, from the opening discard to the end.
+"""The kernel that plays Old Maid from the opening discard to the end.
 
-A batch is played in rounds, in which each vector makes the same number of draws: enough to end
-half of the first one's games. The games that are left are then closed up into fewer vectors.
+A batch is played in rounds. In each round every vector makes the same number of draws, which is as
+many as it takes to end half of the first vector's games. The games that are left are then compacted
+into fewer vectors.
 """
 
 from typing import Any, NamedTuple
@@ -14,7 +15,7 @@ from oldmaid_sim.backends.simd.batches import (
     Batch,
     batch_vectors,
     batches,
-    close_up,
+    compact,
     lane_array,
     vectors_for,
 )
@@ -54,29 +55,32 @@ from oldmaid_sim.games.old_maid.simd.line import Line, Player, line_rows
 from oldmaid_sim.games.old_maid.simd.log import LogWriter
 from oldmaid_sim.games.old_maid.simd.opening import opening_for, picks_odd_card
 
-_SHORTEST_ROUND = 8  # draws; after fewer, closing up would cost more than it saves
+_SHORTEST_ROUND = 8  # After fewer draws, compacting would cost more than it saves.
 
 
-class Rules(NamedTuple):
-    planes: tuple[Any, ...]  # an item a plane of a hand, so that each number has its own kernel
-    cards: Any  # in the deck
-    early_draws: Any  # made before the opening discard
-    sizes: Any  # of the hands just before it
-    opener: Any
+class OldMaidSettings(NamedTuple):
+    """A game's options in the form that the kernel reads."""
+
+    # This has an item for each plane of a hand, so each number of planes gets its own kernel.
+    planes: tuple[Any, ...]
+    cards: Any  # the size of the deck
+    early_draws: Any  # the number of draws before the opening discard
+    sizes: Any  # the sizes of the hands just before that discard
+    opener: Any  # the seat whose turn is first after it
     reverse: Any
     turn_goes_back: Any
-    weights: Any  # None, or see `picks_odd_card`
+    weights: Any  # as `picks_odd_card` takes them, or None without bluffing
 
 
 class GameStates(NamedTuple):
-    """What is kept between rounds, by vector."""
+    """The state that is kept between rounds, with an entry for each vector."""
 
     lines: Any
     first_out: Any
 
 
-class Results(NamedTuple):
-    """By vector of the run."""
+class OldMaidOutcomes(NamedTuple):
+    """The outcomes of the whole run, with a row for each vector."""
 
     loser: Any
     length: Any
@@ -85,67 +89,69 @@ class Results(NamedTuple):
 
 @traced
 def play_out(
-    rules: Rules,
+    settings: OldMaidSettings,
     batch: Batch,
     hands: Memory,
-    tables: GameStates,
-    results: Results,
+    states: GameStates,
+    outcomes: OldMaidOutcomes,
     halt: Memory,
     log: Log | None,
 ) -> None:
     players = scalar(hands.shape[1])
-    games, draws = Variable(scalar(batch.games)), Variable(rules.early_draws)
+    games, draws = Variable(scalar(batch.games)), Variable(settings.early_draws)
     for vector in loop(vectors_for(games.value)):
-        _Games(rules, batch, tables, vector, players, log).start(hands[vector])
+        _OldMaidVector(settings, batch, states, vector, players, log).start(hands[vector])
     for _ in loop_while(lambda: (games.value > 0) & may_go_on(halt)):
         playing, steps = Variable(scalar(0)), Variable(scalar(MOST_IN_A_BYTE))
         in_use = Variable(scalar(0))
         for vector in loop(vectors_for(games.value)):
-            some = _Games(rules, batch, tables, vector, players, log)
-            made = some.play(draws.value, steps.value, until_half=vector == 0)
+            part = _OldMaidVector(settings, batch, states, vector, players, log)
+            made = part.play(draws.value, steps.value, until_half=vector == 0)
             steps.value = where(vector == 0, greater_of(made, _SHORTEST_ROUND), steps.value)
-            playing.value += some.score(draws.value, results)
-            in_use.value = greater_of(in_use.value, some.line.rows_in_use())
-        close_up(batch, tables, games.value, playing.value, in_use.value)
+            playing.value += part.score(draws.value, outcomes)
+            in_use.value = greater_of(in_use.value, part.line.rows_in_use())
+        compact(batch, states, games.value, playing.value, in_use.value)
         games.value, draws.value = playing.value, draws.value + steps.value
 
 
-class _Games:
-    """One vector of them. Those that are over play on with leftovers, which count for nothing."""
+class _OldMaidVector:
+    """One vector of games. Lanes whose games are over keep computing, and are ignored."""
 
     def __init__(
         self,
-        rules: Rules,
+        settings: OldMaidSettings,
         batch: Batch,
-        tables: GameStates,
+        states: GameStates,
         vector: Value,
         players: Value,
         log: Log | None,
     ) -> None:
-        self.rules, self.batch, self.tables, self.vector = rules, batch, tables, vector
+        self.settings, self.batch, self.states, self.vector = settings, batch, states, vector
         self.players, self.streams = players, Streams(batch.streams[vector])
-        self.notes = None if log is None else LogWriter(log, batch, vector)
-        self.line = Line(tables.lines[vector], len(rules.planes), players, rules.turn_goes_back)
+        self.writer = None if log is None else LogWriter(log, batch, vector)
+        self.line = Line(
+            states.lines[vector], len(settings.planes), players, settings.turn_goes_back
+        )
         self.first_out = Variable(lanes(NO_SEAT))
-        self.loser = Variable(lanes(NO_SEAT))  # if the game were over now
-        self.drawn = Variable(lanes(0))  # in this round
+        self.loser = Variable(lanes(NO_SEAT))  # the loser if the game ended now
+        self.drawn = Variable(lanes(0))  # the draws made in this round
 
     def start(self, hands: Memory) -> None:
-        self.line.form(hands, self.rules.opener)
-        if self.notes:
+        self.line.form(hands, self.settings.opener)
+        if self.writer:
             odd_groups = self.line.odd_groups()
-            self.notes.discard(hands, odd_groups, self.rules.sizes, self.rules.early_draws)
+            self.writer.discard(hands, odd_groups, self.settings.sizes, self.settings.early_draws)
         with when(any_lane(self.line.length.value < self.players)):
             self._put_out_empty_seats(hands)
         self._pause()
 
     def play(self, earlier_draws: Value, most: Value, until_half: Value) -> Value:
-        """Make up to so many draws, and return their number."""
+        """Make up to `most` draws, and return how many were made."""
         self.line.resume(self.batch.playing[self.vector] != 0)
-        self.first_out.value = self.tables.first_out[self.vector]
+        self.first_out.value = self.states.first_out[self.vector]
         self.loser.value = self.line[0].seat
         odd_groups = self.line.odd_groups()
-        picks = Picks(self.streams, self.rules.cards + earlier_draws)
+        picks = Picks(self.streams, self.settings.cards + earlier_draws)
         made = Variable(scalar(0))
 
         def goes_on() -> Value:
@@ -160,21 +166,21 @@ class _Games:
         self._pause()
         return made.value
 
-    def score(self, earlier_draws: Value, results: Results) -> Value:
-        """Write down the games that have ended in this round, and count the others."""
+    def score(self, earlier_draws: Value, outcomes: OldMaidOutcomes) -> Value:
+        """Write down the games that ended in this round, and return the number still playing."""
         batch, vector = self.batch, self.vector
         found = self.loser.value, self.drawn.value, self.first_out.value
-        still_in_order = earlier_draws == self.rules.early_draws
+        still_in_order = earlier_draws == self.settings.early_draws
         with when(still_in_order):
             at = batch.first_row // WIDTH + vector
-            results.loser[at], results.first_out[at] = self.loser.value, self.first_out.value
-            results.length[at] = lanes(earlier_draws, WORD) + self.drawn.value
+            outcomes.loser[at], outcomes.first_out[at] = self.loser.value, self.first_out.value
+            outcomes.length[at] = lanes(earlier_draws, WORD) + self.drawn.value
         with when(~still_in_order):
             ended = (batch.playing[vector] != 0) & ~self._playing()
             for lane, loser, drawn, first_out in each_lane(ended, *found):
                 row = batch.rows[vector, lane] // WIDTH, batch.rows[vector, lane] % WIDTH
-                results.loser[row], results.first_out[row] = loser, first_out
-                results.length[row] = earlier_draws + drawn
+                outcomes.loser[row], outcomes.first_out[row] = loser, first_out
+                outcomes.length[row] = earlier_draws + drawn
         batch.playing[vector] = self._playing()
         return count_lanes(self._playing())
 
@@ -183,16 +189,19 @@ class _Games:
 
     def _pause(self) -> None:
         self.line.pause()
-        self.tables.first_out[self.vector] = self.first_out.value
+        self.states.first_out[self.vector] = self.first_out.value
 
     def _put_out_empty_seats(self, hands: Memory) -> None:
-        """In a random order. Without notes only the first matters, or the last if all are out."""
+        """Put out the seats that the opening discard emptied, in a random order.
+
+        Without a log only the first of them matters, and the last if every seat is out.
+        """
         waiting = scratch(MAX_PLAYERS)
         for seat in loop(self.players):
-            waiting[seat] = Hand.load(hands[seat], len(self.rules.planes)).is_empty()
+            waiting[seat] = Hand.load(hands[seat], len(self.settings.planes)).is_empty()
         all_out = self.line.length.value == 0
         left = Variable(lanes(self.players) - self.line.length.value)
-        places = self.players if self.notes else where(any_lane(all_out), self.players, 1)
+        places = self.players if self.writer else where(any_lane(all_out), self.players, 1)
         for place in loop(places, as_long_as=lambda: any_lane(left.value > 0)):
             going = left.value > 0
             pick = self.streams.below(left.value, OUT_TIE - place)
@@ -203,8 +212,8 @@ class _Games:
             self._note_first_out(going, chosen)
             # The first in line is the loser of a game that is over.
             self.line[0] = self.line[0]._replace(seat=where(all_out, chosen, self.line[0].seat))
-            if self.notes:
-                self.notes.out(going, chosen, self.rules.early_draws)
+            if self.writer:
+                self.writer.out(going, chosen, self.settings.early_draws)
 
     def _note_first_out(self, is_out: Value, seat: Value) -> None:
         so_far = self.first_out.value
@@ -212,7 +221,7 @@ class _Games:
 
     def _draw(self, earlier_draws: Value, picks: Picks, odd_groups: Hand) -> None:
         playing, leader, neighbour = self._playing(), self.line.first.value, self.line[1]
-        giver, taker = _swapped(self.rules.reverse, leader, neighbour)
+        giver, taker = _swapped(self.settings.reverse, leader, neighbour)
         offered = self._on_offer(giver, taker, earlier_draws, odd_groups)
         card = offered.card_at(picks.below(offered.size()))
         giver, taker = (Player(each.seat, each.hand ^ card) for each in (giver, taker))
@@ -220,22 +229,25 @@ class _Games:
 
         giver_out, taker_out = giver.hand.is_empty(), taker.hand.is_empty()
         self._note_first_out(giver_out | taker_out, where(giver_out, giver.seat, taker.seat))
-        if self.notes:
-            self.notes.draw(playing, earlier_draws + 1, giver, taker, card, odd_groups)
+        if self.writer:
+            self.writer.draw(playing, earlier_draws + 1, giver, taker, card, odd_groups)
         self.line.move_on(leader, neighbour, playing)
         last_in = where(leader.hand.is_empty(), self.line.first.value.seat, leader.seat)
         last_in = where(self.line.length.value == 0, taker.seat, last_in)
         self.loser.value = where(playing, last_in, self.loser.value)
 
     def _on_offer(self, giver: Player, taker: Player, draws: Value, odd_groups: Hand) -> Hand:
-        """The cards among which a draw is uniform."""
-        if self.rules.weights is None:
+        """The cards among which the draw is uniform.
+
+        With bluffing, those are the odd ones or the rest.
+        """
+        if self.settings.weights is None:
             return giver.hand
         odd = giver.hand & odd_groups
         others = giver.hand ^ odd
         seats = giver.seat.to(WORD) * self.players + taker.seat
         takes_odd = picks_odd_card(
-            self.rules.weights, seats, odd.size(), others.size(), self.streams, draws
+            self.settings.weights, seats, odd.size(), others.size(), self.streams, draws
         )
         return others.unless(takes_odd, odd)
 
@@ -244,29 +256,29 @@ def _swapped(condition: Value, one: Player, other: Player) -> tuple[Player, Play
     return one.unless(condition, other), other.unless(condition, one)
 
 
-_PLANES = (2, 4, 8)  # each takes a compilation
+_PLANES = (2, 4, 8)  # Hands are padded to these sizes, so few kernels need compiling.
 
 
 def play(game: OldMaid, key: RunKey, numbers: range, halt: Halt, log: Log | None) -> Outcomes:
-    rules = _rules(game)
-    planes = len(rules.planes)
-    open_games = opening_for(game, planes, rules.weights, halt, log)
+    settings = _settings(game)
+    planes = len(settings.planes)
+    open_games = opening_for(game, planes, settings.weights, halt, log)
     outcomes = blank_outcomes(game, vectors_for(len(numbers)) * WIDTH)
-    results = Results(*(column.reshape(-1, WIDTH) for column in outcomes.values()))
+    by_vector = OldMaidOutcomes(*(column.reshape(-1, WIDTH) for column in outcomes.values()))
     rows = line_rows(game.players, planes)
     vectors = batch_vectors(len(numbers), game.players * planes + rows)
     hands = lane_array(vectors, game.players, planes)
-    tables = GameStates(lane_array(vectors, rows), first_out=lane_array(vectors))
+    states = GameStates(lane_array(vectors, rows), first_out=lane_array(vectors))
     for batch in batches(key, numbers, vectors, halt):
         open_games(batch, hands[: len(batch.streams)])
-        play_out(rules, batch, hands, tables, results, halt.flag, log)
+        play_out(settings, batch, hands, states, by_vector, halt.flag, log)
     return {name: column[: len(numbers)] for name, column in outcomes.items()}
 
 
-def _rules(game: OldMaid) -> Rules:
+def _settings(game: OldMaid) -> OldMaidSettings:
     groups = len(group_sizes(game))
     early_draws, opener = draws_before_discard(game)
-    return Rules(
+    return OldMaidSettings(
         planes=(0,) * next(planes for planes in _PLANES if groups <= PLANE_BITS * planes),
         cards=len(game.deck),
         early_draws=len(early_draws),

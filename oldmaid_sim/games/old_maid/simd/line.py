@@ -1,6 +1,7 @@
-"""The seats that are still in, lined up in the order of their turns.
+"""A queue of the seats that are still in, in the order of their turns.
 
-The first two in line always make the next draw, so no game of a vector ever waits for another.
+The first two in line always make the next draw. So every game of a vector makes a draw at every
+step, whichever of its seats are out.
 """
 
 from typing import NamedTuple
@@ -14,6 +15,8 @@ _NOWHERE = -1
 
 
 class Player(NamedTuple):
+    """A seat's number and hand, in each game of a vector."""
+
     seat: Value
     hand: Hand
 
@@ -38,12 +41,15 @@ class _PlayerVariable:
 
 
 def line_rows(players: int, planes: int) -> int:
-    """For its length, and then a slot a seat and one more: each a seat's number and its hand."""
+    """The rows that a `Line` needs: one for its length, and then players + 1 slots.
+
+    A slot holds a seat's number and the planes of its hand.
+    """
     return 1 + (players + 1) * (1 + planes)
 
 
 class Line:
-    """A vector's lines, in `line_rows` rows. Slots past a game's `length` hold leftovers."""
+    """The line of each game in a vector. Slots past a game's `length` hold stale values."""
 
     def __init__(self, rows: Memory, planes: int, players: Value, turn_goes_back: Value) -> None:
         self._rows, self._planes, self._turn_goes_back = rows, planes, turn_goes_back
@@ -51,7 +57,7 @@ class Line:
         self.length = Variable(lanes(players))
 
     def form(self, hands: Memory, opener: Value) -> None:
-        """Line up the seats that hold cards, from the opener on."""
+        """Line up the seats that hold cards, starting with the one whose turn is first."""
         players = self._longest.value
         for slot in loop(players):
             seat = where(opener + slot < players, opener + slot, opener + slot - players)
@@ -60,8 +66,9 @@ class Line:
             self._drop_if_out(players - from_last)
 
     def resume(self, playing: Value) -> None:
+        """Load the state that `pause` stored. A game that is not `playing` gets length 0."""
         self.length.value = length = where(playing, self._rows[0], 0)
-        self.first = _PlayerVariable(self[0])  # a register is quicker than its slot
+        self.first = _PlayerVariable(self[0])  # The first in line is kept in registers, for speed.
         longest = self._longest
         for _ in loop_while(lambda: (longest.value > 2) & ~any_lane(length == longest.value)):
             longest.value -= 1
@@ -73,7 +80,7 @@ class Line:
         return 1 + self._longest.value * (1 + self._planes)
 
     def odd_groups(self) -> Hand:
-        """What is left of all hands together, once every pair has cancelled."""
+        """The groups with an odd number of cards in play: the XOR of all the hands."""
         left = [Variable(lanes(0)) for _ in range(self._planes)]
         for slot in loop(self._longest.value):
             for bits, plane in zip(left, self[slot].hand.planes, strict=True):
@@ -90,22 +97,22 @@ class Line:
         player.hand.store(self._rows, first + 1)
 
     def move_on(self, leader: Player, neighbour: Player, playing: Value) -> None:
-        """After their draw the first in line goes to the back, and either leaves if it is out."""
+        """After a draw, send the first in line to the back, and remove either player who is out."""
         leader_out, neighbour_out = leader.hand.is_empty(), neighbour.hand.is_empty()
         length = where(playing, self.length.value - leader_out - neighbour_out, 0)
         back = Variable(where(leader_out, _NOWHERE, length - 1))
         skips = Variable(neighbour_out)
-        stand_in = _PlayerVariable(self[2])  # for a neighbour that is out
+        substitute = _PlayerVariable(self[2])  # who comes first if the neighbour is out
         with when(self._turn_goes_back):
-            stand_in.value = leader.unless(leader_out, self._last())
+            substitute.value = leader.unless(leader_out, self._last())
             back.value, skips.value = where(neighbour_out, _NOWHERE, back.value), False
-        self.first.value = neighbour.unless(neighbour_out, stand_in.value)
+        self.first.value = neighbour.unless(neighbour_out, substitute.value)
         last = self._longest.value - 1
         for slot in loop(1, last):
             back.value -= 1
             moved_up = self[slot + 1].unless(skips.value, self[slot + 2])
             self[slot] = moved_up.unless(back.value == 0, leader)
-        self[last] = leader  # where any line is still so long
+        self[last] = leader  # for the lines that keep the longest length
         self.length.value = length
         self._longest.value -= ~any_lane(length == self._longest.value)
 

@@ -1,4 +1,4 @@
-"""Filling in a `Log` for a vector of games."""
+"""Fills in a `Log` from within a traced kernel."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -13,6 +13,8 @@ from oldmaid_sim.games.old_maid.simd.line import Player
 
 
 class LogWriter:
+    """Writes the events of one vector of games to the log."""
+
     def __init__(self, log: Any, batch: Batch, vector: Value) -> None:
         self._log = log
         self._rows, self._vector = batch.rows, vector
@@ -20,12 +22,12 @@ class LogWriter:
         self._keeps_moves = log.first_move.shape[0] > 0
 
     def _each_game(self, mask: Value, *vectors: Value) -> Iterator[list[Value]]:
-        """As `each_lane`, with the game's row in the log."""
+        """Like `each_lane`, but give the game's row in the log in place of its lane."""
         for lane, *values in each_lane(mask & self._real, *vectors):
             yield [self._rows[self._vector, lane], *values]
 
     def discard(self, hands: Memory, odd_groups: Hand, before: Memory, length: Value) -> None:
-        """The opening discard has left these `hands`, which had the sizes `before`."""
+        """Record the `hands` after the opening discard. `before` has their sizes before it."""
         log = self._log
         for seat in loop(hands.shape[0]):
             hand, dealt = Hand.load(hands[seat], len(odd_groups.planes)), before[seat]
@@ -51,17 +53,18 @@ class LogWriter:
         card: Hand,
         odd_groups: Hand,
     ) -> None:
-        """The hands are those after the draw of a `card`."""
+        """Record the draw of `card`. The players' hands are those after the draw."""
         paired, odd = (taker.hand & card).is_empty(), ~(card & odd_groups).is_empty()
         sizes = giver.hand.size(), taker.hand.size()
         for row, seat in self._each_game(playing & paired, taker.seat):
             self._log.pairs[seat, row] += 1
-        self.stuck(playing & ~paired & (sizes[1] == 2), taker.seat)
+        self.purgatory(playing & ~paired & (sizes[1] == 2), taker.seat)
         for player in (giver, taker):
             self.out(playing & player.hand.is_empty(), player.seat, length)
         self.move(playing, length, (giver.seat, taker.seat), sizes, card.number(), odd, paired)
 
-    def stuck(self, mask: Value, takers: Value) -> None:
+    def purgatory(self, mask: Value, takers: Value) -> None:
+        """Count a draw on which a seat held one card and took one that did not match."""
         for row, seat in self._each_game(mask, takers):
             self._log.purgatory[seat, row] += 1
 
@@ -75,7 +78,7 @@ class LogWriter:
         odd: Value,
         paired: Value,
     ) -> None:
-        """`seats` and `sizes` are the giver's and then the taker's."""
+        """Record a draw for `moves`. `seats` and `sizes` are the giver's and then the taker's."""
         log = self._log
         for (row,) in self._each_game(playing & odd):
             log.odd_moves[row] += 1

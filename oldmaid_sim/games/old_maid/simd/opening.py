@@ -1,4 +1,4 @@
-"""The ways to open a batch of games: a deal, a deal with a late discard, or a position."""
+"""Fills in a batch's hands: from a deal, a deal with a late discard, or a position."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -11,14 +11,14 @@ from oldmaid_sim.backends.simd.dealing import (
     PLANE_BITS,
     DealPlan,
     deal_hands,
+    draw_places,
     free_places,
     plan_deal,
-    roll_places,
     take_place,
 )
 from oldmaid_sim.backends.simd.jit import allow_in_kernels, kernel
 from oldmaid_sim.backends.simd.lanes import look_up, where
-from oldmaid_sim.backends.simd.stream import START, STEP, Streams, under_any
+from oldmaid_sim.backends.simd.stream import START, STEP, Streams, below_any
 from oldmaid_sim.backends.simd.tracing import Variable, is_halted, loop, traced, when
 from oldmaid_sim.backends.simd.values import DOUBLE, WIDTH, WORD, Memory, Value, lanes
 from oldmaid_sim.core import stream
@@ -26,7 +26,12 @@ from oldmaid_sim.core.tally import Halt
 from oldmaid_sim.games.old_maid.log import Log
 from oldmaid_sim.games.old_maid.positions.arrangements import plan_for
 from oldmaid_sim.games.old_maid.positions.parsing import Position
-from oldmaid_sim.games.old_maid.positions.sampling import Plan, _attempt, _member, place_unseen
+from oldmaid_sim.games.old_maid.positions.sampling import (
+    Plan,
+    attempt_one,
+    nth_of_class,
+    place_unseen,
+)
 from oldmaid_sim.games.old_maid.rules import (
     BLUFF,
     OldMaid,
@@ -42,9 +47,9 @@ from oldmaid_sim.games.old_maid.simd.log import LogWriter
 def picks_odd_card(
     weights: Memory, seats: Value, odd_cards: Value, others: Value, streams: Streams, draws: Value
 ) -> Value:
-    """Whether the draw after so many `draws` takes a card of the odd group.
+    """Whether the draw that follows `draws` earlier ones takes a card of the odd group.
 
-    `weights` has ``bluff[giver] / read[taker]`` at `seats`, which is ``giver * players + taker``.
+    `seats` is ``giver * players + taker``, and `weights` has ``bluff[giver] / read[taker]`` there.
     """
     # The same floating-point steps as the reference engine, so that both round alike.
     odd_weight = look_up(weights, seats) * odd_cards
@@ -53,13 +58,15 @@ def picks_odd_card(
 
 
 class EarlyDraws(NamedTuple):
-    draws: Any  # a row each: the giver, the taker, and the sizes of their hands before it
-    order: Any  # the cards as they are dealt
+    """The tables for the draws that come before a late discard."""
+
+    draws: Any  # for each draw: the giver, the taker, and the sizes of their hands before it
+    order: Any  # the cards in the order of dealing
     # For each card:
     group: Any
-    is_odd: Any  # whether its group is, in a deck with no hidden card
-    owner: Any  # room for its seat; one past the last if it is hidden
-    weights: Any  # None, or see `picks_odd_card`
+    is_odd: Any  # whether its group has an odd size; valid only without a hidden card
+    owner: Any  # scratch space for its seat, which is one past the last if it is hidden
+    weights: Any  # as `picks_odd_card` takes them, or None without bluffing
 
 
 @traced
@@ -70,15 +77,15 @@ def deal_and_draw(
     players = hands.shape[1]
     for vector in loop(batch.streams.shape[0]):
         streams = Streams(batch.streams[vector])
-        notes = None if log is None else LogWriter(log, batch, vector)
+        writer = None if log is None else LogWriter(log, batch, vector)
         _deal_owners(deal, early, players, streams)
         for draw in loop(early.draws.shape[0]):
-            _draw(early, draw, players, streams, notes)
+            _draw(early, draw, players, streams, writer)
         _discard(deal, early, hands[vector])
 
 
 def _deal_owners(deal: DealPlan, early: EarlyDraws, players: Any, streams: Streams) -> None:
-    roll_places(deal, streams)
+    draw_places(deal, streams)
     for card in loop(early.order.shape[0]):
         early.owner[card] = players
     for seat in loop(players):
@@ -88,7 +95,7 @@ def _deal_owners(deal: DealPlan, early: EarlyDraws, players: Any, streams: Strea
 
 
 def _draw(
-    early: EarlyDraws, draw: Value, players: Any, streams: Streams, notes: LogWriter | None
+    early: EarlyDraws, draw: Value, players: Any, streams: Streams, writer: LogWriter | None
 ) -> None:
     giver, taker, giver_size, taker_size = (early.draws[draw, column] for column in range(4))
     cards, owner = early.order.shape[0], early.owner
@@ -99,7 +106,7 @@ def _draw(
         takes_odd = picks_odd_card(early.weights, seats, odd, on_offer - odd, streams, draw)
         on_offer = where(takes_odd, odd, on_offer - odd)
 
-    place = Variable(under_any(on_offer, streams.word(cards + draw)).to(owner.element))
+    place = Variable(below_any(on_offer, streams.word(cards + draw)).to(owner.element))
     group = Variable(lanes(0))
     for card in loop(cards):
         offered = owner[card] == giver
@@ -110,15 +117,15 @@ def _draw(
         owner[card] = where(taken, taker, owner[card])
         group.value = where(taken, early.group[card], group.value)
 
-    if notes:
+    if writer:
         drawn, always = group.value, lanes(0) == 0
         in_play = _count(early, lambda card: (drawn == early.group[card]) & (owner[card] < players))
         with when(taker_size == 1):
             held = _count(early, lambda card: (drawn == early.group[card]) & (owner[card] == taker))
-            notes.stuck(held == 1, lanes(taker))
-        seats_ = lanes(giver), lanes(taker)
+            writer.purgatory(held == 1, lanes(taker))
+        both_seats = lanes(giver), lanes(taker)
         sizes = lanes(giver_size - 1, WORD), lanes(taker_size + 1, WORD)
-        notes.move(always, draw + 1, seats_, sizes, drawn, in_play & 1 == 1, ~always)
+        writer.move(always, draw + 1, both_seats, sizes, drawn, in_play & 1 == 1, ~always)
 
 
 def _count(early: EarlyDraws, marks: Callable[[Value], Value]) -> Value:
@@ -139,12 +146,12 @@ def _discard(deal: DealPlan, early: EarlyDraws, hands: Memory) -> None:
             hands[seat, deal.run_plane[run]] ^= bits.value
 
 
-for _function in (place_unseen, _attempt, _member, stream.word_at, stream.scaled):
+for _function in (place_unseen, attempt_one, nth_of_class, stream.word_at, stream.scaled):
     allow_in_kernels(_function)
 
 
 def known_hands(position: Position, planes: int) -> Array:
-    """One vector of them."""
+    """A position's named cards, as hands for one vector of games."""
     hands = np.zeros((len(position.held), planes, WIDTH), np.uint8)
     for seat, groups in enumerate(position.held):
         for group in groups:
@@ -156,32 +163,36 @@ def known_hands(position: Position, planes: int) -> Array:
 def add_unseen(
     plan: Plan,
     seats: Array,
-    room: Array,
+    scratch: Array,
     groups: Array,
     games: int,
     streams: Array,
     hands: Array,
     halt: Array,
 ) -> None:
-    """`seats` has the seat of each unseen card, and `room` and `groups` are to work in."""
+    """Add a position's unseen cards to each game's hands.
+
+    `seats` has the seat of each unseen card. `scratch` and `groups` are scratch space.
+    """
     for game in range(games):
         if is_halted(halt):
             return
         vector, lane = game // WIDTH, game % WIDTH
         start, step = streams[vector, START, lane], streams[vector, STEP, lane]
-        place_unseen(plan, np.int64(start), np.int64(step), room, groups)  # type: ignore[arg-type]
+        place_unseen(plan, np.int64(start), np.int64(step), scratch, groups)  # type: ignore[arg-type]
         for card in range(len(seats)):
             if seats[card] < hands.shape[1]:  # not the hidden card
                 plane, bit = groups[card] // PLANE_BITS, groups[card] % PLANE_BITS
                 hands[vector, seats[card], plane, lane] |= 1 << bit
 
 
-Opening = Callable[[Batch, Array], None]  # fills in hands, by vector, seat and plane
+FillHands = Callable[[Batch, Array], None]  # fills in hands, by vector, seat and plane
 
 
 def opening_for(
     game: OldMaid, planes: int, weights: Array | None, halt: Halt, log: Log | None
-) -> Opening:
+) -> FillHands:
+    """Return the function that fills in a batch's hands as they are after the opening discard."""
     if game.hands is not None:
         return _from_position(position_of(game), planes, halt)
     groups, (order, on_offer) = card_groups(game), zip(*deal_order(game), strict=True)
@@ -198,7 +209,7 @@ def _with_late_discard(
     groups: Array,
     weights: Array | None,
     log: Log | None,
-) -> Opening:
+) -> FillHands:
     sizes, draws = hand_sizes(game), []
     if log is not None:
         log.held[:] = np.array(sizes)[:, None]
@@ -212,14 +223,14 @@ def _with_late_discard(
     return lambda batch, hands: deal_and_draw(deal, early, batch, hands, log)
 
 
-def _from_position(position: Position, planes: int, halt: Halt) -> Opening:
+def _from_position(position: Position, planes: int, halt: Halt) -> FillHands:
     known, plan = known_hands(position, planes), plan_for(position)
     seats = np.repeat(plan.seats, plan.cards)
-    room, groups = np.empty((2, len(plan.left)), np.int16), np.empty(len(seats), np.uint8)
+    scratch, groups = np.empty((2, len(plan.left)), np.int16), np.empty(len(seats), np.uint8)
 
     def fill_in(batch: Batch, hands: Array) -> None:
         hands[:] = known
         if any(position.unseen):
-            add_unseen(plan, seats, room, groups, batch.games, batch.streams, hands, halt.flag)
+            add_unseen(plan, seats, scratch, groups, batch.games, batch.streams, hands, halt.flag)
 
     return fill_in
