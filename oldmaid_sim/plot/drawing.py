@@ -14,7 +14,13 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator
 
 from oldmaid_sim._util.arrays import Array
-from oldmaid_sim.plot._layout.axis import ChartAxis, NumberLabels, axis_length, set_tick_font
+from oldmaid_sim.plot._layout.axis import (
+    ChartAxis,
+    TickLabels,
+    axis_length,
+    number_label,
+    set_tick_font,
+)
 from oldmaid_sim.plot._layout.chart import Chart
 from oldmaid_sim.plot._layout.figure import Entry
 from oldmaid_sim.plot._layout.text import FittedText, show_if_they_fit
@@ -230,7 +236,7 @@ def add_colour_bar(
     extend = (("neither", "max"), ("min", "both"))[under][over]
     bar = ax.figure.colorbar(image, ax=ax, pad=0.02, fraction=0.08, ticks=locator, extend=extend)
     axis = bar.ax.yaxis
-    labels = NumberLabels(axis, formatter, chart.wording.in_legend)
+    labels = TickLabels(axis, partial(number_label, formatter, chart.wording.in_legend))
     bar.formatter = FuncFormatter(labels)
     bar.outline.set_visible(False)
     bar.minorticks_off()

@@ -4,7 +4,6 @@ import math
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
@@ -15,7 +14,7 @@ from oldmaid_sim._util.arrays import Array
 from oldmaid_sim.core.game import rules_key
 from oldmaid_sim.core.wording import phrases_of, title_in_words
 from oldmaid_sim.plot._layout.chart import Chart, ChartAxes
-from oldmaid_sim.plot._layout.figure import Entry, PanelLayout, figure_size
+from oldmaid_sim.plot._layout.figure import Entry, PanelText, new_figure
 from oldmaid_sim.plot.drawing import BOUNDS, Bars, BarSeries, seat_ticks
 from oldmaid_sim.plot.sweeps import (
     OptionValues,
@@ -301,7 +300,7 @@ def seat_panels(
     --------
     >>> grid = {"players": [2, 3], "match": ["rank", "colour"]}
     >>> panels = om.plot.seat_panels(om.sweep(om.OldMaid(), grid, exact=True), by="players")
-    >>> [ax.get_title("left") for ax in panels]
+    >>> [ax.get_title() for ax in panels]
     ['2 players', '3 players']
     """
     wording = Wording(title, legend, caption, words)
@@ -325,10 +324,8 @@ def seat_panels(
 
     columns = len(panels) if len(panels) <= 3 else math.ceil(math.sqrt(len(panels)))
     rows = math.ceil(len(panels) / columns)
-    size = figure_size(max(7.5, 0.8 + 2.5 * columns), max(4.0, 1.5 + 1.9 * rows))
-    figure, table = plt.subplots(
-        rows, columns, sharey=True, squeeze=False, figsize=size, layout=(layout := PanelLayout())
-    )
+    figure = new_figure(max(7.5, 0.8 + 2.5 * columns), max(4.0, 1.5 + 1.9 * rows))
+    table = figure.subplots(rows, columns, sharey=True, squeeze=False)
     axes: Array = table.ravel()[: len(panels)]
     for spare in table.ravel()[len(panels) :]:
         spare.remove()
@@ -348,7 +345,7 @@ def seat_panels(
     if (interval := interval_label(confidence)) in drawn:
         entries.append((drawn[interval], interval))
     game = title_in_words(*(cell.game for cell in grid.cells))
-    layout.add_text(
+    PanelText(
         figure,
         wording,
         chart.theme,

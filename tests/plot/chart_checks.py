@@ -98,6 +98,10 @@ def legend_of(ax):
     return [" ".join(text.get_text().split()) for text in ax.get_legend().get_texts()]
 
 
+def title_of(ax):
+    return " ".join(ax.get_title().split())
+
+
 def ticks_of(axis):
     return [" ".join(label.get_text().split()) for label in axis.get_ticklabels()]
 

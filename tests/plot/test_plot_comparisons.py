@@ -18,7 +18,7 @@ def test_forest():
     assert [x for _, x in dots] == pytest.approx((100 * losses["estimate"]).tolist())
     assert ticks_of(ax.yaxis) == [f"colour pairs, {players} players" for players in (2, 3, 4)]
     assert ax.yaxis.get_inverted()
-    assert ax.get_title("left") == "Compared with rank pairs: Old Maid"
+    assert ax.get_title() == "Compared with rank pairs: Old Maid"
     assert plot.forest(up_to(12).compare("match")).figure.bbox.height <= 750
 
 

@@ -14,7 +14,7 @@ def test_evening():
     assert heights(ax.patches) == night.losses()["estimate"].tolist()
     assert interval_ends(ax) == pytest.approx(night.losses()[BOUNDS].to_numpy())
     assert dashed_level(ax) == 10 / 3
-    assert ax.get_title("left").endswith("10 rounds, the loser deals")
+    assert ax.get_title().endswith("10 rounds, the loser deals")
     for player, line in enumerate(plot.evening(night, "distribution").lines):
         chances = night.distribution().loc[player, "estimate"]
         assert list(line.get_ydata()) == chances[line.get_xdata().astype(int)].tolist()

@@ -3,7 +3,7 @@
 import matplotlib as mpl
 import matplotlib.pyplot as plt
 import pytest
-from chart_checks import NO_WARNINGS, STYLES, drawn_texts, faults, words_on
+from chart_checks import NO_WARNINGS, STYLES, drawn_texts, faults, figure_of, words_on
 from chart_examples import EVERY_CHART, ONE_AXES, THREE, TWELVE, TWO, run
 
 from oldmaid_sim import plot
@@ -80,10 +80,44 @@ def test_charts_that_share_an_axis_keep_their_own_labels():
 def test_set_title_replaces_the_title(usual, mine):
     with mpl.rc_context({"axes.titlelocation": usual}):
         ax = plot.loss_by_seat(run(THREE))
-        assert ax.get_title("left") == "Who loses: Old Maid, 3 players"
+        assert ax.get_title(usual) == "Who loses: Old Maid, 3 players"
         ax.set_title(mine)
         ax.figure.draw_without_rendering()
     assert "".join(ax.get_title(place) for place in ("left", "center", "right")) == mine
+
+
+def test_a_title_on_the_left_replaces_a_centred_one():
+    ax = plot.loss_by_seat(run(THREE))
+    ax.figure.draw_without_rendering()
+    ax.set_title("Mine", loc="left")
+    assert [text for text in words_on(ax.figure) if "Mine" in text or "Who" in text] == ["Mine"]
+
+
+@pytest.mark.parametrize("side", ["left", "right"])
+def test_panels_obey_the_title_location(side):
+    with mpl.rc_context({"axes.titlelocation": side}):
+        panels = EVERY_CHART["seat_panels"](3)()
+    figure = panels[0].figure
+    assert [ax.get_title(side) for ax in panels] == ["2 players", "3 players"]
+    (title,) = (text for text in drawn_texts(figure) if "Who loses" in text.get_text())
+    assert title.get_horizontalalignment() == side
+    assert faults(figure) == []
+
+
+@pytest.mark.parametrize("name", ["loss_by_seat", "seat_heatmap", "seat_panels"])
+def test_text_is_fitted_again_when_the_figure_is_resized(name):
+    figure = figure_of(EVERY_CHART[name](6)(legend=name != "seat_panels"))
+    figure.draw_without_rendering()
+    figure.set_size_inches(0.6 * figure.get_figwidth(), figure.get_figheight())
+    assert faults(figure) == []
+
+
+def test_an_axes_can_be_cleared_and_used_again():
+    ax = plot.loss_by_seat(run(TWELVE))
+    ax.clear()
+    plot.length(run(TWO), ax=ax)
+    assert faults(ax.figure) == []
+    assert "dealer" not in plot.words(ax)
 
 
 def test_the_users_words_stay_as_the_user_set_them():

@@ -47,7 +47,7 @@ def test_every_word_can_be_read(name, style, layout):
 def test_an_awkward_chart_can_be_read(name):
     ax = AWKWARD[name]()
     assert faults(ax.figure) == []
-    assert ax.get_title("left")
+    assert ax.get_title()
     assert ax.get_xlabel() or ax.get_ylabel()
 
 

@@ -68,7 +68,7 @@ def test_win_by_seat_shows_unfinished_games_and_each_seats_strategy():
     assert heights(ax.patches) == [*result.win_by_seat()["estimate"], unfinished]
     assert dashed_level(ax) == (1 - unfinished) / 4
     assert ticks_of(ax.xaxis)[::2] == ["0 dealer greedy", "2 stubborn", "nobody (unfinished)"]
-    assert ax.get_title("left") == "Who wins: My Ship Sails, 4 players, at most 30 passes"
+    assert ax.get_title() == "Who wins: My Ship Sails, 4 players, at most 30 passes"
 
 
 def test_grouped_bars_stand_at_their_seats_with_their_labels_colour():
@@ -90,7 +90,7 @@ def test_seat_panels_have_one_scale_and_one_legend():
     runs = up_to(6)
     panels = plot.seat_panels(runs, by="players")
     for players, ax in zip(range(2, 7), panels, strict=True):
-        assert ax.get_title("left") == f"{players} players"
+        assert ax.get_title() == f"{players} players"
         assert ax.get_ylim() == panels[0].get_ylim()
         assert dashed_level(ax) == 1 / players
         for match, bars in zip(MATCHES, ax.containers, strict=False):

@@ -9,6 +9,7 @@ from chart_checks import (
     legend_of,
     line_called,
     ticks_of,
+    title_of,
     words_on,
 )
 from chart_examples import (
@@ -70,7 +71,7 @@ def test_charts_say_wins_where_a_house_rule_names_a_winner():
     assert heights(plot.win_by_seat(result).patches) == [0, 1, 0]
     assert plot.convergence(games, 1).get_ylabel() == "Games won by seat 1"
     assert legend_of(plot.places(games))[0] == "3 (last)"
-    title = plot.hand_sizes(om.replay(game, 0, rng=1)).get_title("left")
+    title = title_of(plot.hand_sizes(om.replay(game, 0, rng=1)))
     assert title == "One game of Old Maid, 3 players, seat one wins: seat 1 wins"
     with pytest.raises(TypeError, match="use win_by_seat"):
         plot.loss_by_seat(result)
@@ -94,7 +95,7 @@ def test_charts_show_the_unfinished_games_of_a_house_rule():
     still, edges, _ = plot.length(result, "playing").patches[0].get_data()
     assert (still[-1], edges[-1]) == (pytest.approx(unfinished), 15)
     stopped = om.replay(game, int(games["loser"].idxmin()), rng=1)
-    assert plot.hand_sizes(stopped).get_title("left").endswith("at most 14 draws: unfinished")
+    assert title_of(plot.hand_sizes(stopped)).endswith("at most 14 draws: unfinished")
 
 
 def test_a_figure_of_finished_games_says_so_and_gives_the_unfinished_share():

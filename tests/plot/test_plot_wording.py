@@ -91,7 +91,7 @@ def test_legend_renames_whole_labels_phrases_and_swept_values():
     shown = words_on(ax.figure)
     assert {"gerecht: 1/4 of finished games", "KI", "niemand", "A"} <= set(shown)
     assert [text for text in shown if re.fullmatch(r"\d+,\d%", text)]
-    assert "seat 0 greedy, the rest stubborn" in " ".join(ax.get_title("left").split())
+    assert "seat 0 greedy, the rest stubborn" in " ".join(ax.get_title().split())
     trend = partial(
         plot.trend, grid(TWO, {"first": [0, 1], "match": ["rank", "colour"]}), x="first"
     )

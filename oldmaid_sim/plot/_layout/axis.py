@@ -1,6 +1,7 @@
 """The limits and tick labels of an axis, which a chart may share with other charts."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import partial
 from itertools import pairwise
 from typing import Any
 from weakref import WeakKeyDictionary
@@ -82,7 +83,7 @@ class ChartAxis:
     ) -> None:
         self._unshare_ticks_unless_equal(formatter)
         usual = MaxNLocator("auto", steps=[1, 2, 5, 10], integer=whole, min_n_ticks=2 - whole)
-        labels = NumberLabels(self.axis, formatter, self._translate)
+        labels = TickLabels(self.axis, partial(number_label, formatter, self._translate))
         self.axis.set_major_locator(locator or usual)
         self.axis.set_major_formatter(FuncFormatter(labels))
         self.axis.set_minor_formatter(NullFormatter())
@@ -144,16 +145,13 @@ class ChartAxis:
 class TickLabels:
     """A function for a FuncFormatter, which leaves some labels blank if they would touch."""
 
-    def __init__(self, axis: Axis) -> None:
-        self._axis = axis
+    def __init__(self, axis: Axis, text: Callable[[float], str]) -> None:
+        self._axis, self.text = axis, text
         self._blank: set[float] = set()
 
     def __call__(self, value: float, position: int | None = None) -> str:
         label = "" if value in self._blank else self.text(value)
         return escaped(label, self._axis.majorTicks[0].label1)
-
-    def text(self, value: float) -> str:
-        raise NotImplementedError
 
     def thin(self, axis: Axis) -> None:
         """Keep every n-th label, counting from zero, for the least n at which none touch."""
@@ -167,30 +165,24 @@ class TickLabels:
         self._blank = set(ticks) - set(ticks[first % every :: every])
 
 
-class NumberLabels(TickLabels):
-    def __init__(
-        self, axis: Axis, formatter: Callable[[float], str], translate: Callable[[str], str]
-    ) -> None:
-        super().__init__(axis)
-        self._formatter, self._translate = formatter, translate
-
-    def text(self, value: float) -> str:
-        # The space above a bar can reach past 100%, but no share does.
-        impossible = self._formatter is percent and value > 1 + 1e-9
-        return "" if impossible else self._translate(self._formatter(value))
+def number_label(
+    formatter: Callable[[float], str], translate: Callable[[str], str], value: float
+) -> str:
+    # The space above a bar can reach past 100%, but no share does.
+    return "" if formatter is percent and value > 1 + 1e-9 else translate(formatter(value))
 
 
 class CategoryLabels(TickLabels):
     """Labels at fixed places. They wrap, shrink, rotate or thin out, in that order."""
 
     def __init__(self, axis: Axis, labels: dict[float, str], brief: Sequence[str] | None) -> None:
-        super().__init__(axis)
+        super().__init__(axis, self._label_at)
         self._labels = self._wrapped = labels
         self._brief = brief
         self._last_set: tuple[float, float] | None = None  # a font size and an angle
         self._full_size = 0.0
 
-    def text(self, value: float) -> str:
+    def _label_at(self, value: float) -> str:
         return self._wrapped.get(value, "")
 
     def arrange(self, axis: Axis, depth: float) -> None:

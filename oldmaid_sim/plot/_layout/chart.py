@@ -24,10 +24,10 @@ from oldmaid_sim.plot._layout.figure import (
     HEIGHT,
     WIDTH,
     Entry,
+    Fitter,
     LegendLayout,
     axes_for,
     share_of_figure,
-    widen_margins,
 )
 from oldmaid_sim.plot._layout.text import FittedText, in_points
 from oldmaid_sim.plot.style import Theme
@@ -45,37 +45,29 @@ else:
     ChartAxes = Axes
 
 
-class Chart(Artist):
-    """An invisible artist that fits a chart's text whenever the figure is laid out or drawn.
-
-    The text can't be fitted just once, because the user may resize or add to the figure later.
-    """
-
-    zorder = -1000  # It must run before any text is drawn.
+class Chart:
+    """One chart in an Axes, with the text around it."""
 
     def __init__(
         self, ax: Axes | None, wording: Wording, width: float = WIDTH, height: float = HEIGHT
     ) -> None:
-        super().__init__()
         self.ax = ax = axes_for(ax, width, height)
         self.wording, self.theme = wording, Theme.of(ax)
         self.font_size = float(mpl.rcParams["font.size"])
-        self.x = ChartAxis(ax.xaxis, self, wording.translate, self.theme.faint)
-        self.y = ChartAxis(ax.yaxis, self, wording.translate, self.theme.faint)
+        self._anchor = ax.add_artist(Artist())  # It holds the limits, and goes if ax is cleared.
+        self._anchor.set_in_layout(False)
+        self.x = ChartAxis(ax.xaxis, self._anchor, wording.translate, self.theme.faint)
+        self.y = ChartAxis(ax.yaxis, self._anchor, wording.translate, self.theme.faint)
         self.on_fit: list[Callable[[], object]] = []  # These place the labels among the data.
         self._share = share_of_figure(ax)
         self._title: FittedText | None = None
-        self._title_x = 0.0
         self._caption: FittedText | None = None
         self._axis_labels: dict[Axis, FittedText] = {}
         self._legend_below: Artist | None = None
         self._legend_shift = Affine2D()
-        self._just_laid_out = False
-        self._laid_out_frame: object = None
+        self._title_side = mpl.rcParams["axes.titlelocation"]
         if earlier := _last_chart_in(ax):
             earlier._remove_text()
-        ax.add_artist(self)
-        self.set_clip_on(False)
         ax.spines["top"].set_visible(mpl.rcParams["xtick.top"])
         ax.spines["right"].set_visible(mpl.rcParams["ytick.right"])
         ax.set_axisbelow(True)
@@ -123,103 +115,83 @@ class Chart(Artist):
     def finish(self, title: str, x_label: str, y_label: str, caption: str) -> ChartAxes:
         """Add the title, axis labels and caption, except those that the user has already set."""
         ax, wording = self.ax, self.wording
-        self._add_title(wording.title(title))
+        has_title = any(map(ax.get_title, {"left", "center", self._title_side}))
+        if (title := wording.title(title)) and (wording.title_is_given or not has_title):
+            self._title = FittedText(ax.set_title(""), title)
         for axis, label in ((ax.xaxis, x_label), (ax.yaxis, y_label)):
             if label and not axis.get_label_text():
                 self._axis_labels[axis] = FittedText(axis.label, wording.translate(label))
         if caption := wording.caption(caption):
-            style = {"ha": "left", "va": "top", "color": self.theme.muted}
-            text = self.label("", 0, 0, 0.8, xycoords="axes fraction", **style).text
-            text.set_in_layout(True)
+            corner: dict[str, Any] = {"x": 0, "y": 0, "size": 0.8, "xycoords": "axes fraction"}
+            text = self.label("", ha="left", va="top", color=self.theme.muted, **corner).text
             self._caption = FittedText(text, caption)
-        self._fit_axes(rewrap=True)
+            # A layout makes room for this blank under the caption. If it counted the caption's
+            # width too, the Axes could shrink on every pass.
+            self._caption_end = self.label(" ", va="bottom", **corner).text
+            self._caption_end.set_in_layout(True)
         wording.warn_of_unused_labels()
-        widen_margins(ax)
-        self._just_laid_out = False
+        Fitter.of(ax).add(self)
         return cast(ChartAxes, ax)
 
-    def get_tightbbox(self, renderer: Any = None) -> Bbox | None:
-        """Fit the text, and tell a layout engine how much space it takes."""
-        boxes = self._fit(renderer, rewrap=self._frame() != self._laid_out_frame)
-        self._just_laid_out = True
-        # Like matplotlib, we count these texts' heights only. Their widths could make the Axes
-        # shrink on every pass.
-        middle = self.ax.bbox.intervalx.mean()
-        for text in (self._title and self._title.text, self.ax.xaxis.label):
-            if text and text.get_text() and text.get_visible():
-                _, bottom, _, top = text.get_window_extent(renderer).extents
-                boxes.append(Bbox([[middle, bottom], [middle + 1, top]]))
-        return Bbox.union(boxes)
+    @property
+    def is_shown(self) -> bool:
+        return self.ax.figure is not None and self._anchor in self.ax.artists
 
-    def draw(self, renderer: Any) -> None:
-        # Once a layout has made space for the text, new line breaks could make it overlap. That
-        # holds until the Axes changes, since savefig draws once more without a layout.
-        if self._just_laid_out:
-            self._laid_out_frame, self._just_laid_out = self._frame(), False
-        self._fit(renderer, rewrap=self._frame() != self._laid_out_frame)
+    def state(self) -> list[float]:
+        if not self.is_shown:
+            return []
+        size = [in_points(self.ax, side) for side in self.ax.bbox.size]
+        return [*size, *self.ax.viewLim.bounds, self._has_other_title()]
 
-    def _frame(self) -> object:
-        """Return the size and limits of the Axes, which decide how the text wraps."""
-        size = [round(in_points(self.ax, side), 1) for side in self.ax.bbox.size]
-        return size, self.ax.viewLim.bounds
-
-    def _fit(self, renderer: Any, rewrap: bool) -> list[Bbox]:
-        """Fit all the text, and return the boxes of the data and of the two axes."""
-        self._fit_axes(rewrap)
-        ax = self.ax
-        boxes = [ax.bbox.frozen()]
-        for axis in (ax.xaxis, ax.yaxis) if ax.axison else ():
-            if axis.get_visible() and (box := axis.get_tightbbox(renderer, for_layout_only=True)):
-                boxes.append(box)
+    def fit(self) -> None:
+        if not self.is_shown:
+            return
+        ax, gap = self.ax, 0.5 * self.font_size
+        self._fit_axes()
+        shown = [axis for axis in (ax.xaxis, ax.yaxis) if ax.axison and axis.get_visible()]
+        boxes = [axis.get_tightbbox(for_layout_only=True) for axis in shown]
+        around = Bbox.union([ax.bbox, *filter(None, boxes)])
 
         # The legend and the caption are stacked under the x axis. These distances are measured
         # from the lower left corner of the data.
-        around = Bbox.union(boxes)
-        left = in_points(self, around.x0 - ax.bbox.x0)
-        top = in_points(self, around.y0 - ax.bbox.y0) - 0.5 * self.font_size
-        ends = [ax.bbox.x1, *(image.colorbar.ax.bbox.x1 for image in ax.images if image.colorbar)]
+        left = in_points(ax, around.x0 - ax.bbox.x0)
+        top = in_points(ax, around.y0 - ax.bbox.y0) - gap
+        right = width = axis_length(ax.xaxis)
         if legend := ax.get_legend():
             if legend is self._legend_below:
                 self._legend_shift.clear().translate(left / 72, top / 72)
-                top -= in_points(self, legend.get_window_extent(renderer).height)
-                top -= 0.5 * self.font_size
-            ends.append(legend.get_window_extent(renderer).x1)
-        right = in_points(self, max(ends) - ax.bbox.x0)
+                top -= in_points(ax, legend.get_window_extent().height) + gap
+            right = max(right, in_points(ax, legend.get_window_extent().x1 - ax.bbox.x0))
         if self._caption:
-            self._caption.text.set_position((left, top))
-            self._caption.fit(right - left, rewrap)
-        if self._title:
-            self._fit_title(self._title, left if around.y1 <= ax.bbox.y1 else 0, right, rewrap)
-        return boxes
+            self._caption.fit(right - left)
+            text = self._caption.text
+            text.set_position((left, top))
+            self._caption_end.set_y(top - in_points(ax, text.get_window_extent().height))
+        if self._title and self._title.is_ours:
+            # The title may reach over the y axis's labels, unless one sticks up beside it.
+            overhang = {"left": right - width, "right": -left if around.y1 <= ax.bbox.y1 else 0}
+            self._title.fit(width + overhang.get(self._title_side, 2 * min(overhang.values())))
+            if self._has_other_title():
+                self._title.show("")
 
-    def _fit_axes(self, rewrap: bool) -> None:
+    def _has_other_title(self) -> bool:
+        """Return whether the user has put a title in another place, which replaces the chart's."""
+        return any(map(self.ax.get_title, {"left", "center"} - {self._title_side}))
+
+    def _fit_axes(self) -> None:
         width, height = self.space
         for side, tick_depth in ((self.x, 0.27 * height), (self.y, 0.38 * width)):
             if ticks := tick_labels(side.axis):
-                if rewrap and isinstance(ticks, CategoryLabels):
+                if isinstance(ticks, CategoryLabels):
                     ticks.arrange(side.axis, tick_depth)
                 ticks.thin(side.axis)
             if label := self._axis_labels.get(side.axis):
                 if label.is_ours and self._outer_panel_has_label(side):
                     label.show("")
                 else:
-                    label.fit(axis_length(side.axis) + (0 if rewrap else self.font_size), rewrap)
+                    label.fit(axis_length(side.axis))
         for fit in self.on_fit:
             fit()
-
-    def _fit_title(self, title: FittedText, left: float, right: float, rewrap: bool) -> None:
-        """Start a long title above the y axis's category labels, and any other above the data."""
-        self._drop_title_if_replaced()
-        if rewrap:
-            has_categories = isinstance(tick_labels(self.ax.yaxis), CategoryLabels)
-            overhangs = has_categories and title.ruler().width(title.words) > right
-        else:
-            overhangs = self._title_x != 0
-        start = left if overhangs else 0
-        if title.text.get_position()[0] == self._title_x:  # The user has not moved it.
-            self._title_x = start / axis_length(self.ax.xaxis) if title.is_ours else 0
-            title.text.set_x(self._title_x)
-        title.fit(right - start, rewrap)
 
     def _outer_panel_has_label(self, side: ChartAxis) -> bool:
         """Return whether this is an inner panel whose axis label would repeat an outer one's."""
@@ -232,32 +204,11 @@ class Chart(Artist):
                 return True
         return False
 
-    def _add_title(self, words: str) -> None:
-        """Put the title on the left, and watch for a `set_title` call that should replace it."""
-        ax, usual = self.ax, mpl.rcParams["axes.titlelocation"]
-        has_title = ax.get_title(usual) or ax.get_title("left")
-        if not words or (has_title and not self.wording.title_is_given):
-            return
-        self._usual_title = ax.set_title("")
-        self._title = FittedText(ax.set_title("", loc="left"), words)
-        if usual != "left":
-            # Any call of set_title resets the alignment, so we can notice even set_title("").
-            self._usual_title.set_verticalalignment("bottom")
-            self._usual_title.add_callback(self._drop_title_if_replaced)
-
-    def _drop_title_if_replaced(self, _: object = None) -> None:
-        usual, title = self._usual_title, self._title
-        was_set = usual.get_text() or usual.get_verticalalignment() != "bottom"
-        if was_set and title and usual is not title.text and title.is_ours:
-            title.words = ""
-            title.show("")
-
     def _remove_text(self) -> None:
         """Remove the title, caption and axis labels, when another chart is drawn over this one."""
         for text in (self._title, self._caption, *self._axis_labels.values()):
             if text and text.is_ours:
                 text.show("")
-                text.release()
         self._title, self._caption, self._axis_labels = None, None, {}
 
     def _legend_at(self, x: float, y: float) -> dict[str, Any]:
@@ -298,7 +249,8 @@ def words(ax: Axes | Array) -> list[str]:
 
 
 def _last_chart_in(ax: Axes) -> Chart | None:
-    return next((each for each in reversed(ax.artists) if isinstance(each, Chart)), None)
+    charts = [part for part in Fitter.of(ax).parts if isinstance(part, Chart) and part.ax is ax]
+    return charts[-1] if charts and charts[-1].is_shown else None
 
 
 def _is_above(ax: Axes, other: Axes) -> bool:

@@ -3,16 +3,16 @@
 import shutil
 import warnings
 from collections.abc import Callable, Sequence
-from typing import Any
-from weakref import WeakKeyDictionary
+from typing import Any, Protocol
 
 import matplotlib as mpl
 import matplotlib.pyplot as plt
 import numpy as np
+from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
-from matplotlib.layout_engine import ConstrainedLayoutEngine, TightLayoutEngine
+from matplotlib.layout_engine import ConstrainedLayoutEngine, LayoutEngine, TightLayoutEngine
 from matplotlib.legend import Legend
 
 from oldmaid_sim._util import checks
@@ -31,29 +31,31 @@ from oldmaid_sim.plot.wording import Wording
 WIDTH, HEIGHT = 7.5, 4.4  # in inches, for a 10-point font
 
 _MARGINS = ("left", "right", "bottom", "top", "wspace", "hspace")
-_automatic_margins: WeakKeyDictionary[Figure, list[float]] = WeakKeyDictionary()
+_MOST_PASSES = 5
 
 Entry = tuple[Any, str]  # a legend's handle and its label
 
 _HANDLE, _HANDLE_GAP, _COLUMN_GAP, _ROW_GAP = 1.8, 0.5, 1.2, 0.4  # in font sizes
 _BESIDES_TEXT = _HANDLE + _HANDLE_GAP + _COLUMN_GAP
 
-_PAD = 7.2  # around the panels, in points
+_PAD = 7.2  # around a chart, in points
 
 
-def figure_size(width: float, height: float) -> tuple[float, float]:
-    """Return the user's default size if they set one, or else scale the given size to the font."""
+def new_figure(width: float, height: float) -> Figure:
+    """Make a figure of the user's default size if they set one, or of this size at their font."""
     if is_set("figure.figsize"):
         usual_width, usual_height = mpl.rcParams["figure.figsize"]
-        return usual_width, usual_height * max(height / HEIGHT, 1)
-    scale = max(mpl.rcParams["font.size"] / 10, 0.8)
-    return scale * width, scale * height
+        size = usual_width, usual_height * max(height / HEIGHT, 1)
+    else:
+        scale = max(mpl.rcParams["font.size"] / 10, 0.8)
+        size = scale * width, scale * height
+    layout = ConstrainedLayoutEngine(w_pad=_PAD / 72, h_pad=_PAD / 72)
+    return plt.figure(figsize=size, layout=layout)
 
 
 def axes_for(ax: Axes | None, width: float, height: float) -> Axes:
     if ax is None:
-        layout = ConstrainedLayoutEngine(w_pad=0.1, h_pad=0.1)
-        _, ax = plt.subplots(figsize=figure_size(width, height), layout=layout)
+        ax = new_figure(width, height).add_subplot()
     elif not isinstance(ax, Axes):
         raise TypeError(f"ax must be a matplotlib Axes, not {checks.shown(ax)}")
     return ax
@@ -70,29 +72,84 @@ def share_of_figure(ax: Axes) -> tuple[float, float]:
     return box.width / (margins.right - margins.left), box.height / (margins.top - margins.bottom)
 
 
-def widen_margins(ax: Axes) -> None:
-    """Widen a figure's margins if its labels need it, unless the user has laid the figure out."""
-    figure = ax.figure
-    if not isinstance(figure, Figure) or not _has_no_layout(figure):
-        return
-    if mpl.rcParams["text.usetex"] and not shutil.which("latex"):
-        return  # Nothing can be measured. matplotlib will say why when the figure is drawn.
-    is_last = all(other.has_data() for other in figure.axes)
-    if _overflows(ax, figure) or (is_last and figure in _automatic_margins):
-        with warnings.catch_warnings(action="ignore"):  # It may warn that the figure is too small.
-            for _ in range(3):  # The text wraps again after each pass.
-                TightLayoutEngine().execute(figure)
-        _automatic_margins[figure] = _margins(figure)
+class Fittable(Protocol):
+    def fit(self) -> None:
+        """Fit some text to the space that it has now."""
+
+    def state(self) -> list[float]:
+        """Return the sizes and limits on which the fit depends."""
 
 
-def _has_no_layout(figure: Figure) -> bool:
-    settings: Any = mpl.rcParams
-    usual = [settings[f"figure.subplot.{name}"] for name in _MARGINS]
-    return (
-        figure.get_layout_engine() is None
-        and _margins(figure) in (usual, _automatic_margins.get(figure))
-        and all(_is_in_its_cell(ax, figure) for ax in figure.axes)
-    )
+class Fitter(Artist):
+    """An invisible artist that fits the text of a figure's charts when the figure is first drawn.
+
+    It fits them again only if their space has changed, as it does when the figure is resized.
+    """
+
+    zorder = -1000  # It must run before any Axes is drawn.
+
+    def __init__(self, figure: Figure) -> None:
+        super().__init__()
+        self.parts: list[Fittable] = []
+        self._fitted_to: list[float] = []
+        settings: Any = mpl.rcParams
+        # If the figure's margins differ from these, the user has set them.
+        self._automatic_margins = [settings[f"figure.subplot.{name}"] for name in _MARGINS]
+        self._root = figure
+        self.set_in_layout(False)
+        figure.add_artist(self)
+
+    @classmethod
+    def of(cls, ax: Axes) -> "Fitter":
+        figure: Any = ax.figure.figure
+        return next((each for each in figure.artists if isinstance(each, cls)), None) or cls(figure)
+
+    def add(self, part: Fittable) -> None:
+        self.parts.append(part)
+        # Without LaTeX nothing can be measured, and matplotlib says why when the figure is drawn.
+        if shutil.which("latex") or not mpl.rcParams["text.usetex"]:
+            part.fit()
+            if self._layout() is not self._root.get_layout_engine():
+                self._fit()
+        self._fitted_to = []
+
+    def draw(self, renderer: Any) -> None:
+        if self._has_changed():
+            self._fit()
+
+    def _fit(self) -> None:
+        """Fit the text and lay out the figure by turns, since each changes the other's space."""
+        for _ in range(_MOST_PASSES):
+            for part in self.parts:
+                part.fit()
+            self._fitted_to = self._state()
+            if layout := self._layout():
+                with warnings.catch_warnings(action="ignore"):  # A pass may find too little space.
+                    layout.execute(self._root)
+                if layout is not self._root.get_layout_engine():
+                    self._automatic_margins = _margins(self._root)
+            if not self._has_changed():
+                return
+        self._fitted_to = self._state()
+
+    def _state(self) -> list[float]:
+        return [value for part in self.parts for value in part.state()]
+
+    def _has_changed(self) -> bool:
+        now = self._state()
+        return len(now) != len(self._fitted_to) or not np.allclose(now, self._fitted_to, rtol=0.003)
+
+    def _layout(self) -> LayoutEngine | None:
+        """Return the figure's layout, or a tight one if it has none and its labels need room."""
+        figure = self._root
+        if (
+            figure.get_layout_engine() is None
+            and _margins(figure) == self._automatic_margins
+            and all(_is_in_its_cell(ax, figure) for ax in figure.axes)
+            and any(_overflows(ax, figure) for ax in figure.axes)
+        ):
+            return TightLayoutEngine()
+        return figure.get_layout_engine()
 
 
 def _is_in_its_cell(ax: Axes, figure: Figure) -> bool:
@@ -135,21 +192,17 @@ class LegendLayout:
         )
 
     def in_rows(self, width: float, height: float) -> None:
-        """Arrange the entries in rows, and shrink the font if there are too many rows."""
-        ruler, count = self._ruler, len(self._words)
+        """Arrange the entries in as few rows as fit, and shrink the font if they are too many."""
+        ruler = self._ruler
         for scale in shrink_factors(self._full_size):
             ruler.size = scale * self._full_size
             extra = _BESIDES_TEXT * ruler.size
-            options = []
-            for columns in range(count, 0, -1):
-                for space in (width - extra, max(width / columns - extra, 6 * ruler.size)):
-                    self._labels = [wrapped(label, ruler, space) for label in self._words]
-                    self._columns = columns
-                    widths = [max(map(ruler.width, labels)) + extra for labels in self._by_column()]
-                    if sum(widths) <= width or columns == 1:
-                        options.append((self._height(), columns, self._labels))
-            needed, self._columns, self._labels = min(options)
-            if needed <= height:
+            self._labels = [wrapped(label, ruler, width - extra) for label in self._words]
+            for columns in range(len(self._words), 0, -1):
+                self._columns = columns
+                if sum(max(map(ruler.width, each)) + extra for each in self._by_column()) <= width:
+                    break
+            if self._height() <= height:
                 return
 
     def draw(self, make: Callable[..., Legend], **placing: Any) -> Legend:
@@ -190,15 +243,10 @@ class LegendLayout:
         )
 
 
-class PanelLayout(ConstrainedLayoutEngine):
-    """A constrained layout that leaves a strip at the bottom for one legend and one caption."""
+class PanelText:
+    """The title, axis labels, legend and caption that a figure of panels has only once."""
 
-    def __init__(self) -> None:
-        super().__init__(w_pad=_PAD / 72, h_pad=_PAD / 72)
-        self._texts: list[FittedText] = []
-        self._footer: list[Any] = []  # from the bottom up
-
-    def add_text(
+    def __init__(
         self,
         figure: Figure,
         wording: Wording,
@@ -209,35 +257,40 @@ class PanelLayout(ConstrainedLayoutEngine):
         labels: tuple[str, str],
         caption: str,
     ) -> None:
+        self._figure, side = figure, mpl.rcParams["axes.titlelocation"]
         width, height = figure.get_size_inches() * 72
-        self._x_label = figure.supxlabel("", fontsize="medium")
-        texts = {self._x_label: wording.translate(labels[0])}
-        texts[figure.supylabel("", fontsize="medium")] = wording.translate(labels[1])
-        if title := wording.title(title):
-            texts[figure.suptitle("")] = title
-        if caption := wording.caption(caption):
-            self._footer.append(figure.text(0, 0, "", size="small", color=theme.muted))
-            self._footer[0].set_verticalalignment("bottom")
-            texts[self._footer[0]] = caption
-        self._texts = [FittedText(text, words) for text, words in texts.items()]
+        x = {"left": _PAD / width, "center": 0.5, "right": 1 - _PAD / width}[side]
+        below = figure.text(_PAD / width, 0, "", size="small", color=theme.muted, va="bottom")
+        x_label = figure.text(0.5, 0, "", ha="center", va="bottom")
+        self._texts = [
+            FittedText(figure.suptitle("", x=x, ha=side), wording.title(title)),
+            FittedText(figure.supylabel("", fontsize="medium"), wording.translate(labels[1])),
+            FittedText(x_label, wording.translate(labels[0])),
+            FittedText(below, wording.caption(caption)),
+        ]
+        self._footer: list[Any] = [below] if below.get_text() else []  # from the bottom up
         if wording.has_legend:
             legend = LegendLayout([(handle, wording.in_legend(label)) for handle, label in entries])
             legend.in_rows(width - 2 * _PAD, 0.16 * height)
             self._footer.append(legend.draw(figure.legend, loc="lower left"))
+        self._footer.append(x_label)
         wording.warn_of_unused_labels()
+        Fitter.of(figure.axes[0]).add(self)
 
-    def execute(self, fig: Figure) -> Any:
-        width, height = fig.get_size_inches() * 72
+    def state(self) -> list[float]:
+        return []  # The panels' own sizes show whether the figure's has changed.
+
+    def fit(self) -> None:
+        width, height = self._figure.get_size_inches() * 72
         for fitted in self._texts:
             fitted.fit(0.8 * height if fitted.text.get_rotation() else width - 2 * _PAD)
-        footer = 0.0
+        top = 0.0
         for artist in self._footer:
             if artist.figure and artist.get_visible():
-                place = getattr(artist, "set_bbox_to_anchor", None) or artist.set_position
-                place((_PAD / width, footer + _PAD / height))
-                footer += (_PAD + in_points(artist, artist.get_window_extent().height)) / height
-        self.set(rect=(0, footer, 1, 1 - footer))
-        grids = super().execute(fig)
-        if self._texts:
-            self._x_label.set_y(footer + _PAD / height)
-        return grids
+                if isinstance(artist, Legend):
+                    artist.set_bbox_to_anchor((_PAD / width, top + _PAD / height))
+                else:
+                    artist.set_y(top + _PAD / height)
+                top += (_PAD + in_points(artist, artist.get_window_extent().height)) / height
+        if isinstance(layout := self._figure.get_layout_engine(), ConstrainedLayoutEngine):
+            layout.set(rect=(0, top, 1, 1 - top))

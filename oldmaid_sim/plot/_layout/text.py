@@ -61,7 +61,6 @@ class FittedText:
 
     def __init__(self, text: Text, words: str) -> None:
         self.text, self.words = text, words
-        self._original = {"parse_math": text.get_parse_math(), "usetex": text.get_usetex()}
         self._full_size = self._size = float(text.get_fontsize())
         text.set(**literal_properties([words]))
         self.show(words)
@@ -80,33 +79,21 @@ class FittedText:
         return ruler
 
     def show(self, words: str, scale: float = 1.0) -> None:
-        self._lines, self._size = words, scale * self._full_size
+        self._size = scale * self._full_size
         self._shown = escaped(words, self.text)
         self.text.set_text(self._shown)
         self.text.set_fontsize(self._size)
 
-    def fit(self, width: float, rewrap: bool = True) -> None:
-        """Wrap the words, and shrink them if they would take more than two lines.
-
-        Without `rewrap` they only shrink, so they stay inside the space that a layout gave them.
-        """
-        ruler = self.ruler()
+    def fit(self, width: float) -> None:
+        """Wrap the words, and shrink them if they would take more than two lines."""
         if not self.is_ours:
-            self.release()
-        elif rewrap:
-            for scale in shrink_factors(ruler.size):
-                words = wrapped(self.words, ruler, width / scale, split_words=False)
-                if words.count("\n") < 2 and scale * ruler.width(words) <= width:
-                    break
-            self.show(wrapped(self.words, ruler, max(width / scale, 4 * ruler.size)), scale)
-        elif needed := ruler.width(self._lines):
-            self.show(self._lines, min(self._size / self._full_size, max(width / needed, 0.4)))
-
-    def release(self) -> None:
-        """Restore the Text's settings, so that the user's words behave as they usually do."""
-        if self._original:
-            self.text.set(**self._original, fontsize=self.ruler().size)
-            self._original = {}
+            return
+        ruler = self.ruler()
+        for scale in shrink_factors(ruler.size):
+            words = wrapped(self.words, ruler, width / scale, split_words=False)
+            if words.count("\n") < 2 and scale * ruler.width(words) <= width:
+                break
+        self.show(wrapped(self.words, ruler, max(width / scale, 4 * ruler.size)), scale)
 
 
 def show_if_they_fit(
@@ -182,7 +169,7 @@ def literal_properties(texts: Iterable[str]) -> dict[str, Any]:
         for family in families:
             missing -= _code_points(str(font_manager.findfont(FontProperties(family=[family]))))
     return {
-        "parse_math": False,
+        "parse_math": mpl.rcParams["text.parse_math"] and "$" not in joined,
         "usetex": mpl.rcParams["text.usetex"] and not _BEYOND_LATEX.search(joined),
         "fontfamily": list(dict.fromkeys([*families, *map(_family_with, sorted(missing))])),
     }
