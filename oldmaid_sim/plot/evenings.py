@@ -21,7 +21,8 @@ from oldmaid_sim.plot.wording import (
     check_names,
     interval_label,
 )
-from oldmaid_sim.results.evening import DEALERS, Evening
+from oldmaid_sim.results.evening import DEALERS, Evening, evening_source
+from oldmaid_sim.results.result import names_of
 
 
 def evening(
@@ -63,7 +64,9 @@ def evening(
     means = checks.one_of("kind", kind, ("losses", "distribution")) == "losses"
     evenings = _checked(evening, means)
     first = next(iter(evenings.values()))
-    players = check_names(first._names if names is None else names, first.game.players)
+    players = check_names(
+        names_of(first.results[0]) if names is None else names, first.game.players
+    )
     tables = {
         label: (each.losses if means else each.distribution)(confidence)
         for label, each in evenings.items()
@@ -94,7 +97,7 @@ def evening(
     dealers = {DEALERS[each.dealer] for each in evenings.values()}
     rounds = ", ".join([counted(first.rounds, "round"), *(dealers if len(dealers) == 1 else ())])
     game = title_in_words(*(each.game for each in evenings.values()))
-    source = "; ".join(dict.fromkeys(each._source for each in evenings.values()))
+    source = "; ".join(dict.fromkeys(map(evening_source, evenings.values())))
     return chart.finish(f"An evening of {game}: {rounds}", *labels, source)
 
 

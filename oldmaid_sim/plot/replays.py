@@ -29,7 +29,7 @@ from oldmaid_sim.plot.wording import (
     number,
     seat_label,
 )
-from oldmaid_sim.results.replay import Replay
+from oldmaid_sim.results.replay import Replay, transcript_of
 
 _MOST_MOMENTS = 1024
 _MARK_COLOUR = "#D55E00"  # It shows against every shade.
@@ -66,17 +66,17 @@ def hand_sizes(
     >>> ax = om.plot.hand_sizes(om.replay(om.OldMaid(), 0, rng=1))
     """
     wording = Wording(title, legend, caption, words)
-    story, players = _checked(replay)._story, replay.game.players
+    transcript, players = transcript_of(_checked(replay)), replay.game.players
     seats = check_names(names, players)
-    lengths = _sampled(np.arange(len(story.standings)))
-    sizes = np.array([story.standings[length] for length in lengths], float).T
+    lengths = _sampled(np.arange(len(transcript.standings)))
+    sizes = np.array([transcript.standings[length] for length in lengths], float).T
     sizes[sizes == 0] = np.nan  # A seat's cells are blank once it is out.
     most = np.nanmax(sizes, initial=2)
 
     chart = Chart(ax, wording, 8.5, max(3.2, 2.0 + 0.3 * players))
-    scale, moments = Normalize(0, most), len(story.standings)
+    scale, moments = Normalize(0, most), len(transcript.standings)
     draw_cells(chart, sizes, LOW_TO_HIGH, scale, lambda *cell: f"{sizes[cell]:.0f}", moments)
-    add_colour_bar(chart, number, story.standing, whole=True)
+    add_colour_bar(chart, number, transcript.standing, whole=True)
     for border in range(1, players):
         chart.ax.axhline(border - 0.5, color=chart.theme.background, linewidth=min(2, 16 / players))
     label, held = _marks(replay, lengths)
@@ -164,7 +164,7 @@ def _sampled(lengths: Array) -> Array:
 
 def _marks(replay: Replay, lengths: Array) -> tuple[str, Array]:
     """Return a label such as "holds the odd card", and which seats it fits at each length."""
-    if (marked := replay._story.marked()) is None:
+    if (marked := transcript_of(replay).marked()) is None:
         return "", np.zeros((replay.game.players, len(lengths)), bool)
     return marked[0], np.array([marked[1][length] for length in lengths], bool).T
 
@@ -182,7 +182,7 @@ def _strips(held: Array, cell: float) -> list[list[tuple[float, float]]]:
 def _finish(
     chart: Chart, replay: Replay, seats: SeatNames, y_label: str, note: str = ""
 ) -> ChartAxes:
-    game, seat = replay.game, replay._story.seat
+    game, seat = replay.game, transcript_of(replay).seat
     verb = "loses" if traits_of(game).outcome == "loss" else "wins"
     ending = "unfinished" if seat is None else f"{seat_label(seats, seat)} {verb}"
     return chart.finish(

@@ -8,7 +8,11 @@ from oldmaid_sim.core.wording import phrases_of, title_in_words
 from oldmaid_sim.plot._layout.chart import Chart, ChartAxes
 from oldmaid_sim.plot.drawing import BOUNDS, Bars, BarSeries
 from oldmaid_sim.plot.wording import LegendOption, TextOption, Wording, Words, interval_label, minus
-from oldmaid_sim.results.tournament import Tournament
+from oldmaid_sim.results.tournament import (
+    Tournament,
+    measures_of,
+    tournament_source,
+)
 
 
 def tournament(
@@ -48,7 +52,7 @@ def tournament(
     wording = Wording(title, legend, caption, words)
     if not isinstance(tournament, Tournament):
         raise TypeError(f"tournament must come from tournament(), not {checks.shown(tournament)}")
-    by = checks.one_of("by", by, tournament._measures)
+    by = checks.one_of("by", by, measures_of(tournament))
     game, strategies = tournament.game, list(tournament.strategies)
     table = getattr(tournament, by)(confidence)
     rows = {lone: table.loc[lone].loc[strategies, BOUNDS].to_numpy(float) for lone in strategies}
@@ -77,7 +81,7 @@ def tournament(
         f"One strategy against the rest: {played}",
         "The other players' strategy",
         "Games won" if by == "wins" else f"Net {by} a game",
-        tournament._source + note,
+        tournament_source(tournament) + note,
     )
 
 

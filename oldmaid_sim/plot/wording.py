@@ -8,6 +8,7 @@ from typing import Any, Self
 import numpy as np
 
 from oldmaid_sim._util import checks
+from oldmaid_sim.output.translation import check_words, phrase_pattern, translate
 
 TextOption = bool | str  # True for the built-in text, False for none, or the user's own
 LegendOption = bool | Mapping[Any, str]
@@ -50,8 +51,8 @@ class Wording:
                 f"not {checks.shown(legend)}"
             )
         self.has_legend = isinstance(legend, Mapping) or bool(legend)
-        self._labels = _replacements("legend", legend if isinstance(legend, Mapping) else {})
-        self._words = _replacements("words", {} if words is None else words)
+        self._labels = check_words("legend", legend if isinstance(legend, Mapping) else {})
+        self._words = check_words("words", {} if words is None else words)
         self._seen: set[str] = set()
         self._in_legend: dict[str, None] = {}
         self.phrases: dict[str, None] = {}  # what `words=` could replace, in the order of use
@@ -87,7 +88,7 @@ class Wording:
     def warn_of_unused_labels(self) -> None:
         """Warn of a key of `legend=` that matches no label, since it is probably mistyped."""
         for label in self._labels.keys() - self._seen:
-            if not any(re.search(_pattern(label), text) for text in self._in_legend):
+            if not any(re.search(phrase_pattern(label), text) for text in self._in_legend):
                 known = ", ".join(map(repr, filter(None, self._in_legend))) or "no labels"
                 checks.warn(f"legend renames {label!r}, but this chart's legend has {known}")
 
@@ -104,11 +105,7 @@ class Wording:
         if isinstance(text, UserText):
             return _printable(text)
         self.phrases |= dict.fromkeys(_phrases_in(text))
-        if phrases:
-            longest_first = sorted(phrases, key=len, reverse=True)
-            pattern = "|".join(f"({_pattern(phrase)})" for phrase in longest_first)
-            text = re.sub(pattern, lambda m: phrases[longest_first[(m.lastindex or 1) - 1]], text)
-        return _printable(text)
+        return _printable(translate(text, phrases))
 
 
 def check_names(names: Names, players: int) -> list[str | None]:
@@ -158,21 +155,6 @@ def _switch(name: str, value: object) -> TextOption:
     if not isinstance(value, str | bool | np.bool_):
         raise TypeError(f"{name} must be text, True or False, not {checks.shown(value)}")
     return value if isinstance(value, str) else bool(value)
-
-
-def _replacements(name: str, value: object) -> dict[str, str]:
-    if not isinstance(value, Mapping) or not all(isinstance(new, str) for new in value.values()):
-        raise TypeError(f"{name} must map the chart's words to text, not {checks.shown(value)}")
-    return {_one_line(str(old)): new for old, new in value.items() if str(old).strip()}
-
-
-def _pattern(phrase: str) -> str:
-    """Return a regex that matches a phrase across lines, but not inside a longer word."""
-    before = r"(?<!\w)" if phrase[0].isalnum() else ""
-    after = r"(?!\w)" if phrase[-1].isalnum() else ""
-    if phrase in ",.":  # These match separators in numbers, and not punctuation.
-        before, after = r"(?<=\d)", r"(?=\d)"
-    return before + r"\s+".join(map(re.escape, phrase.split())) + after
 
 
 def _phrases_in(text: str) -> list[str]:

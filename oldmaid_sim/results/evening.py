@@ -85,11 +85,6 @@ class Evening(summary.Summarised):
         )
         return in_unit("share", self._table(loss_distribution, index, confidence).clip(0, 1))
 
-    _names = property(lambda self: names_of(self.results[0]))
-    _title = property(lambda self: evening_title(self))
-    _source = property(lambda self: evening_source(self))
-    _exact = property(lambda self: is_exact(self))
-
     def _table(
         self, interval_of: Callable[..., Interval], index: pd.Index, confidence: float
     ) -> pd.DataFrame:

@@ -42,7 +42,7 @@ class MarkovChain:
     transitions: "sparse.csr_array"
     draws_before_start: int
     _game: Game
-    _cards_left: Array  # in each state
+    _cards_left: Array  # the cards still held in each state
     _probabilities: Array  # those of `transitions`, in its order, as floats or Fractions
     _losses: Callable[[], Array]
 

@@ -107,10 +107,6 @@ class Tournament(summary.Summarised):
             rows.append({"best_reply": best, "contenders": unbeaten, "own_best_reply": own})
         return pd.DataFrame(rows, pd.Index(self.strategies, name="against"), dtype=object)
 
-    _measures = property(lambda self: measures_of(self))
-    _title = property(lambda self: tournament_title(self))
-    _source = property(lambda self: tournament_source(self))
-
     def _by_seat(self, strategy: str, against: str) -> list[Result]:
         return [self.results[strategy, against, seat] for seat in range(self.game.players)]
 

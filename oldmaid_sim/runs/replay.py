@@ -10,7 +10,7 @@ from oldmaid_sim._util.words import counted
 from oldmaid_sim.core.family import family_of
 from oldmaid_sim.core.game import Game, check_game, traits_of
 from oldmaid_sim.core.stream import run_key
-from oldmaid_sim.results.replay import Replay
+from oldmaid_sim.results.replay import Replay, transcript_of
 from oldmaid_sim.runs.engine_choice import check_playable
 from oldmaid_sim.runs.seeds import Rng, derived_seed, repeatable_seed, seed_from
 from oldmaid_sim.runs.simulate import check_games, simulate
@@ -51,7 +51,7 @@ def replay(game: Game, index: int, *, rng: Rng) -> Replay:
 
 def odds(replay: Replay, games: float, rng: Rng) -> pd.DataFrame:
     """The table for `Replay.odds`. It is made here because early positions are simulated."""
-    game, transcript, games = replay.game, replay._story, check_games(games)
+    game, transcript, games = replay.game, transcript_of(replay), check_games(games)
     seed = derived_seed(replay.seed) if rng is None else seed_from(rng)
     solver = family_of(game).solver(game)
     if solver is None:

@@ -16,6 +16,7 @@ from oldmaid_sim.core.tally import Frequencies, Tally
 AMPLE = 25  # The chi-square distribution is used if every expected count is at least this.
 _MOST_LISTED = 20_000  # With no more possible samples than this, the p-value is exact.
 _TRIALS = 19_999
+_POWER_SLACK = 0.02  # `games_to_reject` accepts this much less power than was asked for.
 _ENDLESS = 10**9  # Taking a few games from this many changes no share.
 
 
@@ -67,7 +68,7 @@ def fit_test(counts: Array, model: Array, *, sampled: bool) -> Fit:
     totals = weights.astype(np.int64) if sampled and whole < _ENDLESS else None
     if kinds == 1:
         return Fit(1.0, 0.0, "exact")
-    if math.comb(games + kinds - 1, kinds - 1) <= _MOST_LISTED:
+    if _can_list(games, kinds):
         samples, chances = _every_sample(games, weights / whole, totals)
         return Fit(min(float(chances[statistic(samples) >= as_far].sum()), 1.0), found, "exact")
     if expected.min() >= AMPLE:
@@ -94,7 +95,15 @@ def games_to_reject(truth: Array, model: Array, power: float, level: float) -> i
         needed = float(chndtrinc(chdtri(freedom, level), freedom, 1 - power)) / effect
     if impossible := truth[model == 0].sum():  # One game that the model rules out rejects it.
         needed = min(needed, math.log(1 - power) / math.log1p(-min(impossible, 1 - 1e-12)))
-    return needed if math.isinf(needed) else max(math.ceil(needed), 1)
+    if math.isinf(needed):
+        return needed
+    games, possible = max(math.ceil(needed), 1), model > 0
+    # In a few games the exact test can fall well short of the formula's power, so check it.
+    while not impossible and _can_list(games, int(possible.sum())):
+        if _exact_power(games, truth[possible], model[possible], level) > power - _POWER_SLACK:
+            break
+        games += 1
+    return games
 
 
 def effect_size(truth: Array, model: Array) -> float:
@@ -103,15 +112,28 @@ def effect_size(truth: Array, model: Array) -> float:
     return float(((truth - model)[possible] ** 2 / model[possible]).sum())
 
 
+def _exact_power(games: int, truth: Array, model: Array, level: float) -> float:
+    samples, by_model = _every_sample(games, model, None)
+    statistics = ((samples - games * model) ** 2 / model).sum(axis=1)
+    order = np.argsort(statistics)
+    tails = by_model[order][::-1].cumsum()[::-1]
+    p_values = tails[np.searchsorted(statistics[order], statistics * (1 - 1e-9))]
+    return float(_every_sample(games, truth, None)[1][p_values < level].sum())
+
+
+def _can_list(games: int, kinds: int) -> bool:
+    return math.comb(games + kinds - 1, kinds - 1) <= _MOST_LISTED
+
+
 def _every_sample(games: int, shares: Array, totals: Array | None) -> tuple[Array, Array]:
     """Every possible set of counts and its chance: multinomial, or hypergeometric with `totals`."""
-    from scipy.special import gammaln, softmax
+    from scipy.special import gammaln, softmax, xlogy
 
     places = games + len(shares) - 1
     dividers = np.array(list(combinations(range(places), len(shares) - 1)))
     samples = np.diff(dividers, prepend=-1, append=places) - 1
     if totals is None:
-        weight = samples * np.log(shares)
+        weight = xlogy(samples, shares)
     else:
         samples = samples[(samples <= totals).all(axis=1)]
         weight = -gammaln(totals - samples + 1)

@@ -13,8 +13,8 @@ from oldmaid_sim._util.arrays import Array
 from oldmaid_sim.core.tally import Frequencies, Tally
 from oldmaid_sim.stats.intervals import Interval, normal_quantile, wilson
 
-_STEPS = 9  # the points tried along one share's interval
-_FOURIER_ERROR = 1e-12  # a smaller chance is lost in a Fourier transform's rounding
+_STEPS = 9  # This many points are tried along one share's interval.
+_FOURIER_ERROR = 1e-12  # A smaller chance is lost in a Fourier transform's rounding.
 
 
 def dealers_reached(players: int, rounds: int, dealer: str) -> range:
@@ -49,7 +49,7 @@ def loss_distribution(
     """A player's chance of each number of losses from 0 to `rounds`, with intervals.
 
     These chances are far from linear in the shares, so errors can't be added in quadrature.
-    Instead all the shares are drawn many times from what the counts leave plausible.
+    Instead the shares are drawn many times from their Dirichlet posterior, given the counts.
     """
     estimate = _distribution(_chances(by_dealer, {})[0], player, rounds, dealer)
     if not (samples := _samples(by_dealer)):
@@ -60,8 +60,8 @@ def loss_distribution(
         key: rng.dirichlet(_weights(each, confidence), draws) for key, each in samples.items()
     }
     cases = _chances(by_dealer, shares)
-    # Noise makes it seem to matter more than it does who deals, which thins the tails. So the
-    # draws are also tried with each dealer's chances pulled towards the evening's average.
+    # Noise exaggerates the differences between dealers, which thins the distribution's tails.
+    # So the draws are also tried with each dealer's chances pulled towards the evening's average.
     deals = np.bincount(np.arange(rounds) % len(by_dealer), minlength=len(by_dealer))
     average = np.average(cases, axis=1, weights=deals, keepdims=True)
     kept = max(_real_unevenness(counts, confidence) for counts in samples.values())
@@ -86,7 +86,7 @@ def _samples(by_dealer: Sequence[Frequencies]) -> dict[int, Array]:
 
 
 def _chances(by_dealer: Sequence[Frequencies], cases: Mapping[int, Array]) -> Array:
-    """The rounds' chances, but with a row of shares a case for those whose id is in `cases`."""
+    """Build `chances`. A round whose id is in `cases` takes its shares from there, a row a case."""
     shares = [
         cases.get(
             id(each), np.array([each.seat], float) / (each.games if isinstance(each, Tally) else 1)
@@ -108,7 +108,7 @@ def _mean(chances: Array, player: int, rounds: int, dealer: str) -> Array:
 
 
 def _distribution(chances: Array, player: int, rounds: int, dealer: str) -> Array:
-    """One case's distribution, a round at a time, which keeps the smallest chances accurate."""
+    """One case's distribution. Adding one round at a time keeps the smallest chances accurate."""
     if dealer != "loser" or rounds == 1:
         so_far = np.ones(1)
         for lost in np.resize(chances[:, player], rounds):
@@ -175,7 +175,7 @@ def _real_unevenness(counts: Array, confidence: float) -> float:
 
 
 def _peaks(drawn: Array) -> Array:
-    """For each number of losses that may be the likeliest, how likely it would then be.
+    """An upper bound on the chance of each number of losses that could be the most likely one.
 
     With few games or many rounds, each draw is a narrow peak in a place of its own. The true
     peak may lie between them. Its height varies from place to place much as a binomial's does.
@@ -192,7 +192,7 @@ def _peaks(drawn: Array) -> Array:
 
 
 def _moved_shares(counts: Array, first: int, confidence: float) -> Iterator[Array]:
-    """For each seat but one, all the shares as that seat's runs across its interval.
+    """For each seat but one, yield all seats' shares as that seat's share crosses its interval.
 
     A seat's share of the games that earlier seats did not lose is independent of theirs.
     """

@@ -6,6 +6,7 @@ import math
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import binom, binomtest
 
 import oldmaid_sim as om
 from oldmaid_sim.stats.fit import fit_test
@@ -94,6 +95,14 @@ def test_the_power_is_about_what_was_asked(model, power, level):
 
     needed = model.games_needed(power=power, level=level)
     assert rejected(needed) > power - 3 * error > rejected(needed * 2 // 3)
+
+
+@pytest.mark.parametrize("lost", [5, 10, 20, 25, 30, 40])
+def test_the_power_holds_in_a_few_games(lost):
+    game = om.OldMaid(players=2)
+    needed = om.observed(game, {0: lost * 10**4, 1: (100 - lost) * 10**4}).games_needed()
+    rejected = [count for count in range(needed + 1) if binomtest(count, needed).pvalue < 0.05]
+    assert 0.78 < binom.pmf(rejected, needed, lost / 100).sum() < 0.95
 
 
 def test_games_needed(model):
