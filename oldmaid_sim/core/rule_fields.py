@@ -9,7 +9,7 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from oldmaid_sim._util import checks
-from oldmaid_sim.core.game import Game, RuleFields, option_names, traits_of
+from oldmaid_sim.core.game import Game, option_names, traits_of
 from oldmaid_sim.core.wording import option_label
 
 
@@ -47,18 +47,23 @@ def with_changes(game: Game, changes: Mapping[str, Any]) -> Game:
     return game.replace(**options)
 
 
-def without_fields(game: Game, names: Collection[str]) -> list[RuleFields]:
-    """The game's rules, with each of the named fields showing its name in place of its value."""
-    hidden = {found for name, found in _fields(game).items() if name in names}
-    return [
-        rule._replace(
-            fields={
-                field: field if (at, field) in hidden else option_label(value)
-                for field, value in rule.fields.items()
-            }
-        )
-        for at, rule in enumerate(traits_of(game).rule_fields)
-    ]
+def label_without_fields(game: Game, option: str, names: Collection[str]) -> str | None:
+    """A label for an option's rules that shows the named fields by name, as "RobTheRich(percent)".
+
+    It is None if the option has none of those fields.
+    """
+    rules = traits_of(game).rule_fields
+    hidden = {found for name, found in _fields(game).items() if name in names} if names else set()
+    if not any(rules[at].option == option for at, _ in hidden):
+        return None
+    labels = []
+    for at, rule in enumerate(rules):
+        shown = [
+            field if (at, field) in hidden else str(option_label((value,)))
+            for field, value in rule.fields.items()
+        ]
+        labels.append(f"{rule.name}({', '.join(shown)})")
+    return " / ".join(labels)
 
 
 def _fields(game: Game) -> dict[str, tuple[int, str]]:

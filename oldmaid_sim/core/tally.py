@@ -156,7 +156,8 @@ def check_counter_name(name: object) -> str:
         raise ValueError(
             f"a counter's name must be one line of text with no dot, not {checks.shown(name)}"
         )
-    if name in _TAKEN_NAMES or name.endswith(_TAKEN_ENDINGS):
+    spelled = name.replace(" ", "_")  # Printed tables show an underscore as a space.
+    if spelled in _TAKEN_NAMES or spelled.endswith(_TAKEN_ENDINGS):
         raise ValueError(
             f"a counter cannot be named {name!r}, which would clash with a column or a measure of "
             f"the library's tables; choose another name, such as {name + '_total'!r}"

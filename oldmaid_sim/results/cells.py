@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,13 @@ import pandas as pd
 
 from oldmaid_sim._util import checks
 from oldmaid_sim._util.words import counted
-from oldmaid_sim.core.game import Game, option_names
+from oldmaid_sim.core.game import Game, option_names, traits_of
+from oldmaid_sim.core.rule_fields import (
+    is_rule_field,
+    label_without_fields,
+    option_values,
+    with_changes,
+)
 from oldmaid_sim.core.wording import (
     option_in_words,
     option_label,
@@ -38,6 +45,11 @@ class Cell:
     wanted: int | None = None  # games; None for a cell that is solved exactly
     result: Result | None = None
 
+    @cached_property
+    def options(self) -> dict[str, Any]:
+        """The game's options and its rules' fields, by name."""
+        return option_values(self.game)
+
     @property
     def played(self) -> int | None:
         if self.wanted is None:
@@ -61,14 +73,17 @@ class Cell:
 def label_columns(cells: Sequence[Cell]) -> dict[str, list[Label]]:
     """A column for each axis, and for each other option in which the games differ."""
     columns = dict.fromkeys(axis for cell in cells for axis in cell.axes)
+    fields = list(filter(is_rule_field, columns))
     kinds = dict.fromkeys(type(cell.game) for cell in cells)
     if len(kinds) > 1:
         columns = {GAME: None} | columns
     for option in dict.fromkeys(option for kind in kinds for option in option_names(kind)):
-        values = {getattr(cell.game, option) for cell in cells if hasattr(cell.game, option)}
+        values = {_value(cell, option, fields)[0] for cell in cells if option in cell.options}
         if len(values) > 1:
             columns[option] = None
-    labels = {column: _column(cells, column) for column in columns}
+        elif label_without_fields(cells[0].game, option, fields):
+            columns.pop(option, None)  # The columns of its fields say all that differs.
+    labels = {column: _column(cells, column, fields) for column in columns}
     solved = {cell.game for cell in cells if cell.wanted is None}
     # A store can hold a game both ways.
     if any(cell.wanted and cell.game in solved for cell in cells):
@@ -85,20 +100,32 @@ def without_repeats(cells: Sequence[Cell]) -> list[Cell]:
     return list(first.values())
 
 
-def _column(cells: Sequence[Cell], column: str) -> list[Label]:
+def _column(cells: Sequence[Cell], column: str, fields: Sequence[str]) -> list[Label]:
     labels: list[Label] = []
     made = Labeller()
     for cell in cells:
+        value, label = _value(cell, column, fields) if column in cell.options else (None, None)
         if column in cell.names:
-            labels.append(made.label(getattr(cell.game, column, None), cell.names[column]))
+            labels.append(made.label(value, cell.names[column]))
         elif column == GAME:
             labels.append(title_of(cell.game))
-        elif hasattr(cell.game, column):
-            value = getattr(cell.game, column)
-            labels.append(made.label(value, option_label(value)))
         else:
-            labels.append(None)
+            labels.append(made.label(value, label))
     return labels
+
+
+def _value(cell: Cell, option: str, fields: Sequence[str]) -> tuple[Any, Label]:
+    """An option's value and label. A rule's swept `fields` are left to their own columns."""
+    if label := label_without_fields(cell.game, option, fields):
+        return (label, *(own.version for own in traits_of(cell.game).own_code)), label
+    return cell.options[option], _label(option, cell.options[option])
+
+
+def _label(option: str, value: Any) -> Label:
+    """A number stays a number, so that it can be sorted and plotted."""
+    if is_rule_field(option) and isinstance(value, tuple) and len(value) == 1:
+        (value,) = value  # A rule keeps a single number as a tuple if the field takes several.
+    return value if isinstance(value, float) else option_label(value)
 
 
 class Labeller:
@@ -155,6 +182,9 @@ class LabelledCells:
         return words
 
     def heading(self, column: str) -> str:
+        if is_rule_field(column):
+            words = _field_in_words(column)
+            return words[:1].upper() + words[1:]
         games = [cell.game for cell in self.cells if hasattr(cell.game, column)]
         return phrases_of(games[0]).heading(games[0], column) if games else column.capitalize()
 
@@ -218,18 +248,28 @@ class LabelledCells:
 def _in_words(cell: Cell, column: str, label: Label) -> str:
     if column == GAME:
         return title_in_words(cell.game) if label == title_of(cell.game) else str(label)
-    if not hasattr(cell.game, column):
+    if column not in cell.options:
         return "does not apply" if label is None else str(label)
-    if label == option_label(getattr(cell.game, column)):
+    if label == _label(column, cell.options[column]):
+        if is_rule_field(column):
+            return f"{_field_in_words(column)} {label}"
         return option_in_words(cell.game, column)
     return str(label)  # This is the user's own label, or one that `Labeller` has numbered.
 
 
+def _field_in_words(column: str) -> str:
+    return column.partition(".")[2].replace(".", " ").replace("_", " ")
+
+
 def _has_value(cell: Cell, option: str, value: Any) -> bool:
     try:
-        return cell.game.replace(**{option: value}) == cell.game
-    except (TypeError, ValueError):
-        return False
+        return with_changes(cell.game, {option: value}) == cell.game
+    except (TypeError, ValueError):  # A rule from a store has no code, and so can't be changed.
+        return is_rule_field(option) and cell.options.get(option, ...) == _as_tuple(value)
+
+
+def _as_tuple(value: Any) -> Any:
+    return tuple(map(_as_tuple, value)) if isinstance(value, list | tuple) else value
 
 
 def integers(values: Sequence[Any]) -> Any:

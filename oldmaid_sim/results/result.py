@@ -13,7 +13,7 @@ import pandas as pd
 
 from oldmaid_sim._util import checks, files
 from oldmaid_sim._util.arrays import Array
-from oldmaid_sim._util.words import counted
+from oldmaid_sim._util.words import counted, listed
 from oldmaid_sim.core.family import family_of
 from oldmaid_sim.core.game import Count, Game, rules_key, traits_of
 from oldmaid_sim.core.tally import Frequencies, Observed, Tally
@@ -136,6 +136,36 @@ class Result(summary.Summarised):
             Indexed by `seat`, with `estimate`, `low` and `high`.
         """
         return self._by_seat("chips", confidence, simultaneous)
+
+    def mean_by_seat(
+        self, name: str, confidence: float = 0.95, simultaneous: bool = False
+    ) -> pd.DataFrame:
+        """Each seat's mean of a counter, over all games, the unfinished ones included.
+
+        Parameters
+        ----------
+        name : str
+            One of the game's counters, or "chips" in Ochse.
+        confidence, simultaneous
+            As for `loss_by_seat`. The intervals allow for rare events and skewed scores.
+
+        Returns
+        -------
+        DataFrame
+            Indexed by `seat`, with `estimate`, `low` and `high`.
+        """
+        names = [count.name for count in tables.score_counts(self.game)]
+        if not names:
+            raise ValueError(
+                f"{title_of(self.game)} has no counters, and so no mean of {checks.shown(name)}; "
+                "declare one as in `class MyRule(om.HouseRule, counters=['score'])`"
+            )
+        if name not in names:
+            raise ValueError(
+                f"name must be {listed(map(repr, names), 'or')}, not {checks.shown(name)}"
+                + checks.suggestion(name, names)
+            )
+        return self._by_seat(name, confidence, simultaneous, "mean_by_seat")
 
     def length(self, confidence: float = 0.95) -> "pd.Series[Any]":
         """How long games last, in draws or passes.
@@ -401,13 +431,15 @@ class Result(summary.Summarised):
     def _summary(self) -> summary.Summary:
         return summary.summarise(self._parts)
 
-    def _by_seat(self, name: str, confidence: float, simultaneous: bool) -> pd.DataFrame:
+    def _by_seat(
+        self, name: str, confidence: float, simultaneous: bool, method: str = ""
+    ) -> pd.DataFrame:
         comparisons = self.game.players if checks.flag("simultaneous", simultaneous) else 1
         if name == traits_of(self.game).outcome:
             return tables.shares_by_seat(
                 self._frequencies, self._frequencies.seat, confidence, comparisons
             )
-        count = self._count(name, f"{name}_by_seat")
+        count = self._count(name, method or f"{name}_by_seat")
         return tables.count_by_seat(self._frequencies, count, confidence, comparisons)
 
     def _timed(self, method: str) -> Frequencies:

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from oldmaid_sim._util.words import counted, plural
-from oldmaid_sim.core.game import Game, traits_of
-from oldmaid_sim.core.tally import Frequencies, Observed, Tally
+from oldmaid_sim.core.game import Game, counter_names, traits_of
+from oldmaid_sim.core.tally import CounterSums, Frequencies, Observed, Tally
 from oldmaid_sim.core.wording import title_of
 from oldmaid_sim.output.formatting import table_text
 from oldmaid_sim.output.markup import html_block
@@ -96,6 +96,11 @@ def summarise(result: Parts, names: Sequence[str] | None = None) -> Summary:
             count = f"{int(share['count']):,} of {counted(frequencies.games, 'game')}"
             interval = format_interval(share["estimate"], share["low"], share["high"])
             findings.append(f"{words[name].capitalize()}: {count}, {interval}.")
+        findings += [
+            f"The counter {name!r} was 0 for every seat in every game."
+            for name in counter_names(game)
+            if not any(CounterSums(*row).squares for row in frequencies.counts[name])
+        ]
         source += f", {result.engine} engine{BRACKETS}"
     if traits.unseen_cards:
         findings.append(

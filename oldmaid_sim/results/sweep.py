@@ -79,8 +79,8 @@ class Sweep(Summarised):
         DataFrame
             A column an option, then `seat`, `outcome` ("loss" or "win"), `estimate`, `low`,
             `high`, the `fair` share, and whether the cell is `complete`. With Ochse, the mean
-            `chips`, `chips_low` and `chips_high` follow. Shares are of all games, so `fair` is
-            an equal part of those that finished.
+            `chips`, `chips_low` and `chips_high` follow, and likewise for each counter. Shares are
+            of all games, so `fair` is an equal part of those that finished.
         """
         check_confidence(confidence)
         together = checks.flag("simultaneous", simultaneous)
@@ -132,8 +132,9 @@ class Sweep(Summarised):
             A column an option; `games` played so far (missing if `exact`); whether the cell is
             `complete`; `mean_length` and the other entries of `Result.length`; `gap` and the
             other entries of `Result.fairness`; and the `seed` as text. With Ochse, `chips_gap`
-            between the seats with most and fewest follows, with `_low` and `_high`. The mean
-            length and the fairness count finished games only; `unfinished` is the share left out.
+            between the seats with most and fewest follows, with `_low` and `_high`, and likewise
+            for each counter. The mean length and the fairness count finished games only;
+            `unfinished` is the share left out.
         """
         rows = [_summary_row(cell.result, tolerance, confidence) for cell in self._cells]
         table = pd.DataFrame(rows, columns=[*_LENGTH, *_FAIRNESS])
@@ -250,6 +251,8 @@ class Sweep(Summarised):
         """For each score that some cell keeps, the columns of an estimate and its bounds."""
         columns: dict[str, Any] = {}
         for name in dict.fromkeys(c.name for cell in self._cells for c in score_counts(cell.game)):
+            if name + suffix in self._grid.labels:
+                raise ValueError(f"{name!r} is both a counter and a swept option; rename one")
             values = np.vstack([rows(cell, name) for cell in self._cells]).T
             columns |= zip(
                 (name + suffix + end for end in ("", "_low", "_high")), values, strict=True

@@ -9,11 +9,12 @@ import pandas as pd
 from oldmaid_sim._util.arrays import Array
 from oldmaid_sim.core.family import family_of
 from oldmaid_sim.core.game import Count, Game, traits_of
-from oldmaid_sim.core.tally import Frequencies, Observed, Tally
+from oldmaid_sim.core.tally import CounterSums, Frequencies, Observed, Tally
 from oldmaid_sim.stats.intervals import (
     Interval,
     bounded_mean_interval,
     check_confidence,
+    counter_interval,
     mean_interval,
     share_interval,
 )
@@ -44,17 +45,17 @@ def one_share(
 
 
 def score_counts(game: Game) -> list[Count]:
-    return [count for count in traits_of(game).counts if count.kind == "score"]
+    """The counts that give each seat a number, and so have a mean by seat."""
+    return [count for count in traits_of(game).counts if count.kind in ("score", "counter")]
 
 
 def mean_scores(
     frequencies: Frequencies, count: Count, confidence: float, comparisons: int = 1
 ) -> list[Interval]:
-    values = np.array(count.values)
-    return [
-        bounded_mean_interval(values, row, confidence, comparisons)
-        for row in frequencies.counts[count.name]
-    ]
+    rows, values = frequencies.counts[count.name], np.array(count.values)
+    if count.kind == "counter":
+        return [counter_interval(CounterSums(*row), confidence, comparisons) for row in rows]
+    return [bounded_mean_interval(values, row, confidence, comparisons) for row in rows]
 
 
 def count_by_seat(

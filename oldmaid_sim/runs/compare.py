@@ -57,7 +57,7 @@ def compare(
         - "unfinished", for the passing games;
         - "gap", between the worst and best seats; its interval is conservative;
         - "mean_length", and "mean_length_ratio", the one effect that is not a difference;
-        - "chips", for each seat of Ochse.
+        - "chips", for each seat of Ochse, and likewise each counter that both games have.
 
         The gap, the lengths and the multiples of the fair share count finished games only.
         A measure that either side lacks, as observed games may lack lengths, has no row.

@@ -7,7 +7,7 @@ import numpy as np
 
 from oldmaid_sim._util import checks
 from oldmaid_sim._util.arrays import Array
-from oldmaid_sim.core.tally import Frequencies, Tally
+from oldmaid_sim.core.tally import CounterSums, Frequencies, Tally
 
 
 class Interval(NamedTuple):
@@ -99,3 +99,29 @@ def bounded_mean_interval(
         max(np.fmin(low, mean + unseen * (values[0] - mean)), values[0]),
         min(np.fmax(high, mean + unseen * (values[-1] - mean)), values[-1]),
     )
+
+
+def counter_interval(sums: CounterSums, confidence: float, comparisons: int = 1) -> Interval:
+    """Student's t interval for a counter's mean, made longer on the side of the counter's skew.
+
+    A skewed counter is treated as a count of rare jumps, whose size is its third central moment
+    over its second. The longer side is the usual approximation to a Poisson count's exact bound.
+    """
+    from scipy.special import stdtrit
+
+    tail = (1 - check_confidence(confidence)) / (2 * comparisons)
+    games, total, squares, cubes, negative = sums
+    mean = total / games
+    if games < 2:
+        return Interval(mean, math.nan, math.nan)
+    # These are the central moments times games**2 and games**3. As integers they lose no digits.
+    second = games * squares - total**2
+    third = games**2 * cubes - 3 * games * total * squares + 2 * total**3
+    if second:
+        t, error = -float(stdtrit(games - 1, tail)), math.sqrt(second / (games - 1)) / games
+        jump = abs(third) / (second * games**2)  # One more jump would move the mean this far.
+        short, long = t * error, t * math.hypot(error, jump) + (t * t + 2) / 3 * jump
+    else:  # Allow for a small share of games, as yet unseen, that differ by 1.
+        short = long = float(wilson(0, games, confidence, comparisons).high)
+    below, above = (long, short) if third < 0 else (short, long)
+    return Interval(mean, mean - below if negative else max(mean - below, 0.0), mean + above)
