@@ -25,7 +25,7 @@ def check_progress(progress: object) -> bool | str:
 def progress_bar(
     progress: bool | str, total: int | None, unit: str
 ) -> Iterator[Callable[[int], object]]:
-    """Gives a function to call with each amount of work done."""
+    """Show a bar if one is wanted, and yield a function to call with each amount of work done."""
     automatic = progress == "auto"
     watched = "ipykernel" in sys.modules or (sys.stderr is not None and sys.stderr.isatty())
     if not (watched if automatic else progress):
