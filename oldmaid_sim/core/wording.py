@@ -54,7 +54,7 @@ def title_of(game: Game, *, leave_out: tuple[str, ...] = (), wording: Wording = 
     nearest = max((rules for rules in _TITLES if rules <= have), key=len, default=frozenset())
     parts = [_TITLES.get(nearest, traits_of(game).name)]
     if "players" not in leave_out:
-        parts.append(f"{game.players} players")
+        parts.append(counted(game.players, "player"))
     for name, value in options.items():
         if (name, value) not in nearest:
             parts.append(wording(game, name))
