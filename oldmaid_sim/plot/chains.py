@@ -20,6 +20,7 @@ from oldmaid_sim.plot._layout.text import FittedText, Ruler, show_if_they_fit
 from oldmaid_sim.plot.style import mixed
 from oldmaid_sim.plot.wording import LegendOption, TextOption, Wording, Words
 from oldmaid_sim.results.markov_chain import MarkovChain
+from oldmaid_sim.results.summary import model_note
 
 _MOST_STATES = 30
 
@@ -96,6 +97,7 @@ def chain(
     chart.ax.spines[:].set_visible(False)
     chart.ax.tick_params(length=0)
     source = f"{counted(len(cards), 'state')}; an arrow is a draw, with its chance"
+    source += model_note([chain._game])
     return chart.finish(f"Markov chain: {title_in_words(chain._game)}", "", "Cards left", source)
 
 

@@ -70,6 +70,7 @@ class Effects:
         self.groups = [group for _, group in rows.groupby(by, sort=False, dropna=False)]
         self.varied = [name for name in by if rows[name].nunique(dropna=False) > 1]
         self.measure, self.rows, self._settings = measure, pd.concat(self.groups), settings
+        self.position: bool = table.attrs.get("position", False)
         self._worded = table.attrs.get("words", {})
         heading = table.attrs.get("title", "Effects")
         self.title: str = self._worded.get(heading, heading)
@@ -161,7 +162,7 @@ def forest(
     no_effect = float(shown.measure == RATIO)
     chart.ax.axvline(no_effect, color=chart.theme.ink, linestyle="--", linewidth=1)
     dot = np.clip(0.8 * chart.space[1] / bands.sum(), 2.5, 5)
-    entries = _draw_effects(chart, rows, effects, at, dot, table.attrs.get("confidence"))
+    entries = _draw_effects(chart, shown, effects, at, dot, table.attrs.get("confidence"))
     for border in bands.cumsum()[:-1]:
         chart.ax.axhline(border, color=chart.theme.faint, linewidth=1, zorder=0)
     reach = np.r_[effects[np.isfinite(effects)], no_effect]
@@ -196,14 +197,14 @@ def _unfinished_shares(table: pd.DataFrame, rows: pd.DataFrame, measure: str) ->
 
 
 def _draw_effects(
-    chart: Chart, rows: pd.DataFrame, effects: Array, at: Array, dot: float, level: float | None
+    chart: Chart, shown: Effects, effects: Array, at: Array, dot: float, level: float | None
 ) -> list[Entry]:
     ax, theme, (estimate, low, high) = chart.ax, chart.theme, effects.T
-    dealer = rows["seat"].eq(0).fillna(False).to_numpy(bool)
+    dealer = shown.rows["seat"].eq(0).fillna(False).to_numpy(bool) & (not shown.position)
     ax.hlines(
         at, low, high, colors=[theme.palette[int(each)] for each in dealer], linewidth=dot / 4
     )
-    clear = are_clear(rows)
+    clear = are_clear(shown.rows)
     style: dict[str, Any] = {"marker": "o", "linestyle": "none", "markeredgewidth": dot / 5}
     for is_dealer, is_clear in ((False, True), (False, False), (True, True), (True, False)):
         if (chosen := (dealer == is_dealer) & (clear == is_clear)).any():

@@ -24,7 +24,7 @@ from oldmaid_sim.plot._layout.axis import (
 from oldmaid_sim.plot._layout.chart import Chart
 from oldmaid_sim.plot._layout.figure import Entry
 from oldmaid_sim.plot._layout.text import FittedText, show_if_they_fit
-from oldmaid_sim.plot.wording import SeatNames, UserText, interval_label
+from oldmaid_sim.plot.wording import SeatNames, UserText, interval_label, value_labels
 
 BOUNDS = ["estimate", "low", "high"]  # the columns of a series
 
@@ -108,21 +108,23 @@ class Bars:
         self._tops = np.fmax(self._tops, heights)
         self.entries.append((marks, label))
 
-    def finish(self, formatter: Callable[[float], str] | None, groups: int) -> None:
-        """Set the limits, and write each bar's value above it if there is a formatter."""
+    def finish(self, unit: str | None, groups: int, *, signed: bool = False) -> None:
+        """Set the limits, and write each bar's value above it if there is a unit to write it in."""
         chart = self._chart
         top = max([*self._tops, *self._levels]) or 1
         bottom = min(np.nanmin(self._rows, initial=0), 0)
         headroom = min(2.6 * chart.font_size / chart.space[1], 0.2) + 0.04
         chart.x.cover(-0.55, groups - 0.45)
         chart.y.cover(1.05 * bottom, top + headroom * (top - bottom))
-        if formatter and len(self._x) <= _MOST_VALUE_LABELS:
-            bars = zip(self._x, self._tops, self._rows[:, 0], strict=True)
+        if unit and len(self._x) <= _MOST_VALUE_LABELS:
+            texts = value_labels(self._rows, unit, signed=signed)
             # The backing keeps a level's line from running through the digits.
             backing = {"facecolor": chart.theme.background, "linewidth": 0, "pad": 0.5}
             labels = [
-                chart.label(formatter(value), x, y, va="bottom", bbox=backing)
-                for x, y, value in bars
+                chart.label(text, x, y, va="bottom", bbox=backing)
+                for text, x, y, value in zip(
+                    texts, self._x, self._tops, self._rows[:, 0], strict=True
+                )
                 if not np.isnan(value)
             ]
             for label in labels:
@@ -178,10 +180,10 @@ def draw_cells(
     values: Array,
     palette: Colormap,
     norm: Normalize,
-    text: Callable[[int, int], str],
+    texts: Array,
     width: float | None = None,
 ) -> None:
-    """Shade a cell for each value, and write `text(row, column)` in the cells if it fits.
+    """Shade a cell for each value, and write its text in it if all the texts fit.
 
     The columns span `width` units of the x axis, by default one each.
     """
@@ -208,7 +210,7 @@ def draw_cells(
     space = chart.space
     if width in (None, columns) and min(space[0] / columns, space[1] / rows) > _SMALLEST_CELL:
         labels = [
-            chart.label(text(row, column), column, row, 0.8, color=_ink(chart, value))
+            chart.label(str(texts[row, column]), column, row, 0.8, color=_ink(chart, value))
             for (row, column), value in np.ndenumerate(values)
             if not np.isnan(value)
         ]
@@ -262,13 +264,18 @@ def _fit_axis_label(axis: Axis, label: FittedText) -> None:
 
 
 def seat_ticks(
-    axis: ChartAxis, names: SeatNames, notes: Sequence[str] = (), *more: str, separator: str = "\n"
+    axis: ChartAxis,
+    names: SeatNames,
+    notes: Sequence[str] = (),
+    *more: str,
+    position: bool,
+    separator: str = "\n",
 ) -> None:
     """Label a tick for each seat, with any note about it, and then a tick for each of `more`."""
     full, brief = [], []
     for seat, name in enumerate(names):
         note = [notes[seat]] if notes and notes[seat] else []
-        dealer = ["dealer"] if seat == 0 else []
+        dealer = ["dealer"] if seat == 0 and not position else []
         full.append(separator.join([str(seat), *dealer, *note]) if name is None else name)
         brief.append(separator.join([str(seat), *note]) if name is None else name)
     if all(name is not None for name in names):

@@ -118,7 +118,7 @@ def _draw_means(
     bars = Bars(chart, series)
     bars.level(rounds / len(players), f"fair: {rounds / len(players):,.2f}")
     bars.intervals(interval_label(confidence))
-    bars.finish("{:,.2f}".format, len(players))
+    bars.finish("number", len(players))
     chart.y.numbers(grid=True)
     brief = [str(n) if name is None else name for n, name in enumerate(players)]
     chart.x.categories(["0\ndeals first" if players[0] is None else brief[0], *brief[1:]], brief)

@@ -15,7 +15,7 @@ from oldmaid_sim._util.arrays import Array
 from oldmaid_sim.core.wording import title_in_words
 from oldmaid_sim.plot._layout.chart import Chart, ChartAxes
 from oldmaid_sim.plot.comparisons import Effects, are_clear
-from oldmaid_sim.plot.drawing import add_colour_bar, draw_cells, seat_ticks
+from oldmaid_sim.plot.drawing import BOUNDS, add_colour_bar, draw_cells, seat_ticks
 from oldmaid_sim.plot.style import BLUE_TO_RED, LOW_TO_HIGH
 from oldmaid_sim.plot.sweeps import (
     VERDICTS,
@@ -29,18 +29,21 @@ from oldmaid_sim.plot.sweeps import (
     unfinished_cells,
 )
 from oldmaid_sim.plot.wording import (
-    SEAT_AXIS,
     LegendOption,
     Names,
     TextOption,
     Wording,
     Words,
+    any_position,
     capitalised,
     check_names,
     minus,
     number,
+    seat_axis,
+    value_labels,
 )
 from oldmaid_sim.results.cells import LabelledCells
+from oldmaid_sim.results.comparison import multiples_of_fair
 from oldmaid_sim.results.result import fair_seats
 from oldmaid_sim.results.sweep import Sweep, grid_of
 
@@ -105,27 +108,26 @@ def _against_fair(
     if len(set(sizes)) < len(sizes):
         raise too_many_options(grid, "one kind of game, with one variant for each table size")
     outcome, seats = common_outcome(grid), check_names(names, sizes[-1])
-    relative = np.full((len(sizes), sizes[-1]), math.nan)
+    position = any_position(cell.game for cell in cells)
+    intervals = np.full((len(sizes), sizes[-1], 3), math.nan)
     for row, result in enumerate(cell.result for cell in cells):
         if result is not None:
-            playing = list(fair_seats(result))
-            shares = getattr(result, f"{outcome}_by_seat")()["estimate"].to_numpy(float)[playing]
-            if shares.any():  # Dividing by the mean compares finished games only.
-                relative[row, playing] = shares / shares.mean() - 1
+            playing = fair_seats(result)
+            intervals[row, playing] = multiples_of_fair(result, 0.95)[playing] - 1
+    relative, labels = intervals[..., 0], np.char.add(_labels(intervals, "points"), "%")
 
-    chart = Chart(ax, wording, *_size(relative))
+    chart = Chart(ax, wording, *_size(labels))
     noun = "Losses" if outcome == "loss" else "Wins"
     reach = limit or max(np.abs(np.nan_to_num(relative)).max(), 0.25)  # This keeps noise pale.
     scale = _centred_scale(outcome == "loss", reach, -1, sizes[-1] - 1)
-    draw_cells(chart, relative, *scale, lambda *cell: _signed(relative[cell]))
+    draw_cells(chart, relative, *scale, labels)
     note = unfinished_cells(grid)
-    add_colour_bar(
-        chart, _signed, f"{noun} relative to a fair share{' of finished games' if note else ''}"
-    )
-    seat_ticks(chart.x, seats)
+    share = ("an equal share" if position else "a fair share") + " of finished games" * bool(note)
+    add_colour_bar(chart, _signed, f"{noun} relative to {share}")
+    seat_ticks(chart.x, seats, position=position)
     chart.y.categories(list(map(str, sizes)))
     heading = f"{noun} by seat and table size: {title_in_words(*(cell.game for cell in cells))}"
-    return chart.finish(heading, SEAT_AXIS, "Players", grid.source() + note)
+    return chart.finish(heading, seat_axis(position), "Players", grid.source() + note)
 
 
 def _changes(
@@ -140,41 +142,46 @@ def _changes(
     if by_size:
         groups = sorted(groups, key=lambda group: group["players"].iloc[0])
     seats = check_names(names, int(shown.rows["seat"].max()) + 1)
-    changes = np.full((len(groups), len(seats)), math.nan)
-    noise = np.zeros(changes.shape, bool)
+    intervals = np.full((len(groups), len(seats), 3), math.nan)
+    noise = np.zeros(intervals.shape[:2], bool)
     for row, group in enumerate(groups):
         at = row, group["seat"].to_numpy(int)
-        changes[at], noise[at] = group["estimate"], ~are_clear(group)
-    digits = 1 if shown.scale == 100 else 2
+        intervals[at], noise[at] = group[BOUNDS], ~are_clear(group)
+    changes, labels = (
+        intervals[..., 0],
+        _labels(intervals, "number" if shown.scale == 1 else "points"),
+    )
+    labels = np.where(noise, np.char.add(np.char.add("(", labels), ")"), labels)
 
-    def text(row: int, seat: int) -> str:
-        change = round(shown.scale * changes[row, seat], digits)
-        figure = minus(f"{change:+.{digits}f}") if change else f"{0:.{digits}f}"
-        return f"({figure})" if noise[row, seat] else figure
-
-    width, height = _size(changes)
+    width, height = _size(labels)
     chart = Chart(ax, wording, width + (1 if by_size else 2), height + 0.6)
     reach = limit or max(np.abs(np.nan_to_num(changes)).max(), 0.01)
     scale = _centred_scale(shown.measure.startswith("loss"), reach, -most, most)
-    draw_cells(chart, changes, *scale, text)
+    draw_cells(chart, changes, *scale, labels)
     for row, seat in np.argwhere(noise):
         chart.ax.add_artist(Rectangle((seat - 0.5, row - 0.5), 1, 1, fc=_NOISE_COLOUR, lw=0))
     add_colour_bar(chart, lambda change: number(shown.scale * change), shown.words)
     if noise.any():
         chart.legend([(Patch(fc=_NOISE_COLOUR, lw=0), "in brackets: may be noise")], below=True)
-    seat_ticks(chart.x, seats)
+    seat_ticks(chart.x, seats, position=shown.position)
     if not by_size:
         chart.y.categories([shown.name(group) for group in groups])
-        return chart.finish(shown.title, SEAT_AXIS, "", shown.caption)
+        return chart.finish(shown.title, seat_axis(shown.position), "", shown.caption)
     chart.y.categories([str(group["players"].iloc[0]) for group in groups])
     variant = capitalised(shown.name(groups[0], leave_out="players"))
     heading = f"{variant}, {shown.title[:1].lower()}{shown.title[1:]}"
-    return chart.finish(heading, SEAT_AXIS, "Players", shown.caption)
+    return chart.finish(heading, seat_axis(shown.position), "Players", shown.caption)
 
 
-def _size(values: Array) -> tuple[float, float]:
-    rows, seats = values.shape
-    return max(6.0, 2.8 + 0.48 * min(seats, 20)), max(3.2, 1.9 + 0.3 * min(rows, 40))
+def _labels(intervals: Array, unit: str) -> Array:
+    """Return a signed label for each cell of a table of intervals."""
+    labels = value_labels(intervals.reshape(-1, 3), unit, signed=True)
+    return np.reshape(labels, intervals.shape[:2])
+
+
+def _size(labels: Array) -> tuple[float, float]:
+    (rows, seats), cell = labels.shape, max(0.48, 0.085 * max(map(len, labels.flat)))
+    return max(6.0, 2.8 + cell * min(seats, 20)), max(3.2, 1.9 + 0.3 * min(rows, 40))
 
 
 def _centred_scale(
@@ -243,7 +250,8 @@ def heatmap(
     if x == y or not tells_cells_apart(grid, x, y):
         raise too_many_options(grid, f"one variant for each {x} and {y}")
     values = np.full((len(down), len(across)), math.nan)
-    values[down.codes, across.codes] = shown.values
+    labels = np.full(values.shape, "", object)
+    values[down.codes, across.codes], labels[down.codes, across.codes] = shown.values, shown.labels
     scale = _colour_range(shown, limits)
 
     verdicts = shown.name == "verdict"
@@ -251,8 +259,14 @@ def heatmap(
     width = (2.2 if down.are_numbers else 3.8) + cell * len(across)
     height = 2.0 + len(down) * (0.3 if down.are_numbers else 0.45)
     chart = Chart(ax, wording, min(max(width, 6.5), 16), min(max(height, 3.4), 12))
-    draw_cells(chart, values, LOW_TO_HIGH, scale, lambda *cell: shown.format_cell(values[cell]))
-    add_colour_bar(chart, shown.format_tick, "", range(len(VERDICTS)) if verdicts else None)
+    draw_cells(chart, values, LOW_TO_HIGH, scale, labels)
+    add_colour_bar(
+        chart,
+        shown.format_tick,
+        "",
+        range(len(VERDICTS)) if verdicts else None,
+        whole=shown.name.endswith("_seat"),
+    )
     chart.x.categories(across.under_heading())
     chart.y.categories(down.under_heading())
     heading = f"{shown.with_unit}: {title_in_words(*(cell.game for cell in grid.cells))}"

@@ -15,10 +15,8 @@ from oldmaid_sim.plot._layout.figure import Entry
 from oldmaid_sim.plot.drawing import BOUNDS, Bars, BarSeries, Points, draw_lines, seat_ticks
 from oldmaid_sim.plot.seats import exact_shares
 from oldmaid_sim.plot.wording import (
-    SEAT_AXIS,
     LegendOption,
     Names,
-    SeatNames,
     TextOption,
     ValueLabel,
     Wording,
@@ -28,6 +26,7 @@ from oldmaid_sim.plot.wording import (
     interval_label,
     number,
     percent,
+    seat_axis,
     seat_label,
 )
 from oldmaid_sim.results.record_tables import (
@@ -104,10 +103,11 @@ def places(
     chart.x.cover(-0.55, players - 0.45)
     chart.y.cover(0, 1)
     chart.y.percentages()
-    seat_ticks(chart.x, seats)
+    position = records.attrs.get("position", False)
+    seat_ticks(chart.x, seats, position=position)
     chart.legend(entries[::-1], "Place")
     source = _source(records, len(records))
-    return chart.finish(_titled("Finishing places", records), SEAT_AXIS, "Games", source)
+    return chart.finish(_titled("Finishing places", records), seat_axis(position), "Games", source)
 
 
 def convergence(
@@ -192,7 +192,7 @@ def _titled(heading: str, table: pd.DataFrame) -> str:
 
 def _source(table: pd.DataFrame, games: int) -> str:
     seed = f", seed {table.attrs['seed']}" if "seed" in table.attrs else ""
-    return counted(games, "game") + seed
+    return counted(games, "game") + seed + str(table.attrs.get("model_note", ""))
 
 
 def _last_place_loses(records: pd.DataFrame, players: int) -> bool:
@@ -256,8 +256,10 @@ def given(
         chart.legend(draw_lines(chart, lines, level))
         chart.x.numbers(whole=rows[condition].dtype.kind != "f")
     else:
-        _draw_bars(chart, rows, condition, seats, shares, level)
-        along = SEAT_AXIS
+        _draw_bars(chart, rows, condition, len(seats), shares, level)
+        position = table.attrs.get("position", False)
+        seat_ticks(chart.x, seats, position=position)
+        along = seat_axis(position)
     chart.y.numbers(percent if shares else number, grid=True)
     measure = table.attrs.get("measure", "Games" if shares else "Estimate")
     heading = _titled(f"{measure}, {in_title}" if condition else measure, table)
@@ -290,7 +292,7 @@ def _draw_bars(
     chart: Chart,
     rows: pd.DataFrame,
     condition: str,
-    seats: SeatNames,
+    players: int,
     shares: bool,
     level: float | None,
 ) -> None:
@@ -306,8 +308,7 @@ def _draw_bars(
     ]
     bars = Bars(chart, series)
     bars.intervals(interval_label(level))
-    bars.finish(("{:.1%}" if shares else "{:,.2f}").format, len(seats))
-    seat_ticks(chart.x, seats)
+    bars.finish("share" if shares else "number", players)
     chart.legend(bars.entries)
 
 

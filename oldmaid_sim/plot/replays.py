@@ -30,6 +30,7 @@ from oldmaid_sim.plot.wording import (
     seat_label,
 )
 from oldmaid_sim.results.replay import Replay, transcript_of
+from oldmaid_sim.results.summary import model_note
 
 _MOST_MOMENTS = 1024
 _MARK_COLOUR = "#D55E00"  # It shows against every shade.
@@ -75,7 +76,7 @@ def hand_sizes(
 
     chart = Chart(ax, wording, 8.5, max(3.2, 2.0 + 0.3 * players))
     scale, moments = Normalize(0, most), len(transcript.standings)
-    draw_cells(chart, sizes, LOW_TO_HIGH, scale, lambda *cell: f"{sizes[cell]:.0f}", moments)
+    draw_cells(chart, sizes, LOW_TO_HIGH, scale, np.char.mod("%.0f", sizes), moments)
     add_colour_bar(chart, number, transcript.standing, whole=True)
     for border in range(1, players):
         chart.ax.axhline(border - 0.5, color=chart.theme.background, linewidth=min(2, 16 / players))
@@ -86,7 +87,7 @@ def hand_sizes(
         chart.ax.add_collection(marks, autolim=False)
         chart.legend([(Patch(facecolor=_MARK_COLOUR, linewidth=0), label)], below=True)
     chart.x.numbers(whole=True)
-    seat_ticks(chart.y, seats, separator=" ")
+    seat_ticks(chart.y, seats, position=traits_of(replay.game).position, separator=" ")
     return _finish(chart, replay, seats, "Seat")
 
 
@@ -189,5 +190,5 @@ def _finish(
         f"One game of {title_in_words(game)}: {ending}",
         plural(traits_of(game).step).capitalize(),
         y_label,
-        f"game {replay.index:,}, seed {replay.seed}{note}",
+        f"game {replay.index:,}, seed {replay.seed}{note}{model_note([game])}",
     )

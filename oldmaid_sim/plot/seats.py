@@ -24,19 +24,20 @@ from oldmaid_sim.plot.sweeps import (
     unfinished_cells,
 )
 from oldmaid_sim.plot.wording import (
-    SEAT_AXIS,
     LegendOption,
     Names,
     SeatNames,
     TextOption,
     Wording,
     Words,
+    any_position,
     check_names,
     interval_label,
     number,
     percent,
+    seat_axis,
 )
-from oldmaid_sim.results.comparison import _multiples_of_fair as multiples_of_fair
+from oldmaid_sim.results.comparison import multiples_of_fair
 from oldmaid_sim.results.result import Result, check_result, fair_seats, sources_of
 from oldmaid_sim.results.sweep import Sweep, grid_of
 
@@ -155,6 +156,7 @@ class SeatShares:
     ) -> None:
         self.results, self._confidence, self._relative = results, confidence, relative
         self.games = [result.game for result in results.values()]
+        self.position = any_position(self.games)
         self.players = max(game.players for game in self.games)
         self._rows = {
             label: multiples_of_fair(result, confidence)
@@ -186,12 +188,13 @@ class SeatShares:
     ) -> list[Entry]:
         """Draw the bars. Without `colours`, the dealer's bar has a colour of its own."""
         bars = Bars(chart, [self._series(chart, label, colours) for label in self.results])
-        if not colours and any(rows[0].any() for rows in self._rows.values()):
+        if not (colours or self.position) and any(rows[0].any() for rows in self._rows.values()):
             bars.entries.append((Patch(facecolor=chart.theme.colours(2)[1]), "dealer"))
         fair: dict[float, list[tuple[str, str]]] = {}
         for label, result in self.results.items():
             unfinished, seats = self._unfinished[label][0], len(fair_seats(result))
-            words = f"fair: 1/{seats}{' of finished games' if unfinished else ''}"
+            words = f"{'equal share' if self.position else 'fair'}: 1/{seats}"
+            words += " of finished games" if unfinished else ""
             share = 1 if self._relative else (1 - unfinished) / seats
             fair.setdefault(share, []).append((label, words))
         for share, ((label, words), *_) in fair.items():
@@ -207,17 +210,18 @@ class SeatShares:
                 ],
                 "exact",
             )
-        formatter = ("{:.2f}" if self._relative else "{:.1%}").format
-        bars.finish(formatter if value_labels else None, self.players + len(self._extra_ticks))
+        unit = "number" if self._relative else "share"
+        bars.finish(unit if value_labels else None, self.players + len(self._extra_ticks))
         chart.y.numbers(number if self._relative else percent, grid=True)
-        seat_ticks(chart.x, names[: self.players], self._notes(names), *self._extra_ticks)
+        seats, notes = names[: self.players], self._notes(names)
+        seat_ticks(chart.x, seats, notes, *self._extra_ticks, position=self.position)
         return bars.entries
 
     def _series(self, chart: Chart, label: str, colours: Mapping[str, str] | None) -> BarSeries:
         rows, theme = self._rows[label], chart.theme
         places = np.r_[range(len(rows)), [self.players] * len(self._extra_ticks)]
         others, dealer = theme.colours(2)
-        plain = [dealer, *[others] * (len(rows) - 1), theme.grey]
+        plain = [others if self.position else dealer, *[others] * (len(rows) - 1), theme.grey]
         rows = np.vstack([rows, self._unfinished[label]])[: len(places)]
         return BarSeries(label, places, rows, [colours[label]] if colours else plain[: len(places)])
 
@@ -251,7 +255,8 @@ def _chart(
     chart.legend(shares.draw(chart, seats, colours if any(results) else None, marks))
     game = title_in_words(*shares.games, leave_out=shares.option_in_ticks(seats))
     source = sources_of(results.values())
-    return chart.finish(f"{QUESTIONS[outcome]}: {game}", SEAT_AXIS, SHARES[outcome], source)
+    heading = f"{QUESTIONS[outcome]}: {game}"
+    return chart.finish(heading, seat_axis(shares.position), SHARES[outcome], source)
 
 
 def _own_names(results: Mapping[str, Result]) -> Names:
@@ -341,7 +346,11 @@ def seat_panels(
         chart.finish(wording.renamed(label), "", "", "")
 
     entries = [(drawn[label], label) for label in [*groups.words, "dealer"] if label in drawn]
-    entries.append((Line2D([], [], color=chart.theme.ink, ls="--", lw=1), "fair share"))
+    position = any(panel.position for panel in shares)
+    level, multiple = (
+        ("equal share", "an equal share") if position else ("fair share", "a fair share")
+    )
+    entries.append((Line2D([], [], color=chart.theme.ink, ls="--", lw=1), level))
     if (interval := interval_label(confidence)) in drawn:
         entries.append((drawn[interval], interval))
     game = title_in_words(*(cell.game for cell in grid.cells))
@@ -351,7 +360,7 @@ def seat_panels(
         chart.theme,
         entries,
         title=f"{QUESTIONS[outcome]}: {game}",
-        labels=(SEAT_AXIS, SHARES[outcome] + (", as a multiple of a fair share" * relative)),
+        labels=(seat_axis(position), SHARES[outcome] + f", as a multiple of {multiple}" * relative),
         caption=grid.source() + (unfinished_cells(grid) if relative else ""),
     )
     return axes

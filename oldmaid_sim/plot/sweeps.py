@@ -30,8 +30,11 @@ from oldmaid_sim.plot.wording import (
     number,
     percent,
     unfinished_note,
+    value_labels,
 )
 from oldmaid_sim.results.cells import LabelledCells
+from oldmaid_sim.results.fairness import extreme_seats
+from oldmaid_sim.results.result import Result, frequencies_of
 from oldmaid_sim.results.sweep import Sweep, grid_of
 
 VERDICTS = ["fair", "undecided", "unfair"]
@@ -233,7 +236,7 @@ class SummaryColumn:
     caption: str
     unit: str
     format_tick: Callable[[float], str]
-    format_cell: Callable[[float], str]
+    labels: list[str]  # each value as a heatmap writes it
     from_zero: bool  # whether a scale that left out zero would mislead
 
     @property
@@ -265,25 +268,39 @@ def summary_column(
     name = checks.one_of("column", column, drawable)
     series = summary[name]
     if name == "verdict":
-        series = series.map({word: n for n, word in enumerate(VERDICTS)})
-    values, bounds = (
-        series.to_numpy(float, na_value=math.nan),
-        _bounds(grid, summary, name, confidence),
-    )
+        dealt = [not traits_of(cell.game).position for cell in grid.cells]
+        if not any(dealt):
+            raise ValueError("a position has no verdict on fairness; draw 'gap'")
+        series = series.map({word: n for n, word in enumerate(VERDICTS)}).where(dealt)
+    if name in ("worst_seat", "best_seat"):
+        series = pd.Series([_clear_seat(cell.result, name) for cell in grid.cells])
+    values = series.to_numpy(float, na_value=math.nan)
+    bounds = _bounds(grid, summary, name, confidence)
+    rows = np.column_stack([values, *([values, values] if bounds is None else bounds.T)])
 
     words = _in_words(name, tolerance, minutes, pace)
     note = unfinished_cells(grid) if name in _FINISHED_ONLY else ""
     words += " (finished games)" if note else ""
     column_of = partial(SummaryColumn, name, values, bounds, words, grid.source() + note)
     if name.startswith("gap"):
-        return column_of("percentage points", _in_percentage_points, _in_tenths_of_points, True)
+        return column_of(
+            "percentage points", _in_percentage_points, value_labels(rows, "points"), True
+        )
     if name.startswith(("unfinished", "ends_within")):
-        return column_of("", percent, "{:.1%}".format, True)
+        return column_of("", percent, value_labels(rows, "share"), True)
     if name == "verdict":
-        return column_of("", _verdict, _verdict, False)
+        return column_of("", _verdict, list(map(_verdict, np.nan_to_num(values))), False)
     unit = steps_of([cell.game for cell in grid.cells]) if "length" in name else ""
     from_zero = name == "p_value" or "_gap" in name
-    return column_of(unit, number, _three_digits, from_zero)
+    labels = list(map(_three_digits, values)) if bounds is None else value_labels(rows, "number")
+    return column_of(unit, number, labels, from_zero)
+
+
+def _clear_seat(result: Result | None, column: str) -> float:
+    """Return the worst or the best seat, or NaN if the games don't single one out."""
+    worst, best = extreme_seats(result.game, frequencies_of(result)) if result else ([], [])
+    seats = worst if column == "worst_seat" else best
+    return seats[0] if len(seats) == 1 else math.nan
 
 
 def _bounds(
@@ -314,6 +331,8 @@ def _in_words(name: str, tolerance: float, minutes: float | None, pace: float | 
         "gap": "Gap between the worst and best seats",
         "verdict": f"Verdict, at a {100 * tolerance:g}-point tolerance",
         "unfinished": "Unfinished games",
+        "worst_seat": "Worst seat, where it is clear",
+        "best_seat": "Best seat, where it is clear",
         "length_std": "Standard deviation of length",
         "p90_length": "90th percentile of length",
         "p99_length": "99th percentile of length",
@@ -326,10 +345,6 @@ def _in_words(name: str, tolerance: float, minutes: float | None, pace: float | 
 
 def _in_percentage_points(share: float) -> str:
     return number(100 * share)
-
-
-def _in_tenths_of_points(share: float) -> str:
-    return f"{100 * share:.1f}"
 
 
 def _verdict(code: float) -> str:

@@ -7,7 +7,7 @@ from oldmaid_sim._util import checks
 from oldmaid_sim.core.wording import phrases_of, title_in_words
 from oldmaid_sim.plot._layout.chart import Chart, ChartAxes
 from oldmaid_sim.plot.drawing import BOUNDS, Bars, BarSeries
-from oldmaid_sim.plot.wording import LegendOption, TextOption, Wording, Words, interval_label, minus
+from oldmaid_sim.plot.wording import LegendOption, TextOption, Wording, Words, interval_label
 from oldmaid_sim.results.tournament import (
     Tournament,
     measures_of,
@@ -72,7 +72,7 @@ def tournament(
     marks = [np.where(best == lone, each[:, 0], np.nan) for lone, each in rows.items()]
     if not np.isnan(marks).all():
         bars.marks(marks, "best reply", "*")
-    bars.finish("{:.1%}".format if by == "wins" else _signed, len(strategies))
+    bars.finish("share" if by == "wins" else "number", len(strategies), signed=by != "wins")
     chart.x.categories(strategies)
     chart.legend(bars.entries, "Lone player")
     played = title_in_words(game, leave_out=(phrases_of(game).seat_option,))
@@ -83,7 +83,3 @@ def tournament(
         "Games won" if by == "wins" else f"Net {by} a game",
         tournament_source(tournament) + note,
     )
-
-
-def _signed(value: float) -> str:
-    return minus(f"{value:+.2f}") if round(value, 2) else "0.00"

@@ -8,6 +8,9 @@ from typing import Any, Self
 import numpy as np
 
 from oldmaid_sim._util import checks
+from oldmaid_sim._util.arrays import Array
+from oldmaid_sim.core.game import Game, traits_of
+from oldmaid_sim.output.precision import decimals_for, format_number, half_width
 from oldmaid_sim.output.translation import check_words, phrase_pattern, translate
 
 TextOption = bool | str  # True for the built-in text, False for none, or the user's own
@@ -15,7 +18,6 @@ LegendOption = bool | Mapping[Any, str]
 Words = Mapping[str, str] | None
 Names = Iterable[str] | Mapping[int, str] | None
 
-SEAT_AXIS = "Seat, clockwise from the dealer"
 SeatNames = Sequence[str | None]
 
 _CLAUSE_BREAK = re.compile(r"[:;()\n]")
@@ -142,6 +144,15 @@ def capitalised(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
+def any_position(games: Iterable[Game]) -> bool:
+    """Return whether any game starts from given hands. It has no dealer, and can't be unfair."""
+    return any(traits_of(game).position for game in games)
+
+
+def seat_axis(position: bool) -> str:
+    return "Seat, clockwise" if position else "Seat, clockwise from the dealer"
+
+
 def seat_label(names: SeatNames, seat: int) -> str:
     name = names[seat]
     return f"seat {seat}" if name is None else name
@@ -175,6 +186,17 @@ def _printable(text: str) -> str:
     return "".join(
         " " if c != "\n" and unicodedata.category(c) in ("Cc", "Cs") else c for c in text
     )
+
+
+def value_labels(rows: Array, unit: str, *, signed: bool = False) -> list[str]:
+    """Return a label for each row of estimate, low and high, with the decimals that it supports.
+
+    The unit is "share", "points" or "number".
+    """
+    widths = (half_width(low, high, unit) for _, low, high in rows)
+    decimals = decimals_for(widths, exact=2 if unit == "number" else 1)
+    labels = [format_number(row[0], unit, n) for row, n in zip(rows, decimals, strict=True)]
+    return [minus("+" * bool(signed and re.match("[0.]*[1-9]", text)) + text) for text in labels]
 
 
 def percent(share: float) -> str:

@@ -73,6 +73,7 @@ def effects(baseline: Result, variant: Result, confidence: float) -> Iterator[di
             "baseline": old.estimate,
             "value": new.estimate,
             "p_value": _p_value(difference(*(each[measure, seat] for each in to_test))),
+            "position": traits_of(baseline.game).position or traits_of(variant.game).position,
             "left_out": unfinished if observed or measure in FINISHED_ONLY else [],
         }
         tests = measure if measure in scores else "outcome"
@@ -95,7 +96,7 @@ def effects_table(rows: list[dict[str, Any]], leading: list[str]) -> pd.DataFram
     for variant, row in zip(table["variant"], rows, strict=True):
         if any(row["left_out"]) and not row["seat"]:
             left_out.setdefault(row["measure"], []).append([str(variant), *row["left_out"]])
-    table.attrs["left_out"] = left_out
+    table.attrs |= {"left_out": left_out, "position": any(row["position"] for row in rows)}
     return table.astype({"seat": "Int64"}).assign(p_holm=adjusted)
 
 
@@ -135,7 +136,7 @@ def _measures(
     # Between table sizes, a seat's chance says little until it is set against the fair share.
     by_seat: dict[str, Array] = {outcome: shares}
     if resized:
-        by_seat[f"{outcome}_vs_fair"] = _multiples_of_fair(result, confidence)
+        by_seat[f"{outcome}_vs_fair"] = multiples_of_fair(result, confidence)
     for name, rows in by_seat.items():
         for seat in range(seats):
             measures[name, seat] = Interval(*rows[seat]) if seat < players else _ABSENT
@@ -156,7 +157,7 @@ def _measures(
     return measures
 
 
-def _multiples_of_fair(result: Result, confidence: float) -> Array:
+def multiples_of_fair(result: Result, confidence: float) -> Array:
     """Each seat's interval, divided by an equal share of the finished games."""
     if unfinished_count(result) == result.games:
         return np.full((result.game.players, 3), math.nan)

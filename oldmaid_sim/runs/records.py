@@ -15,10 +15,11 @@ from oldmaid_sim._util.limits import RECORDS_BYTES
 from oldmaid_sim._util.progress import check_progress, progress_bar
 from oldmaid_sim._util.words import counted
 from oldmaid_sim.core.family import Columns, Engine, Play, family_of
-from oldmaid_sim.core.game import Game, check_game, counter_names, rules_key
+from oldmaid_sim.core.game import Game, check_game, counter_names, rules_key, traits_of
 from oldmaid_sim.core.stream import STREAM_VERSION, run_key
 from oldmaid_sim.core.tally import Halt
 from oldmaid_sim.core.wording import title_in_words, title_of
+from oldmaid_sim.results.summary import model_note
 from oldmaid_sim.runs.engine_choice import (
     check_engine,
     check_playable,
@@ -250,6 +251,8 @@ class _TableRun:
             "rules": rules_key(self.game),
             "players": self.game.players,
         }
+        if traits_of(self.game).position:  # Charts then name no dealer.
+            table.attrs |= {"position": True, "model_note": model_note([self.game])}
         return table
 
 

@@ -15,7 +15,7 @@ def test_seat_heatmap():
     assert ax.images[0].get_array()[1].tolist() == pytest.approx((3 * losses - 1).tolist())
     assert ax.images[0].get_array().mask[0].tolist() == [False, False, True]
     assert ticks_of(ax.yaxis) == ["2", "3"]
-    assert [cell_figures(ax)[1, seat] for seat in range(3)] == ["−39%", "+18%", "+21%"]
+    assert [cell_figures(ax)[1, seat] for seat in range(3)] == ["−38.7%", "+18.1%", "+20.7%"]
 
 
 def test_seat_heatmap_of_a_comparison_sets_noise_apart():
@@ -65,6 +65,13 @@ def test_where_takes_several_values_unless_the_list_is_itself_a_value():
     assert len(plot.seat_panels(runs, "bluff", where={"bluff": bluffs[:3]})) == 3
 
 
+def test_a_heatmap_names_a_worst_seat_only_where_the_games_single_one_out():
+    # With 3 players, seats 1 and 2 are under a point apart. With 9, seat 7 leads by 5 points.
+    runs = grid(FOUR, {"players": [3, 9], "match": ["rank"]}, 8000)
+    assert runs.summary()["worst_seat"].notna().all()
+    assert cell_figures(plot.heatmap(runs, "worst_seat", "players", "match")) == {(0, 1): "7"}
+
+
 def test_heatmap():
     runs = up_to(4)
     ax = plot.heatmap(runs, "gap", x="players", y="match")
@@ -73,7 +80,7 @@ def test_heatmap():
     assert (ax.get_xlim(), ax.get_ylim()) == ((-0.5, 2.5), (1.5, -0.5))
     for (row, column), drawn in np.ndenumerate(ax.images[0].get_array()):
         gap = runs.result(players=2 + column, match=MATCHES[row]).fairness()["gap"]
-        assert (drawn, cell_figures(ax)[row, column]) == (gap, f"{100 * gap:.1f}")
+        assert (drawn, cell_figures(ax)[row, column]) == (gap, f"{100 * gap:.0f}")
     assert ax.images[0].norm.vmin == 0
     verdicts = cell_figures(plot.heatmap(runs, "verdict", "match", "players"))
     assert list(verdicts.values()) == runs.summary()["verdict"].tolist()

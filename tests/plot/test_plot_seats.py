@@ -27,9 +27,15 @@ def test_loss_by_seat():
     assert dashed_level(ax) == 1 / 3
     assert list(line_called(ax, "exact").get_ydata()) == solved.loss_by_seat()["estimate"].tolist()
     assert interval_ends(ax) == pytest.approx(table[BOUNDS].to_numpy())
-    assert list(cell_figures(ax).values()) == [f"{share:.1%}" for share in table["estimate"]]
     assert legend_of(ax) == ["dealer", "fair: 1/3", "80% interval", "exact"]
     assert legend_of(plot.loss_by_seat(solved)) == ["dealer", "fair: 1/3"]
+
+
+@pytest.mark.parametrize(("games", "decimals"), [(58, 0), (20_000, 1), (300_000, 2)])
+def test_a_bars_label_has_the_decimals_that_the_games_support(games, decimals):
+    shares = run(TWO, games).loss_by_seat()["estimate"]
+    labels = cell_figures(plot.loss_by_seat(run(TWO, games))).values()
+    assert list(labels) == [f"{share:.{decimals}%}" for share in shares]
 
 
 def test_a_legend_lists_only_what_can_be_seen_and_explains_the_dealers_colour():

@@ -5,6 +5,7 @@ import re
 import pytest
 from chart_checks import (
     dashed_level,
+    figure_of,
     heights,
     legend_of,
     line_called,
@@ -51,11 +52,35 @@ def test_observed_games_keep_their_names_and_are_never_called_simulated():
 def test_a_seat_with_no_cards_has_no_part_in_the_fair_share():
     game = om.OldMaid(hands=["QS ?", 0, 2, 1])
     ax = plot.loss_by_seat(om.exact(game))
-    assert (dashed_level(ax), legend_of(ax)) == (1 / 3, ["dealer", "fair: 1/3"])
+    assert (dashed_level(ax), legend_of(ax)) == (1 / 3, ["equal share: 1/3"])
     assert ticks_of(ax.xaxis)[1] == "1 out"
     shades = plot.seat_heatmap(om.sweep(game, exact=True)).images[0].get_array()[0]
     assert shades.mask.tolist() == [False, True, False, False]
     assert shades[0] == pytest.approx(3 * om.exact(game).loss_by_seat()["estimate"][0] - 1)
+
+
+def test_a_position_has_no_dealer_or_verdict_and_says_that_unseen_cards_are_a_model():
+    game = om.OldMaid(3, hands=["QS ?", 2, 1])
+    runs = om.sweep(game, {"bluff": [[1, 1, 1], [3, 1, 1]], "order": ["offer"]}, exact=True)
+    games, replay = om.records(game, 100, rng=1, engine="numpy"), om.replay(game, 0, rng=1)
+    for chart in (
+        plot.loss_by_seat(solution(game)),
+        plot.length(solution(game)),
+        plot.seat_panels(runs, "bluff", relative=True),
+        plot.seat_heatmap(runs, where={"bluff": [3, 1, 1]}),
+        plot.seat_heatmap(runs.compare("bluff")),
+        plot.forest(runs.compare("bluff")),
+        plot.trend(runs, "gap", "bluff"),
+        plot.places(games),
+        plot.given(om.loss_given_odd(games)),
+        plot.hand_sizes(replay),
+        plot.odds(replay),
+    ):
+        shown = " ".join(words_on(figure_of(chart)))
+        assert not re.search("dealer|fair", shown)
+        assert shown.count("model of the unseen cards") == 1
+    with pytest.raises(ValueError, match="no verdict"):
+        plot.heatmap(runs, "verdict", "bluff", "order")
 
 
 class SeatOneWins(om.HouseRule):

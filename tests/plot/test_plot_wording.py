@@ -66,7 +66,7 @@ def test_every_word_can_be_replaced_or_left_out(name):
 
     draw = EVERY_CHART[name](3)
     phrases = plot.words(draw())
-    assert not re.search(r"\bcell\b|holm|_", " ".join(phrases).replace("games a cell", ""))
+    assert not re.search(r"\bcell\b|holm|_", " ".join(phrases))
     translated = draw(title="Titel", caption="Quelle", words=dict.fromkeys(phrases, "ж"))
     assert words_of(translated) == {"ж", "Titel", "Quelle"}
     assert words_of(draw(words=dict.fromkeys(phrases, "ж"))) == {"ж"}
