@@ -1,5 +1,6 @@
 """What engines return for each game, the totals that a result keeps, and stopping an engine."""
 
+import re
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
@@ -152,11 +153,12 @@ _TAKEN_ENDINGS = ("_low", "_high", "_gap")  # a sweep adds these to a counter's 
 def check_counter_name(name: object) -> str:
     if not isinstance(name, str):
         raise TypeError(f"a counter's name must be text, not {checks.shown(name)}")
-    if not name.strip() or not name.isprintable() or "." in name:
+    if not re.fullmatch(r"\w+([ -]\w+)*", name):  # A report makes a file name of it.
         raise ValueError(
-            f"a counter's name must be one line of text with no dot, not {checks.shown(name)}"
+            "a counter's name must be made of letters, digits, underscores, hyphens and spaces, "
+            f"not {checks.shown(name)}"
         )
-    spelled = name.replace(" ", "_")  # Printed tables show an underscore as a space.
+    spelled = name.lower().replace(" ", "_")  # Printed tables show an underscore as a space.
     if spelled in _TAKEN_NAMES or spelled.endswith(_TAKEN_ENDINGS):
         raise ValueError(
             f"a counter cannot be named {name!r}, which would clash with a column or a measure of "

@@ -198,11 +198,17 @@ def test_every_column_and_measure_beside_a_counter_is_refused_as_its_name():
         names |= {*runs.seats(), *effects, *effects["measure"], *option_names(game)}
         names |= {column.rstrip("_0123456789") for column in om.records(game, 1)}
     assert {"purgatory", "loss_vs_fair", "chips_low"} < names
-    for name in names:
+    for name in (*names, "First out"):
         with pytest.raises(ValueError, match="clash"):
             check_counter_name(name)
     for name in ("score", "wins", "points", "reversals", "round 1"):
         assert check_counter_name(name) == name
+
+
+@pytest.mark.parametrize("name", ["", " ", "../up", "a.b", "two\nlines", 3])
+def test_a_name_must_be_plain_text(name):
+    with pytest.raises((TypeError, ValueError), match="a counter's name must be"):
+        check_counter_name(name)
 
 
 def store_version(path):
