@@ -164,14 +164,14 @@ FLAGS = {
 }
 
 
-def settle(game: OldMaid, grid: OptionValues) -> OptionValues:
+def settle(game: OldMaid, values: OptionValues) -> OptionValues:
     """Apply flags such as --remove to the deck, and take the number of players from --hands."""
-    edits = {name: grid[name][0] for name in FLAGS if name in grid and FLAGS[name].part_of}
-    settled = {option: values for option, values in grid.items() if option not in edits}
+    edits = {name: values[name][0] for name in FLAGS if name in values and FLAGS[name].part_of}
+    settled = {option: given for option, given in values.items() if option not in edits}
     if edits:
-        settled["deck"] = [_edited(deck, edits) for deck in grid.get("deck", [game.deck])]
-    sizes = sorted({len(hands) for hands in grid.get("hands", ()) if hands is not None})
-    if sizes and "players" not in grid:
+        settled["deck"] = [_edited(deck, edits) for deck in values.get("deck", [game.deck])]
+    sizes = sorted({len(hands) for hands in values.get("hands", ()) if hands is not None})
+    if sizes and "players" not in values:
         if len(sizes) > 1:
             raise ValueError(
                 "the hands are for tables of different sizes; add --skip-impossible and "
