@@ -255,7 +255,8 @@ def _own_unit(table: pd.DataFrame, name: Hashable, measure: Any) -> str | None:
         return marked or ("share" if _rows_are_distributions(table) else None)
     if str(name).endswith(("p_value", "p_holm")):
         return "p_value"
-    if name in ("game", "variant") or any(name in option_names(kind) for kind in KINDS.values()):
+    option = str(name).partition(".")[0]  # A sweep may vary a part of one, as in "rules.percent".
+    if name in ("game", "variant") or any(option in option_names(kind) for kind in KINDS.values()):
         return "label"
     return "share" if name in _SHARES else None
 

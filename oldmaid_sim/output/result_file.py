@@ -77,7 +77,10 @@ def frequencies_to_data(frequencies: Frequencies) -> dict[str, Any]:
     own = {name: values.tolist() for name, values in frequencies.counts.items()}
     shared = {"length": frequencies.length.tolist(), **own}
     if isinstance(frequencies, Tally):
-        data = {"games": frequencies.games, "counts": {"seat": frequencies.seat.tolist(), **shared}}
+        data: dict[str, Any] = {
+            "games": frequencies.games,
+            "counts": {"seat": frequencies.seat.tolist(), **shared},
+        }
         if isinstance(frequencies, Observed):
             names = frequencies.names and list(frequencies.names)
             data["observed"] = {"names": names, "blank_rows": frequencies.blank_rows}

@@ -2,7 +2,7 @@
 
 import html
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -47,9 +47,12 @@ def summary_of(shown: Summarised) -> Summary:
     return shown._summary()
 
 
-def as_words(table: pd.DataFrame) -> pd.DataFrame:
-    """A table with the headings and the cells that `format_table` would give it."""
-    units = {"gap": "points"} if "gap" in table else {}
+def as_words(table: pd.DataFrame, labels: Iterable[str] = ()) -> pd.DataFrame:
+    """A table with the headings and the cells that `format_table` would give it.
+
+    The columns in `labels` are never rounded.
+    """
+    units = ({"gap": "points"} if "gap" in table else {}) | dict.fromkeys(labels, "label")
     headings, *rows = zip(*table_text(table, units), strict=True)
     return pd.DataFrame(rows, columns=list(headings))
 

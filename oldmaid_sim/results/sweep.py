@@ -269,12 +269,13 @@ def sweep_summary(runs: Sweep, table: pd.DataFrame, most_rows: int | None = None
     if len(runs.skipped):
         title.append(f"{len(runs.skipped):,} skipped")
     columns = [*grid.labels, "mean_length", "length_low", "length_high"]
-    columns += [name for name in table if name.startswith("ends_within")]
+    columns += list(table.filter(regex="^ends_within").columns)
     columns += ["unfinished"] if table["unfinished"].any() else []
     columns += ["gap", "gap_low", "gap_high"]
-    dealt = [not traits_of(cell.game).position for cell in grid.cells]
+    dealt = np.array([not traits_of(cell.game).position for cell in grid.cells])
     columns += ["verdict"] if any(dealt) else []
-    shown = as_words(table.assign(verdict=table["verdict"].where(dealt))[columns][:most_rows])
+    table = table.assign(verdict=table["verdict"].where(dealt))
+    shown = as_words(table[columns][:most_rows], grid.labels)
     notes = [
         f"Lengths are in {steps_of([cell.game for cell in grid.cells])}. "
         "The gap is between the chances of the worst seat and the best.",
@@ -289,7 +290,8 @@ def sweep_summary(runs: Sweep, table: pd.DataFrame, most_rows: int | None = None
 def seats_summary(runs: Sweep, table: pd.DataFrame) -> Summary:
     """The main columns of `table`, which is from `Sweep.seats`."""
     outcomes = table["outcome"].unique()
-    shown = as_words(table.drop(columns=["complete", *(["outcome"] if len(outcomes) == 1 else [])]))
+    table = table.drop(columns=["complete", *(["outcome"] if len(outcomes) == 1 else [])])
+    shown = as_words(table, runs._grid.labels)
     shown = shown.rename(columns={"estimate": " or ".join(outcomes), "fair": "fair share"})
     return Summary(runs._grid.title(), runs._grid.source(), shown, [])
 

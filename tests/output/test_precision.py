@@ -4,6 +4,7 @@ import pickle
 import re
 
 import numpy as np
+import pandas as pd
 import pytest
 
 import oldmaid_sim as om
@@ -74,6 +75,10 @@ def test_translations_stay_text(runs, style):
     text = om.format_table(runs.compare("match"), style, words=words)
     assert "<b>" not in text
     assert style == "html" or "[a](b)" not in text
+
+
+def test_a_swept_field_of_a_rule_is_never_rounded():
+    assert repr(1 / 3) in om.format_table(pd.DataFrame({"rules.chance": [1 / 3, 0.5]}))
 
 
 def test_what_a_notebook_displays(runs):
