@@ -19,7 +19,7 @@ from oldmaid_sim.plot._layout.chart import Chart, ChartAxes
 from oldmaid_sim.plot._layout.text import FittedText, Ruler, show_if_they_fit
 from oldmaid_sim.plot.style import mixed
 from oldmaid_sim.plot.wording import LegendOption, TextOption, Wording, Words
-from oldmaid_sim.results.markov_chain import MarkovChain
+from oldmaid_sim.results.markov_chain import MarkovChain, chain_parts
 from oldmaid_sim.results.summary import model_note
 
 _MOST_STATES = 30
@@ -69,7 +69,8 @@ def chain(
     entries = chain.transitions.tocoo()
     leaves = entries.row != entries.col
     edges = np.column_stack([entries.row, entries.col])[leaves]
-    cards = np.asarray(chain._cards_left, int)
+    game, cards_left, probabilities = chain_parts(chain)
+    cards = np.asarray(cards_left, int)
     centres = _box_centres(-cards, edges)
     curves = _arrow_routes(centres, edges)
     across, down = np.ptp(centres, axis=0) + 1
@@ -77,7 +78,7 @@ def chain(
     chart = Chart(ax, wording, max(6.5, 1.2 + 1.9 * across), max(3.5, 1.3 + 1.2 * down))
     _draw_states(chart, chain, centres, final=~np.isin(range(len(cards)), edges[:, 0]))
     chances = []
-    for curve, chance in zip(curves, chain._probabilities[leaves], strict=True):
+    for curve, chance in zip(curves, probabilities[leaves], strict=True):
         head: dict[str, Any] = {
             "arrowstyle": "-|>",
             "mutation_scale": min(chart.font_size, 12),
@@ -97,8 +98,8 @@ def chain(
     chart.ax.spines[:].set_visible(False)
     chart.ax.tick_params(length=0)
     source = f"{counted(len(cards), 'state')}; an arrow is a draw, with its chance"
-    source += model_note([chain._game])
-    return chart.finish(f"Markov chain: {title_in_words(chain._game)}", "", "Cards left", source)
+    source += model_note([game])
+    return chart.finish(f"Markov chain: {title_in_words(game)}", "", "Cards left", source)
 
 
 def _chance(share: float | Fraction) -> str:

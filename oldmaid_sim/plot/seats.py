@@ -38,7 +38,7 @@ from oldmaid_sim.plot.wording import (
     seat_axis,
 )
 from oldmaid_sim.results.comparison import multiples_of_fair
-from oldmaid_sim.results.result import Result, check_result, fair_seats, sources_of
+from oldmaid_sim.results.result import Result, check_result, fair_seats, names_of, sources_of
 from oldmaid_sim.results.sweep import Sweep, grid_of
 
 Results = Result | Mapping[Any, Result]
@@ -261,7 +261,7 @@ def _chart(
 
 def _own_names(results: Mapping[str, Result]) -> Names:
     """Return the players' names in observed results, if they agree and cover every seat."""
-    named = {each._names for each in results.values() if each._names}
+    named = {names for names in map(names_of, results.values()) if names}
     sizes = {each.game.players for each in results.values()}
     return named.pop() if len(named) == len(sizes) == 1 else None
 

@@ -410,10 +410,6 @@ class Result(summary.Summarised):
         return (self.game, self.seed, mine) == (other.game, other.seed, theirs)
 
     @property
-    def _names(self) -> tuple[str, ...] | None:
-        return names_of(self)
-
-    @property
     def _unfinished(self) -> int:
         return tables.unfinished_games(self._frequencies)
 
