@@ -49,8 +49,8 @@ def format_table(
     table: "pd.DataFrame | pd.Series[Any]",
     style: str = "markdown",
     *,
-    words: Mapping[str, str] | None = None,
     units: Mapping[Any, str] | None = None,
+    words: Mapping[str, str] | None = None,
 ) -> str:
     """A table for a write-up, with percentages, and each interval beside its estimate.
 
@@ -62,13 +62,13 @@ def format_table(
         Any of the library's, or some of its rows and columns.
     style : {"markdown", "html"}
         The markup.
-    words : mapping, optional
-        Your own words for headings and labels, as the charts take them. A key is a phrase as it
-        is shown, or a column's name. The keys "." and "," replace the separators in numbers.
     units : mapping, optional
         The unit of each column that you have made or renamed: "share" (shown as a percentage),
         "points" (a difference between shares), "ratio", "number", "p_value", or "label" (never
         rounded). An estimate's unit is also that of its bounds.
+    words : mapping, optional
+        Your own words for headings and labels, as the charts take them. A key is a phrase as it
+        is shown, or a column's name. The keys "." and "," replace the separators in numbers.
 
     Returns
     -------
