@@ -47,6 +47,12 @@ def with_changes(game: Game, changes: Mapping[str, Any]) -> Game:
     return game.replace(**options)
 
 
+def field_in_words(game: Game, name: str) -> str:
+    """Such as "RobTheRich percent", for a chart."""
+    at, field = _find_field(game, name)
+    return f"{traits_of(game).rule_fields[at].name} {field.replace('_', ' ')}"
+
+
 def label_without_fields(game: Game, option: str, names: Collection[str]) -> str | None:
     """A label for an option's rules that shows the named fields by name, as "RobTheRich(percent)".
 

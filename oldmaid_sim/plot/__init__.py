@@ -12,7 +12,7 @@ from oldmaid_sim.plot.heatmaps import heatmap, seat_heatmap
 from oldmaid_sim.plot.lengths import length
 from oldmaid_sim.plot.records import convergence, given, places
 from oldmaid_sim.plot.replays import hand_sizes, odds
-from oldmaid_sim.plot.seats import loss_by_seat, seat_panels, win_by_seat
+from oldmaid_sim.plot.seats import loss_by_seat, mean_by_seat, seat_panels, win_by_seat
 from oldmaid_sim.plot.sweeps import trend
 from oldmaid_sim.plot.tournaments import tournament
 
@@ -26,6 +26,7 @@ __all__ = [
     "heatmap",
     "length",
     "loss_by_seat",
+    "mean_by_seat",
     "odds",
     "places",
     "seat_heatmap",

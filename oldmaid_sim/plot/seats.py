@@ -1,4 +1,4 @@
-"""Bar charts of each seat's chance of losing or winning, alone or in panels."""
+"""Bar charts of each seat's chance of losing or winning, or of its mean score."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -13,6 +13,7 @@ from oldmaid_sim._util import checks
 from oldmaid_sim._util.arrays import Array
 from oldmaid_sim.core.game import rules_key
 from oldmaid_sim.core.wording import phrases_of, title_in_words
+from oldmaid_sim.output.precision import decimals_for, format_number
 from oldmaid_sim.plot._layout.chart import Chart, ChartAxes
 from oldmaid_sim.plot._layout.figure import Entry, PanelText, new_figure
 from oldmaid_sim.plot.drawing import BOUNDS, Bars, BarSeries, seat_ticks
@@ -31,8 +32,10 @@ from oldmaid_sim.plot.wording import (
     Wording,
     Words,
     any_position,
+    capitalised,
     check_names,
     interval_label,
+    minus,
     number,
     percent,
     seat_axis,
@@ -124,6 +127,64 @@ def win_by_seat(
     """
     wording = Wording(title, legend, caption, words)
     return _chart("win", result, None, confidence, ax, wording, names)
+
+
+def mean_by_seat(
+    result: Results,
+    name: str,
+    *,
+    confidence: float = 0.95,
+    ax: Axes | None = None,
+    caption: TextOption = True,
+    title: TextOption = True,
+    legend: LegendOption = True,
+    names: Names = None,
+    words: Words = None,
+) -> ChartAxes:
+    """Bars of each seat's mean of a counter, with intervals.
+
+    Parameters
+    ----------
+    result : Result, or a mapping from label to Result
+        Several results are drawn side by side.
+    name : str
+        A counter that the games keep, or "chips" in Ochse.
+    confidence, ax, caption, title, legend, names, words
+        As for `loss_by_seat`.
+
+    Returns
+    -------
+    Axes
+
+    Examples
+    --------
+    >>> om.plot.mean_by_seat(om.simulate(om.Ochse(), 1000, rng=1), "chips").get_ylabel()
+    'Mean chips a game'
+    """
+    wording, results = Wording(title, legend, caption, words), labelled(result, "result")
+    means = [each.mean_by_seat(name, confidence).to_numpy() for each in results.values()]
+    games = [each.game for each in results.values()]
+    players = max(game.players for game in games)
+    seats, position = check_names(names, players), any_position(games)
+
+    chart = Chart(ax, wording, width=max(7.5, 3.5 + 0.45 * min(players * len(results), 20)))
+    series = zip(results, means, chart.theme.colours(len(results)), strict=True)
+    bars = Bars(
+        chart,
+        [BarSeries(label, np.arange(len(rows)), rows, [colour]) for label, rows, colour in series],
+    )
+    chart.ax.axhline(0, color=chart.theme.ink, linewidth=0.8)
+    bars.intervals(interval_label(confidence))
+    rows = np.vstack(means)
+    decimals = max(decimals_for((rows[:, 2] - rows[:, 1]) / 2))
+    bars.finish(lambda mean: minus(format_number(mean, "number", decimals)), players)
+    chart.y.numbers(number, grid=True)
+    seat_ticks(chart.x, seats, position=position)
+    chart.legend(bars.entries)
+    counted = name.replace("_", " ")
+    heading = f"{capitalised(counted)} by seat: {title_in_words(*games)}"
+    source = sources_of(results.values())
+    return chart.finish(heading, seat_axis(position), f"Mean {counted} a game", source)
 
 
 def labelled(results: Results, name: str) -> dict[str, Result]:

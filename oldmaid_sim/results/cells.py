@@ -12,6 +12,7 @@ from oldmaid_sim._util import checks
 from oldmaid_sim._util.words import counted
 from oldmaid_sim.core.game import Game, option_names, traits_of
 from oldmaid_sim.core.rule_fields import (
+    field_in_words,
     is_rule_field,
     label_without_fields,
     option_values,
@@ -183,8 +184,8 @@ class LabelledCells:
 
     def heading(self, column: str) -> str:
         if is_rule_field(column):
-            words = _field_in_words(column)
-            return words[:1].upper() + words[1:]
+            having = (cell.game for cell in self.cells if column in cell.options)
+            return " or ".join(dict.fromkeys(field_in_words(game, column) for game in having))
         games = [cell.game for cell in self.cells if hasattr(cell.game, column)]
         return phrases_of(games[0]).heading(games[0], column) if games else column.capitalize()
 
@@ -252,13 +253,9 @@ def _in_words(cell: Cell, column: str, label: Label) -> str:
         return "does not apply" if label is None else str(label)
     if label == _label(column, cell.options[column]):
         if is_rule_field(column):
-            return f"{_field_in_words(column)} {label}"
+            return f"{field_in_words(cell.game, column)} {label}"
         return option_in_words(cell.game, column)
     return str(label)  # This is the user's own label, or one that `Labeller` has numbered.
-
-
-def _field_in_words(column: str) -> str:
-    return column.partition(".")[2].replace(".", " ").replace("_", " ")
 
 
 def _has_value(cell: Cell, option: str, value: Any) -> bool:

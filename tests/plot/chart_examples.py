@@ -79,6 +79,7 @@ EVERY_CHART = {
     "loss_by_seat": lambda n: partial(plot.loss_by_seat, run(om.OldMaid(n))),
     "grouped": lambda n: partial(plot.loss_by_seat, both_matches(n)),
     "win_by_seat": lambda n: partial(plot.win_by_seat, run(ship(n), 300)),
+    "mean_by_seat": lambda n: partial(plot.mean_by_seat, run(om.Ochse(), 100 * n), "chips"),
     "seat_panels": lambda n: partial(plot.seat_panels, up_to(n)),
     "length": lambda n: partial(plot.length, run(om.OldMaid(n))),
     "playing": lambda n: partial(plot.length, both_matches(n), "playing", seconds_per_draw=5),

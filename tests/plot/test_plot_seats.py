@@ -107,3 +107,16 @@ def test_seat_panels_have_one_scale_and_one_legend():
         assert shown.count(once) == 1
     by_match = plot.seat_panels(runs, "match", where={"players": 3})
     assert [len(ax.patches) for ax in by_match] == [3, 3]
+
+
+def test_mean_by_seat():
+    result = run(om.Ochse(), 300)
+    table, ax = (
+        result.mean_by_seat("chips", 0.8),
+        plot.mean_by_seat(result, "chips", confidence=0.8),
+    )
+    assert heights(ax.patches) == table["estimate"].tolist()
+    assert interval_ends(ax) == pytest.approx(table[BOUNDS].to_numpy())
+    assert ax.get_ylim()[0] < table["low"].min() < 0
+    grouped = plot.mean_by_seat({"a": result, "b": run(om.Ochse(), 200)}, "chips")
+    assert legend_of(grouped) == ["a", "b", "95% interval"]

@@ -98,7 +98,7 @@ def test_fractions_are_numbers_in_tables_and_charts():
     assert runs.summary()["rules.chance"].tolist() == chances
     assert runs.skipped["rules.chance"].tolist() == [2]
     ax = om.plot.trend(runs, x="rules.chance")
-    assert ax.get_xlabel() == "Chance"
+    assert ax.get_xlabel() == "Forgetful chance"
     assert chances in [list(line.get_xdata()) for line in ax.lines]
 
 
