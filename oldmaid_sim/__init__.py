@@ -13,6 +13,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 from oldmaid_sim._util import startup as _startup  # noqa: F401 (before the slow imports)
+from oldmaid_sim.backends.scripted.table import Table
 from oldmaid_sim.core.deck import Deck
 from oldmaid_sim.core.game import Game
 from oldmaid_sim.games.old_maid import family as _old_maid  # noqa: F401 (it registers itself)
@@ -26,7 +27,6 @@ from oldmaid_sim.games.old_maid.house_rules.ready_made import (
     TakeNewest,
 )
 from oldmaid_sim.games.old_maid.house_rules.rule import HouseRule
-from oldmaid_sim.games.old_maid.house_rules.table import Table
 from oldmaid_sim.games.old_maid.rules import OldMaid
 from oldmaid_sim.games.passing import family as _passing  # noqa: F401
 from oldmaid_sim.games.passing.rules import MyShipSails, Ochse

@@ -90,11 +90,18 @@ def test_the_solver_shares_nothing_with_the_engines():
             assert parts.isdisjoint(engines), name
 
 
-def test_the_built_in_engines_use_numbas_private_parts_in_one_module():
-    users = [name for name, source in SOURCES.items() if "numba.core" in source]
-    assert [name for name in users if ".house_rules." not in name] == [
-        "oldmaid_sim.backends.simd.jit"
-    ]
+def test_each_numba_backend_uses_numbas_private_parts_in_one_module():
+    private = re.compile(r"numba\.(core|cpython|np)\b|_numba_type_")
+    users = {name for name, source in SOURCES.items() if private.search(source)}
+    assert users == {"oldmaid_sim.backends.simd.jit", "oldmaid_sim.backends.scripted.numba_types"}
+
+
+def test_few_modules_touch_the_state_of_the_table():
+    users = {name for name, source in SOURCES.items() if re.search(r"\btable\._[a-z]", source)}
+    assert users == {
+        "oldmaid_sim.backends.scripted.table",
+        "oldmaid_sim.games.old_maid.house_rules.play",
+    }
 
 
 def test_only_a_family_names_its_games_types():

@@ -55,6 +55,8 @@ class Traits(NamedTuple):
     counts: tuple[Count, ...] = ()
     own_code: Sequence[OwnCode] = ()
     rule_fields: Sequence[RuleFields] = ()
+    # The cards' labels, where they are not in `rules_key` although a user's code may read them.
+    labels: tuple[str, ...] = ()
     position: bool = False  # whether play starts from given hands, so that nobody deals
     unseen_cards: bool = False  # whether some of those cards are unknown, and so are modelled
     fixed_table: bool = False  # whether `players` can have only one value

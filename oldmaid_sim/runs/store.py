@@ -225,8 +225,10 @@ def _has_store_seed(result: Result, meta: dict[str, Any]) -> bool:
 
 
 def _read_result(database: "Connection", meta: dict[str, Any], cell: Cell) -> Result | None:
-    identity = _result_id(cell.game, exact=cell.wanted is None)
-    row = database.execute("SELECT games, data FROM results WHERE id = ?", (identity,)).fetchone()
+    # Version 1.1 filed results without the labels, which its rules had no way to read.
+    ids = [_result_id(cell.game, exact=cell.wanted is None, labels=each) for each in (True, False)]
+    query = "SELECT games, data FROM results WHERE id IN (?, ?) ORDER BY games DESC"
+    row = database.execute(query, ids).fetchone()
     if row is None:
         return None
     result = result_from_data(json.loads(row[1]))
@@ -249,12 +251,14 @@ def _write_meta(database: "Connection", meta: dict[str, Any]) -> None:
     database.execute("REPLACE INTO meta VALUES (0, ?)", (_dump(meta),))
 
 
-def _result_id(game: Game, *, exact: bool) -> str:
+def _result_id(game: Game, *, exact: bool, labels: bool = True) -> str:
     versions = [own.version for own in traits_of(game).own_code]
     suffix = json.dumps(versions) if versions else ""
     # Counters don't change the games, but games with a counter can't be added to games without it.
     if counters := counter_names(game):
         suffix += json.dumps({"counters": sorted(counters)})
+    if labels and traits_of(game).labels:
+        suffix += json.dumps({"labels": traits_of(game).labels})
     return _digest(f"{'exact' if exact else 'simulated'} {rules_key(game)}{suffix}")
 
 

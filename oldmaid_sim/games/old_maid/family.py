@@ -8,6 +8,7 @@ import numpy as np
 from oldmaid_sim._util import checks
 from oldmaid_sim._util.arrays import Array
 from oldmaid_sim._util.words import listed
+from oldmaid_sim.backends.scripted.script import declaration_of
 from oldmaid_sim.backends.simd import NumbaEngine
 from oldmaid_sim.core.deck import Deck
 from oldmaid_sim.core.family import Columns, Engine, Family, Play, Solver
@@ -17,8 +18,8 @@ from oldmaid_sim.core.transcript import Transcript
 from oldmaid_sim.games.old_maid import numpy_engine, reference
 from oldmaid_sim.games.old_maid.flags import FLAGS, settle
 from oldmaid_sim.games.old_maid.house_rules import recording
-from oldmaid_sim.games.old_maid.house_rules.engines import CompiledRules, PlainRules
 from oldmaid_sim.games.old_maid.house_rules.option import is_ready_made
+from oldmaid_sim.games.old_maid.house_rules.play import CompiledRules, PlainRules
 from oldmaid_sim.games.old_maid.log import blank_log, move_columns, record_columns
 from oldmaid_sim.games.old_maid.positions.arrangements import plan_for
 from oldmaid_sim.games.old_maid.rules import (
@@ -53,7 +54,7 @@ def _check_seats_unnamed(game: OldMaid) -> None:
     """Refuse a ready-made rule that names seats, and warn if a user's rule might name some."""
     suspects = []
     for rule in rules_of(game):
-        for name, value in rule._fields.items():
+        for name, value in declaration_of(rule).fields.items():
             if not _could_name_seats(value, game.players):
                 continue
             if is_ready_made(rule):
@@ -61,7 +62,7 @@ def _check_seats_unnamed(game: OldMaid) -> None:
                     f"an evening moves the deal, so it takes no rule that names seats, as {rule} "
                     f"does in its field {name!r}"
                 )
-            suspects.append(f"{rule._name}.{name}")
+            suspects.append(f"{type(rule).__name__}.{name}")
     if suspects:
         checks.warn(
             f"if {listed(suspects, 'or')} is about seats, it will count them from each round's "
@@ -128,7 +129,8 @@ class OldMaidFamily(Family, games=[OldMaid]):
         usual = traits_of(game).contenders
         # A user's way of discarding may keep a hand of pairs in play. It did so if any other
         # seat was ever the first out.
-        own = any("discard" in each._methods for each in rules_of(game) if not is_ready_made(each))
+        users = [declaration_of(each) for each in rules_of(game) if not is_ready_made(each)]
+        own = any("discard" in each.methods for each in users)
         first_out = counts.get("first_out")
         if own and (first_out is None or first_out[list(usual)].any()):
             return seats_with_cards(hand_sizes(game))

@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 from oldmaid_sim._util import checks
 from oldmaid_sim._util.checks import setting
 from oldmaid_sim._util.limits import MAX_CARDS, MAX_DRAWS, MAX_PLAYERS, MAX_SKILL, MIN_SKILL
+from oldmaid_sim.backends.scripted.script import counters_of, declaration_of
 from oldmaid_sim.core.deck import Deck, deck_from_data, deck_to_data, groups_of
 from oldmaid_sim.core.game import Count, Game, RuleFields, Traits, changed_options
 from oldmaid_sim.games.old_maid.house_rules import option as house
@@ -147,7 +148,8 @@ class OldMaid(Game):
             raise ValueError(f"max_draws={cap} applies only with rules; without, every game ends")
         for rule in rules_of(self):
             excluded = ["discard", "bluff", "read"]
-            excluded += ["hands", "deal_by", "deal_from"] if "deal" in rule._methods else []
+            if "deal" in declaration_of(rule).methods:
+                excluded += ["hands", "deal_by", "deal_from"]
             for option in excluded:
                 if getattr(self, option) != getattr(OldMaid, option):
                     raise ValueError(
@@ -252,6 +254,8 @@ class OldMaid(Game):
     @cached_property
     def _traits(self) -> Traits:
         sizes = hand_sizes(self) if self.hands is None else position_of(self).sizes
+        declared, own_code = map(declaration_of, rules_of(self)), house.own_code(self.rules)
+        counters = [Count(name, "counter", name) for name in counters_of(rules_of(self))]
         return Traits(
             name="Old Maid",
             contenders=seats_with_cards(sizes),
@@ -261,9 +265,10 @@ class OldMaid(Game):
             cap_option="max_draws",
             position=self.hands is not None,
             unseen_cards=self.hands is not None and any(position_of(self).unseen),
-            counts=(Count("first_out", "seat", "first out"),),
-            own_code=house.own_code(self.rules),
-            rule_fields=[RuleFields("rules", rule._name, rule._fields) for rule in rules_of(self)],
+            counts=(Count("first_out", "seat", "first out"), *counters),
+            own_code=own_code,
+            rule_fields=[RuleFields("rules", each.name, each.fields) for each in declared],
+            labels=self.deck.cards if own_code and not self.deck.suited else (),
         )
 
     @classmethod
@@ -294,7 +299,7 @@ class OldMaid(Game):
             rules["hands"] = [known.named, known.unseen, known.discarded]
             rules.pop("discarded", None)
         if self.rules:
-            rules["rules"] = [rule._key for rule in rules_of(self)]
+            rules["rules"] = [declaration_of(rule).key for rule in rules_of(self)]
         return rules
 
 
@@ -309,7 +314,7 @@ def rules_of(game: OldMaid) -> tuple[HouseRule, ...]:
 
 def overridden(game: OldMaid) -> set[str]:
     """The methods that a game's house rules override."""
-    return {method for rule in rules_of(game) for method in rule._methods}
+    return {method for rule in rules_of(game) for method in declaration_of(rule).methods}
 
 
 def position_of(game: OldMaid) -> Position:

@@ -3,9 +3,10 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 from oldmaid_sim._util.words import counted, listed
+from oldmaid_sim.backends.scripted.script import declaration_of, summary_line
 from oldmaid_sim.core.deck import Deck, deck_call
 from oldmaid_sim.core.wording import Phrases, option_label, seat_in_words, seats_in_words
 from oldmaid_sim.games.old_maid.house_rules import ready_made
@@ -26,7 +27,7 @@ def sentences(game: OldMaid) -> Iterator[str]:
         yield f"Pairs are discarded {when}, and after that as they form."
     yield from _turns(game)
     yield from _bluffing(game)
-    yield from filter(None, (_house_rule(game, rule) for rule in rules_of(game)))
+    yield from filter(None, (_house_rule(game, rule).sentence for rule in rules_of(game)))
     yield from _ending(game)
 
 
@@ -112,33 +113,64 @@ def _bluffing(game: OldMaid) -> Iterator[str]:
     )
 
 
-def _house_rule(game: OldMaid, rule: HouseRule) -> str:
-    """Empty for a rule that another sentence covers."""
+class _RuleInWords(NamedTuple):
+    phrase: str  # for a chart
+    sentence: str  # for `describe`; empty where another sentence covers the rule
+
+
+def _house_rule(game: OldMaid, rule: HouseRule) -> _RuleInWords:
     match rule if is_ready_made(rule) else None:
         case ready_made.RandomOpener():
-            return ""
+            return _RuleInWords("a random seat starts", "")
         case ready_made.TakeFromAnyone(prefer=prefer):
             which = "a random one" if prefer == "random" else f"the {prefer}"
-            return f"On a turn, a player takes a card from {which} of the other hands."
+            return _RuleInWords(
+                "taking from anyone" if prefer == "random" else f"taking from the {prefer} hand",
+                f"On a turn, a player takes a card from {which} of the other hands.",
+            )
         case ready_made.GoAgain():
-            return "After a draw on which the taker discards, the turn stays where it was."
+            return _RuleInWords(
+                "going again after a pair",
+                "After a draw on which the taker discards, the turn stays where it was.",
+            )
         case ready_made.MostPairsWins():
-            return "The player who discards the most pairs wins, counting those that were dealt."
+            return _RuleInWords(
+                "most pairs wins",
+                "The player who discards the most pairs wins, counting those that were dealt.",
+            )
         case ready_made.Forgetful(chance=chances):
             shown = [f"{100 * chance:g}%" for chance in chances]
             odds = f"these chances: {seats_in_words(shown)}" if shown[1:] else f"chance {shown[0]}"
-            return (
+            return _RuleInWords(
+                f"overlooking pairs: {seats_in_words([f'at {each}' for each in shown])}",
                 "Pairs are discarded at the start, but a player who has taken a card may overlook "
-                f"every pair in hand, with {odds}."
+                f"every pair in hand, with {odds}.",
             )
         case ready_made.Peek(seats=seats):
-            return (
+            return _RuleInWords(
+                f"{listed(map(seat_in_words, seats))} peeking",
                 f"{_takers(game, seats)} sees the giver's cards, and takes a match, or failing "
-                "that avoids the odd group."
+                "that avoids the odd group.",
             )
         case ready_made.TakeNewest(seats=seats):
-            return f"{_takers(game, seats)} takes the card that the giver last drew, if still held."
-    return rule._sentence().removesuffix(".") + "."
+            return _RuleInWords(
+                f"{listed(map(seat_in_words, seats))} taking the newest card",
+                f"{_takers(game, seats)} takes the card that the giver last drew, if still held.",
+            )
+    return _users_rule(rule)
+
+
+def _users_rule(rule: HouseRule) -> _RuleInWords:
+    """The phrase is made from the rule's name and fields, as in "rob the rich (percent 80)"."""
+    declared, summary = declaration_of(rule), summary_line(rule).removesuffix(".")
+    name = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|_+", " ", declared.name).strip().lower()
+    fields = [
+        f"{key.replace('_', ' ')} {option_label(value)}" for key, value in declared.fields.items()
+    ]
+    sentence = f"The house rule {rule!r} applies{summary and f': {summary}'}."
+    if "winner" in declared.methods:
+        sentence += " That rule names a winner and no loser, so results count wins."
+    return _RuleInWords(f"{name} ({', '.join(fields)})" if fields else name, sentence)
 
 
 def _takers(game: OldMaid, seats: tuple[int, ...]) -> str:
@@ -187,40 +219,6 @@ def _discarded(cards: Sequence[str]) -> str:
     return f"{which} discarded"
 
 
-def _rules(rules: Any) -> str:
-    return listed(map(_rule, rules if isinstance(rules, tuple) else [rules]))
-
-
-def _rule(rule: Any) -> str:
-    """A ready-made rule's own words, or else such as "rob the rich (percent 80)"."""
-    if rule._name in _READY_MADE:
-        return _READY_MADE[rule._name](**rule._fields)
-    name = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|_+", " ", rule._name).strip().lower()
-    fields = [
-        f"{key.replace('_', ' ')} {option_label(value)}" for key, value in rule._fields.items()
-    ]
-    return f"{name} ({', '.join(fields)})" if fields else name
-
-
-def _forgetful(chance: Sequence[float]) -> str:
-    return f"overlooking pairs: {seats_in_words([f'at {100 * each:g}%' for each in chance])}"
-
-
-def _seats(seats: Sequence[int]) -> str:
-    return listed(map(seat_in_words, seats))
-
-
-_READY_MADE: dict[str, Callable[..., str]] = {
-    "TakeFromAnyone": lambda prefer: (
-        "taking from anyone" if prefer == "random" else f"taking from the {prefer} hand"
-    ),
-    "GoAgain": lambda: "going again after a pair",
-    "RandomOpener": lambda: "a random seat starts",
-    "MostPairsWins": lambda: "most pairs wins",
-    "Forgetful": _forgetful,
-    "Peek": lambda seats: f"{_seats(seats)} peeking",
-    "TakeNewest": lambda seats: f"{_seats(seats)} taking the newest card",
-}
 _WORDS: dict[str, Callable[[Any], str]] = {
     "deck": str,
     "match": "{} pairs".format,
@@ -237,7 +235,6 @@ _WORDS: dict[str, Callable[[Any], str]] = {
     "odd_cards": lambda odd: "any odd cards" if odd is None else counted(odd, "odd card"),
     "hands": lambda hands: _hands_phrase(hands) if hands else "from a deal",
     "discarded": lambda cards: _discarded(cards or ()),
-    "rules": lambda rules: _rules(rules) if rules else "no house rule",
 }
 
 
@@ -256,4 +253,7 @@ class OldMaidPhrases(Phrases):
     }
 
     def option(self, game: Any, name: str) -> str:
+        if name == "rules":
+            phrases = [_house_rule(game, rule).phrase for rule in rules_of(game)]
+            return listed(phrases) or "no house rule"
         return _WORDS[name](getattr(game, name)) if name in _WORDS else super().option(game, name)

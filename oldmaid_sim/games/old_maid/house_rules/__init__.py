@@ -1,1 +1,1 @@
-"""House rules in plain Python. One source runs as it is, or compiled by numba."""
+"""Old Maid's house rules, which users write in plain Python for the scripted engines."""

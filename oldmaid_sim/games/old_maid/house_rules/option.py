@@ -1,34 +1,16 @@
-"""The option `rules`: checking a list of rules, and keeping it in a file without its code."""
+"""Old Maid's option `rules`: checking a list of rules, and saving it without its code."""
 
-import inspect
 from typing import Any
 
 from oldmaid_sim._util import checks
 from oldmaid_sim._util.limits import MAX_RULES
+from oldmaid_sim.backends.scripted.fingerprint import refuse_uncalled_methods
+from oldmaid_sim.backends.scripted.script import declaration_of, script_from_data, script_to_data
 from oldmaid_sim.core.game import OwnCode
 from oldmaid_sim.games.old_maid.house_rules.ready_made import READY_MADE
-from oldmaid_sim.games.old_maid.house_rules.rule import METHODS, SHARED, HouseRule, normal_value
-from oldmaid_sim.games.old_maid.house_rules.source import members
+from oldmaid_sim.games.old_maid.house_rules.rule import HOOKS, SHARED_HOOKS, HouseRule
 
 Rules = HouseRule | tuple[HouseRule, ...] | None  # the option's normal form
-
-
-class LoadedRule(HouseRule):
-    """A user's rule as a file has it. It equals that rule, but can't be played."""
-
-    name: str
-    names: tuple[str, ...]  # of the fields
-    values: tuple[Any, ...]
-    methods: tuple[str, ...]
-    saved_version: str | None
-
-    _name = property(lambda rule: rule.name)
-    _fields = property(lambda rule: dict(zip(rule.names, rule.values, strict=True)))
-    _methods = property(lambda rule: list(rule.methods))
-    _version = property(lambda rule: rule.saved_version)
-
-    def _sentence(self) -> str:
-        return f"The house rule {self!r} applies."
 
 
 def checked_rules(value: object) -> Rules:
@@ -43,36 +25,19 @@ def checked_rules(value: object) -> Rules:
             raise TypeError(f"rules must be an instance: write {rule.__name__}(), with brackets")
         if not isinstance(rule, HouseRule):
             raise TypeError(f"rules must be {wanted}, not {checks.shown(rule)}")
-        if READY_MADE.get(rule._name, type(rule)) is not type(rule):
-            raise ValueError(f"{rule._name} is the name of a ready-made rule; rename your class")
-        _refuse_uncalled_methods(rule)
-    for methods in [*([m] for m in METHODS if m not in SHARED), ["loser", "winner"]]:
-        claims = [f"{rule._name}.{m}" for rule in rules for m in methods if m in rule._methods]
+        if READY_MADE.get(type(rule).__name__, type(rule)) is not type(rule):
+            name = type(rule).__name__
+            raise ValueError(f"{name} is the name of a ready-made rule; rename your class")
+        refuse_uncalled_methods(rule, "check")
+    declared = list(map(declaration_of, rules))
+    for methods in [*([m] for m in HOOKS if m not in SHARED_HOOKS), ["loser", "winner"]]:
+        claims = [f"{each.name}.{m}" for each in declared for m in methods if m in each.methods]
         if len(claims) > 1:
             raise ValueError(
                 f"{claims[0]} and {claims[1]} would decide the same thing; keep one, or write "
                 "one rule that does what both do"
             )
     return tuple(rules) if len(rules) > 1 else next(iter(rules), None)
-
-
-def _refuse_uncalled_methods(rule: HouseRule) -> None:
-    """A method that nothing calls would leave the game quietly unchanged."""
-    known = (*METHODS, "check")
-    public = {
-        name: member
-        for kind in type(rule).__mro__
-        for name, member in vars(kind).items()
-        if inspect.isfunction(member) and name not in known and not name.startswith("_")
-    }
-    called = members(rule, "check", "__post_init__")[0] if public else {}
-    for name, member in public.items():
-        hint = checks.suggestion(name, known)
-        if name not in called and (member.__code__.co_argcount > 1 or hint):
-            raise TypeError(
-                f"nothing would call {rule._name}.{name}: a rule's methods are {', '.join(known)}"
-                f"{hint or '.'} If it is a helper, start its name with an underscore"
-            )
 
 
 def as_tuple(rules: Any) -> tuple[HouseRule, ...]:
@@ -84,40 +49,29 @@ def is_ready_made(rule: HouseRule) -> bool:
 
 
 def own_code(rules: Any) -> list[OwnCode]:
+    own = [
+        (type(rule), declaration_of(rule)) for rule in as_tuple(rules) if not is_ready_made(rule)
+    ]
     return [
-        OwnCode(
-            "rule",
-            "rules",
-            rule._name,
-            rule._version,
-            None if isinstance(rule, LoadedRule) else type(rule),
-        )
-        for rule in as_tuple(rules)
-        if not is_ready_made(rule)
+        OwnCode("rule", "rules", each.name, each.version, None if each.loaded else kind)
+        for kind, each in own
     ]
 
 
 def rules_to_data(rules: Any) -> list[dict[str, Any]]:
     return [
-        {"name": rule._name, "fields": rule._fields}
-        | ({} if is_ready_made(rule) else {"methods": rule._methods, "version": rule._version})
+        {"name": type(rule).__name__, "fields": declaration_of(rule).fields}
+        if is_ready_made(rule)
+        else script_to_data(rule)
         for rule in as_tuple(rules)
     ]
 
 
 def rules_from_data(data: list[dict[str, Any]]) -> list[HouseRule]:
-    """No code is looked up or run, other than the ready-made rules'."""
-    return list(map(_rule_from_data, data))
-
-
-def _rule_from_data(data: dict[str, Any]) -> HouseRule:
-    fields = {name: normal_value(name, value) for name, value in data["fields"].items()}
-    make: Any = READY_MADE.get(data["name"], LoadedRule)
-    rule: HouseRule = (
-        make(
-            str(data["name"]), list(fields), list(fields.values()), data["methods"], data["version"]
-        )
-        if make is LoadedRule
-        else make(**fields)
-    )
-    return rule
+    """No code is looked up or run, other than that of the ready-made rules."""
+    return [
+        READY_MADE[each["name"]](**each["fields"])
+        if each["name"] in READY_MADE
+        else script_from_data(HouseRule, each)
+        for each in data
+    ]

@@ -1,103 +1,171 @@
-"""The order of play under house rules. It runs as it is, or numba compiles it with the rules."""
+"""Old Maid's order of play under house rules, and the two engines that run it.
 
-from collections.abc import Callable, Sequence
+The functions after `HouseProgram` run as they are, or numba compiles them with the rules. They
+are part of the engine, so for speed they use the table's unchecked state.
+"""
+
+from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from oldmaid_sim._util.arrays import Array
-from oldmaid_sim.core.tally import NO_SEAT
-from oldmaid_sim.games.old_maid.house_rules.opening import (
-    clear,
-    deal_pile,
-    lay_out,
+from oldmaid_sim.backends.scripted.engines import CompiledEngine, PlainEngine
+from oldmaid_sim.backends.scripted.program import Bind, Program
+from oldmaid_sim.backends.scripted.script import declaration_of
+from oldmaid_sim.backends.scripted.table import (
+    NOWHERE,
+    Function,
+    Table,
+    begin_game,
+    end_opening,
+    fail,
+    is_at_cap,
+    is_halted,
     make_stock,
-    shuffle,
+    play_settings,
+    total_at,
+    two_seats,
+    usual_deal,
+    whole,
 )
-from oldmaid_sim.games.old_maid.house_rules.primitives import fail, is_halted, two_seats
-from oldmaid_sim.games.old_maid.house_rules.rule import METHODS, HouseRule
-from oldmaid_sim.games.old_maid.house_rules.table import Table
-from oldmaid_sim.games.old_maid.log import Log
+from oldmaid_sim.core.deck import Deck
+from oldmaid_sim.core.tally import NO_SEAT, Halt, Outcomes
+from oldmaid_sim.games.old_maid.house_rules.rule import HouseRule, last_seat
+from oldmaid_sim.games.old_maid.log import Log, blank_log
+from oldmaid_sim.games.old_maid.positions.arrangements import plan_for
+from oldmaid_sim.games.old_maid.positions.sampling import place_all
+from oldmaid_sim.games.old_maid.rules import (
+    BASIC_OPTIONS,
+    OldMaid,
+    group_sizes,
+    hand_sizes,
+    position_of,
+    rules_of,
+)
 
-DEALT, OPENED, MOVED, SETTLED, DRAWN = range(5)  # the events that a table is told of
-
-Function = Callable[..., Any]
-# From a rule's place in the list and one of its methods to a call of that: (rules, table, ...).
-Bind = Callable[[int, str, Function], Function]
-
-
-def caller(index: int, name: str, method: Function, rule_in: Function) -> Function:
-    """`rule_in` gets the rule from whatever an engine passes as its rules."""
-    number = METHODS.index(name)
-
-    def call(rules: Any, table: Table, *arguments: Any) -> Any:
-        table._rule, table._method = index, number
-        answer = method(rule_in(rules), table, *arguments)
-        table.turn = table._as_seat(table.turn)
-        return answer
-
-    return call
+DEALT, OPENED, MOVED, SETTLED, DRAWN = range(5)  # the events that a recording table hears of
+_UNPLACED = -2  # the holder of a card that a position doesn't name
+_OPTIONS = BASIC_OPTIONS | {"rules", "max_draws"}
 
 
-def make_play(rules: Sequence[HouseRule], bind: Bind) -> Function:
-    """The function that plays games under some rules. Only their classes matter to it."""
+class HouseProgram(Program):
+    game: OldMaid
+    steps_a_turn = 3
+
+    def __init__(self, game: OldMaid, deck: Deck | None = None) -> None:
+        super().__init__(game, deck)
+        self.match = game.match
+
+    @property
+    def scripts(self) -> tuple[HouseRule, ...]:
+        return rules_of(self.game)
+
+    def make_deck(self) -> Deck:
+        return self.game.deck
+
+    def typical_length(self) -> float:
+        return 0.6 * len(group_sizes(self.game)) * self.game.players
+
+    def play_settings(self, cap: int) -> dict[str, Any]:
+        game = self.game
+        if game.hands is None:
+            seats = [seat for seat, size in enumerate(hand_sizes(game)) for _ in range(size)]
+        else:
+            plan = plan_for(position_of(game))
+            seats = np.repeat(plan.seats, plan.cards).tolist()
+        first, reverse = game.first % game.players, game.order == "reverse"
+        return play_settings(game.players, len(self.scripts), cap, first, seats, reverse=reverse)
+
+    def order_of_play(self, bind: Bind) -> Function:
+        return _order_of_play(self.scripts, bind)
+
+    def own_arguments(
+        self, outcomes: Outcomes, start: Array, step: Array, halt: Halt, log: Log | None
+    ) -> tuple[Any, ...]:
+        game = self.game
+        # A position has each named card's holder, and in each game the unseen cards' groups.
+        known, unseen = np.zeros(0, np.int64), np.zeros((len(start), 0), np.int16)
+        if game.hands is not None:
+            position, known = position_of(game), np.full(len(game.deck), _UNPLACED, np.int64)
+            for holder, named in (*enumerate(position.named), (NOWHERE, position.discarded)):
+                known[list(named)] = holder
+            unseen = np.ascontiguousarray(place_all(plan_for(position), start, step, halt).T)
+        log = blank_log(0, 0) if log is None else log
+        return outcomes["first_out"], known, unseen, game.if_out == "previous", log
+
+
+class PlainRules(PlainEngine):
+    program, options = HouseProgram, _OPTIONS
+
+
+class CompiledRules(CompiledEngine):
+    program, options = HouseProgram, _OPTIONS
+
+
+def _order_of_play(rules: Sequence[HouseRule], bind: Bind) -> Function:
+    """Make the function that plays games under some rules. Only their classes matter to it."""
 
     def each(*names: str) -> list[Function]:
         return [
-            bind(index, name, getattr(type(rule), name))
+            bind(index, name)
             for index, rule in enumerate(rules)
             for name in names
-            if name in rule._methods
+            if name in declaration_of(rule).methods
         ]
 
     def one(usual: Function, *names: str) -> Function:
         return next(iter(each(*names)), usual)
 
-    deal = _in_turn([_make_stock, *own] if (own := each("deal")) else [_usual_deal])
+    deal = _one_after_another([make_stock, *own] if (own := each("deal")) else [usual_deal])
     discard = one(_usual_discard, "discard")
     choose_seats = one(_usual_seats, "choose_seats")
     choose_card = one(_usual_card, "choose_card")
     is_over = one(_never, "is_over")
     single_out = one(_last_seat, "loser", "winner")
-    after_deal, after_draw = _in_turn(each("after_deal")), _in_turn(each("after_draw"))
+    after_deal = _one_after_another(each("after_deal"))
+    after_draw = _one_after_another(each("after_draw"))
 
     def play(
         table: Table,
         rules: Any,
         start: Array,
         step: Array,
-        unseen: Array,
         halt: Array,
         seats: Array,
         lengths: Array,
+        totals: Array,
         first_out: Array,
+        known: Array,
+        unseen: Array,
+        turn_goes_back: bool,
         log: Log,
     ) -> None:
         logging = len(log.odd_moves) > 0
         for row in range(len(start)):
-            table._row = row
-            clear(table, start[row], step[row])
-            if table._from_position:
-                lay_out(table, unseen, row)
+            begin_game(table, row, start[row], step[row])
+            if len(known):
+                _lay_out(table, known, unseen)
             else:
-                shuffle(table)
                 deal(rules, table)
-            table._tell(DEALT, 0, 0, 0)
+            table._notify(DEALT, 0, 0, 0)
             for seat in range(table._players):
                 discard(rules, table, seat)
-            table._opening = 0
-            table._tell(SETTLED, 0, 0, 0)
+            end_opening(table)
+            table._notify(SETTLED, 0, 0, 0)
             if logging:
                 _note_discard(log, table)
             after_deal(rules, table)
             _go_out_at_random(table)
-            table._tell(OPENED, 0, 0, 0)
+            table._notify(OPENED, 0, 0, 0)
 
             finished = True
             while table._holding > 1 and not is_over(rules, table):
-                if table._length == table._max_draws or is_halted(halt):
+                if is_at_cap(table) or is_halted(halt):
                     finished = False
                     break
                 if table._place[table.turn]:
-                    back = table._turn_goes_back
+                    back = turn_goes_back == (table.direction > 0)
                     table.turn = table._right[table.turn] if back else table._left[table.turn]
                 giver, taker = two_seats(choose_seats(rules, table))
                 _check_seats(table, giver, taker)
@@ -105,36 +173,30 @@ def make_play(rules: Sequence[HouseRule], bind: Bind) -> Function:
                 table._take(giver, card)
                 table._put(taker, card)
                 table._length += 1
-                table._tell(MOVED, giver, taker, card)
+                table._notify(MOVED, giver, taker, card)
                 held = table._sizes[taker]
                 discard(rules, table, taker)
                 paired = table._sizes[taker] < held
-                table._tell(SETTLED, giver, taker, card)
+                table._notify(SETTLED, giver, taker, card)
                 stuck = logging and held == 2 and not paired and _is_single(table, taker, card)
-                table._last_turn, table.turn = table.turn, table._left[table.turn]
+                table._last_turn, table.turn = table.turn, table._next_seat(table.turn)
                 after_draw(rules, table, giver, taker, card, paired)
                 if table._holding < table._seats_in:
                     _go_out_in_order(table, giver, taker)
-                table._tell(DRAWN, giver, taker, card)
+                table._notify(DRAWN, giver, taker, card)
                 if logging:
                     _note_draw(log, table, giver, taker, card, paired, stuck)
 
             if is_halted(halt):
                 return
             seats[row] = table._as_seat(single_out(rules, table)) if finished else NO_SEAT
-            lengths[row], first_out[row] = table._length, table._seat_in_place(1)
+            lengths[row], first_out[row] = table._length, _first_out(table)
+            for at in range(len(totals)):
+                totals[at, row] = total_at(table, at)
             if logging:
                 _note_end(log, table)
 
     return play
-
-
-def _usual_deal(rules: Any, table: Table) -> None:
-    deal_pile(table)
-
-
-def _make_stock(rules: Any, table: Table) -> None:
-    make_stock(table)
 
 
 def _usual_discard(rules: Any, table: Table, seat: int) -> None:
@@ -154,13 +216,13 @@ def _never(rules: Any, table: Table, *arguments: Any) -> bool:
 
 
 def _last_seat(rules: Any, table: Table) -> int:
-    return table._last_seat()
+    return last_seat(table)
 
 
-def _in_turn(calls: list[Function]) -> Function:
+def _one_after_another(calls: list[Function]) -> Function:
     if len(calls) < 2:
         return next(iter(calls), _never)
-    first, others = calls[0], _in_turn(calls[1:])
+    first, others = calls[0], _one_after_another(calls[1:])
 
     def both(rules: Any, table: Table, *arguments: Any) -> None:
         first(rules, table, *arguments)
@@ -178,21 +240,55 @@ def _check_seats(table: Table, giver: int, taker: int) -> None:
         fail("seat {} is out for good, and can't take a card", taker)
 
 
+def _lay_out(table: Table, known: Array, unseen: Array) -> None:
+    """Set up a position. Each unseen card is any card of its group that is still unplaced."""
+    for card in range(table._cards):
+        table._holder[card] = holder = whole(known[card])
+        if holder >= 0:
+            table._put(holder, card)
+    for place in range(table._dealt):
+        group, free = unseen[table._row, place], 0
+        for card in range(table._first_card[group], table._first_card[group + 1]):
+            table._rings[free] = card  # the stock is empty, so its ring is spare
+            free += table._holder[card] == _UNPLACED
+        card = table._rings[table._below(free)]
+        if table._dealt_to[place] == table._players:
+            table._hide(card)
+        else:
+            table._put(table._dealt_to[place], card)
+
+
+def _go_out(table: Table, seat: int) -> None:
+    table._seats_in -= 1
+    table._place[seat], table._out_at[seat] = table._players - table._seats_in, table._length
+    left, right = table._left[seat], table._right[seat]
+    for other in range(table._players):
+        table._left[other] = left if table._left[other] == seat else table._left[other]
+        table._right[other] = right if table._right[other] == seat else table._right[other]
+
+
+def _first_out(table: Table) -> int:
+    found = NO_SEAT
+    for seat in range(table._players):
+        found = seat if table._place[seat] == 1 else found
+    return found
+
+
 def _go_out_at_random(table: Table) -> None:
     while table._holding < table._seats_in:
         skip, seat = table._below(table._seats_in - table._holding), -1
         while skip >= 0:
             seat += 1
             skip -= table._sizes[seat] + table._place[seat] == 0
-        table._go_out(seat)
+        _go_out(table, seat)
 
 
 def _go_out_in_order(table: Table, giver: int, taker: int) -> None:
-    """The giver, the taker, and then any seat that a rule has emptied."""
+    """Put out the giver, the taker and then any seat that a rule has emptied, if each is empty."""
     for at in range(-2, table._players):
         seat = at if at >= 0 else giver if at == -2 else taker
         if table._sizes[seat] + table._place[seat] == 0:
-            table._go_out(seat)
+            _go_out(table, seat)
 
 
 def _is_single(table: Table, seat: int, card: int) -> bool:
@@ -200,8 +296,9 @@ def _is_single(table: Table, seat: int, card: int) -> bool:
 
 
 def _note_discard(log: Log, table: Table) -> None:
+    log.odd_moves[table._row] = 0  # a kernel may play its games again with the same log
     for seat in range(table._players):
-        log.hand[seat, table._row] = table._sizes[seat]
+        log.hand[seat, table._row], log.purgatory[seat, table._row] = table._sizes[seat], 0
     for card in range(table._cards):
         if 0 <= table._holder[card] < table._players and table.is_odd(card):
             log.holds_odd[table._holder[card], table._row] = True

@@ -3,8 +3,8 @@
 from typing import Any
 
 from oldmaid_sim._util import checks
+from oldmaid_sim.backends.scripted.table import Table
 from oldmaid_sim.games.old_maid.house_rules.rule import HouseRule
-from oldmaid_sim.games.old_maid.house_rules.table import Table
 
 
 class TakeFromAnyone(HouseRule):

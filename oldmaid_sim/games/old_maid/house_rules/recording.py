@@ -1,61 +1,53 @@
-"""Writing a game with house rules down, for a replay."""
+"""Records a game of Old Maid with house rules, for a replay."""
 
 from collections import defaultdict
 
+from oldmaid_sim.backends.scripted.recording import RecordingTable, holder_in_words
 from oldmaid_sim.core.stream import RunKey
-from oldmaid_sim.core.tally import NO_SEAT, Halt
 from oldmaid_sim.core.transcript import Hands, Move
-from oldmaid_sim.games.old_maid.house_rules import plain
-from oldmaid_sim.games.old_maid.house_rules.play import DEALT, MOVED, SETTLED
-from oldmaid_sim.games.old_maid.house_rules.table import NOWHERE, STOCK, Table
-from oldmaid_sim.games.old_maid.rules import OldMaid, card_names, overridden
+from oldmaid_sim.games.old_maid.house_rules.play import DEALT, MOVED, SETTLED, HouseProgram
+from oldmaid_sim.games.old_maid.rules import OldMaid, overridden
 from oldmaid_sim.games.old_maid.transcript import Moment, OldMaidTranscript
 
 
-class _ToldTable(Table):
-    def __init__(self, names: list[str]) -> None:
-        self.names = names
+class _Recorder(RecordingTable):
+    def __init__(self, game: OldMaid) -> None:
+        super().__init__(HouseProgram(game))
         self.dealt: Hands | None = None
-        self.stock_at_deal: list[int] = []
+        self.set_aside: tuple[str, ...] = ()
         self.after_discard: Hands = ()
         self.moves: list[Move] = []
         self.moments: list[Moment] = []
         self.notes: defaultdict[int, list[str]] = defaultdict(list)
-        self.thrown: list[tuple[int, int]] = []  # (seat, card), not yet in the notes
+        self.thrown: list[tuple[int, int]] = []  # the holders and cards not yet in the notes
 
-    def hands(self) -> tuple[tuple[int, ...], ...]:
-        return tuple(
-            tuple(self.card(seat, place) for place in range(self.size(seat)))
-            for seat in range(self.players)
-        )
-
-    def named_hands(self) -> Hands:
-        return tuple(tuple(self.names[card] for card in hand) for hand in self.hands())
-
-    def move(self, card: int, source: int, target: int) -> None:
-        super().move(card, source, target)
+    def note(self, sentence: str) -> None:
         if self.dealt is not None:
             self.note_discards()
-            origin, goal = (
-                "the stock" if pile == STOCK else f"seat {pile}" for pile in (source, target)
-            )
-            self.notes[self.length].append(f"{self.names[card]} goes from {origin} to {goal}.")
+            self.notes[self.length].append(sentence)
 
     def note_discards(self) -> None:
-        for seat in dict.fromkeys(seat for seat, _ in self.thrown):
-            cards = " ".join(self.names[card] for owner, card in self.thrown if owner == seat)
-            self.notes[self.length].append(f"Seat {seat} discards {cards}.")
+        for holder in dict.fromkeys(holder for holder, _ in self.thrown):
+            cards = " ".join(self.names[card] for owner, card in self.thrown if owner == holder)
+            owner = holder_in_words(holder).capitalize()
+            self.notes[self.length].append(f"{owner} discards {cards}.")
         self.thrown.clear()
 
-    def _throw(self, seat: int, card: int) -> None:
-        super()._throw(seat, card)
-        if not self.opening:
-            self.thrown.append((seat, card))
+    def on_move(self, card: int, source: int, target: int, words: str) -> None:
+        self.note(f"{self.names[card]} goes {words}.")
 
-    def _tell(self, event: int, giver: int, taker: int, card: int) -> None:
+    def on_shuffle(self, pile: int) -> None:
+        self.note(f"{holder_in_words(pile).capitalize()} is shuffled.")
+
+    def on_discard(self, holder: int, card: int) -> None:
+        if not self.opening:
+            self.thrown.append((holder, card))
+
+    def on_event(self, event: int, giver: int, taker: int, card: int) -> None:
         if event == DEALT:
-            self.dealt = self.named_hands()
-            self.stock_at_deal = [self.card(STOCK, place) for place in range(self.size(STOCK))]
+            self.dealt, self.set_aside = self.named_hands(), self.undealt()
+            for pile, cards in self.named_piles().items():
+                self.note(f"{pile.capitalize()} was dealt {' '.join(cards)}, from the top.")
         elif event == MOVED:
             self.moves.append(Move(self.length, giver, taker, self.names[card]))
         elif event == SETTLED and not self.length:
@@ -72,30 +64,26 @@ class _ToldTable(Table):
 
 
 def transcript(game: OldMaid, key: RunKey, index: int) -> OldMaidTranscript:
-    names = card_names(game)
-    table = plain.set_table(_ToldTable(names), game, game.max_draws)
-    (seat,) = plain.play_at(table, plain.bind, game, key, range(index, index + 1), Halt())["seat"]
+    table = _Recorder(game)
+    seat = table.play_game(key, index)
     table.note_discards()
-    out = sorted(
-        filter(table._place.__getitem__, range(game.players)), key=table._place.__getitem__
-    )
-    still_in = [seat for seat in range(game.players) if seat not in out]
-    hidden = [] if table._hidden == NOWHERE else [table._hidden]
+    out = sorted(filter(table.place, range(game.players)), key=table.place)
+    still_in = [each for each in range(game.players) if each not in out]
     methods = overridden(game)
     return OldMaidTranscript(
         length=table.length,
-        seat=None if seat == NO_SEAT else int(seat),
+        seat=seat,
         dealt=table.dealt or (),
         final_hands=table.named_hands(),
-        set_aside=tuple(names[card] for card in (*hidden, *table.stock_at_deal)),
+        set_aside=table.set_aside,
         moves=table.moves,
         standings=[tuple(map(len, moment.hands)) for moment in table.moments],
         finishing_order=(*out, *still_in) if len(still_in) == 1 else tuple(out),
         moments=table.moments,
-        odd_cards=frozenset(filter(table.is_odd, range(len(names)))),
+        odd_cards=frozenset(filter(table.is_odd, range(len(table.names)))),
         discarded_at=0,
         after_discard=table.after_discard,
-        out_at={seat: table._out_at[seat] for seat in out},
+        out_at={each: table.length_when_out(each) for each in out},
         from_position=game.hands is not None,
         verdict="wins" if "winner" in methods else "loses" if "loser" in methods else "",
         notes=dict(table.notes),

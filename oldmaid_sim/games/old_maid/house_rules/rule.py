@@ -1,32 +1,25 @@
 """The base class of house rules."""
 
-import dataclasses
-import functools
-import inspect
-import json
-import math
-import numbers
-import re
-from collections.abc import Callable, Iterable, Mapping
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import Any, ClassVar
 
-import numpy as np
+from oldmaid_sim.backends.scripted.script import Base, Hook, Script, declaration_of, register_base
+from oldmaid_sim.backends.scripted.table import Table, fail
 
-from oldmaid_sim._util import checks
-from oldmaid_sim._util.files import whole_if_possible
-from oldmaid_sim.games.old_maid.house_rules.table import Table
-
-# The methods that an engine calls. In a list of rules, every one of `SHARED` runs.
-METHODS = (
-    "deal", "discard", "after_deal", "choose_seats", "choose_card", "after_draw", "is_over",
-    "loser", "winner",
-)  # fmt: skip
-SHARED = ("after_deal", "after_draw")
-
-_LONGEST_FIELD = 10_000
+HOOKS = {
+    "deal": Hook(),
+    "discard": Hook((int,)),
+    "after_deal": Hook(),
+    "choose_seats": Hook(answers=True),
+    "choose_card": Hook((int, int), answers=True),
+    "after_draw": Hook((int, int, int, bool)),
+    "is_over": Hook(answers=True),
+    "loser": Hook(answers=True),
+    "winner": Hook(answers=True),
+}
+SHARED_HOOKS = ("after_deal", "after_draw")  # several rules in a list may override these
 
 
-class HouseRule:
+class HouseRule(Script):
     """The base class for a rule of your own. Override any of its methods, for one game at a time.
 
     Annotated attributes are fields, as in a frozen dataclass: numbers, text, or lists of those.
@@ -35,6 +28,9 @@ class HouseRule:
 
     So that a seed always gives the same games, take chance only from ``table.below`` and
     ``table.random``, and keep state only with ``table.remember``. See ``help(om.Table)``.
+
+    To count something for each seat, declare ``class Mine(om.HouseRule, counters=["score"])`` with
+    up to 16 names, and call ``table.add_to``. `Result.mean_by_seat` then gives the means.
 
     Attributes
     ----------
@@ -58,22 +54,6 @@ class HouseRule:
     """
 
     version: ClassVar[str | int]
-
-    if TYPE_CHECKING:  # each subclass gets one for its fields
-
-        def __init__(self, *fields: Any, **named: Any) -> None: ...
-
-    def __init_subclass__(cls, **settings: Any) -> None:
-        super().__init_subclass__(**settings)
-        if "__init__" in vars(cls):
-            raise TypeError(
-                f"{cls.__name__} must not define __init__; give it annotated fields, such as "
-                "`percent: int = 50`, and check them in __post_init__"
-            )
-        _settle_fields(cls)
-        dataclasses.dataclass(frozen=True, eq=False, repr=False)(cls)
-        del cls.__setattr__, cls.__delattr__  # ours refuse any name, and not only the fields
-        cls.__init__ = _normalising(cls, cls.__init__)  # type: ignore[method-assign]
 
     def deal(self, table: Table) -> None:
         """Give out the cards, from ``table.stock``. By default, the game's own opening.
@@ -154,7 +134,7 @@ class HouseRule:
         table : Table
             The game at its end.
         """
-        return table._last_seat()
+        return last_seat(table)
 
     def check(self, game: Any) -> None:
         """Raise ValueError if the rule doesn't suit a game. It runs when the game is made.
@@ -165,127 +145,30 @@ class HouseRule:
             The game, with all of its options.
         """
 
-    def __setattr__(self, name: str, value: object) -> None:
-        raise dataclasses.FrozenInstanceError(
-            f"a rule can't keep state in self.{name}; use table.remember(i, value)"
-        )
-
-    def __delattr__(self, name: str) -> None:
-        self.__setattr__(name, None)
-
-    def __eq__(self, other: object) -> bool:
-        return self._identity == other._identity if isinstance(other, HouseRule) else NotImplemented
-
-    def __hash__(self) -> int:
-        return hash(self._identity)
-
     def __repr__(self) -> str:
-        fields = ", ".join(f"{name}={value!r}" for name, value in self._fields.items())
-        return f"{self._name}({fields})"
+        name, fields, *_ = declaration_of(self)
+        return f"{name}({', '.join(f'{field}={value!r}' for field, value in fields.items())})"
 
     def __str__(self) -> str:
-        return f"{self._name}({', '.join(map(_label, self._fields.values()))})"
+        name, fields, *_ = declaration_of(self)
+        return f"{name}({', '.join(map(_label, fields.values()))})"
 
-    @property
-    def _name(self) -> str:
-        return type(self).__name__
 
-    @property
-    def _fields(self) -> dict[str, Any]:
-        rule: Any = self
-        fields = dataclasses.fields(rule) if dataclasses.is_dataclass(rule) else ()
-        return {each.name: getattr(self, each.name) for each in fields}
+register_base(Base(HouseRule, "rule", HOOKS))
 
-    @property
-    def _version(self) -> str | None:
-        version = vars(type(self)).get("version")  # a base class's says nothing of this code
-        return None if version is None else str(version)
 
-    @property
-    def _methods(self) -> list[str]:
-        """Those of `METHODS` that it overrides."""
-        kind = type(self)
-        return [m for m in METHODS if getattr(kind, m, None) is not getattr(HouseRule, m, None)]
-
-    @property
-    def _key(self) -> str:
-        """What stands for it in the random stream, where 2.0 is 2 as in other tools' JSON."""
-        text = json.dumps([self._name, self._fields], sort_keys=True)
-        return json.dumps(json.loads(text, parse_float=whole_if_possible))
-
-    @property
-    def _identity(self) -> tuple[str, str | None]:
-        return self._key, self._version
-
-    def _sentence(self) -> str:
-        """The rule in words, for `describe`."""
-        first_line = (vars(type(self)).get("__doc__") or "").strip().partition("\n")[0]
-        written = first_line and not first_line.startswith(f"{self._name}(")  # not by dataclass
-        return f"The house rule {self!r} applies{f': {first_line}' if written else '.'}"
+def last_seat(table: Table) -> int:
+    """The seat that is still in at the end or, if every seat is out, the last that went out."""
+    holding, seat = 0, 0
+    for each in range(table.players):
+        holding += table.size(each) > 0
+        seat = each if table.size(each) or table.place(each) == table.players else seat
+    if holding > 1:
+        fail("it ended the game with {} seats in, so it must define loser or winner", holding)
+    return seat
 
 
 def _label(value: object) -> str:
     if isinstance(value, tuple):
         return " / ".join(map(_label, value))
     return f"{value:.12g}" if isinstance(value, float) else str(value)
-
-
-def _settle_fields(kind: type) -> None:
-    """`version` is never a field, and a new default for an inherited field needs no annotation."""
-    inherited = {name: f.type for name, f in getattr(kind, "__dataclass_fields__", {}).items()}
-    overridden = {name: each for name, each in inherited.items() if name in vars(kind)}
-    kind.__annotations__ = overridden | inspect.get_annotations(kind)
-    kind.__annotations__.pop("version", None)
-    for name in kind.__annotations__:
-        if isinstance(default := vars(kind).get(name), list):  # which a dataclass would refuse
-            setattr(kind, name, tuple(default))
-
-
-def _normalising(kind: Any, init: Callable[..., None]) -> Callable[..., None]:
-    """A dataclass's `__init__` that leaves each field as plain, frozen data."""
-    types = {field.name: str(field.type) for field in dataclasses.fields(kind)}
-
-    def normal(name: str, value: object) -> Any:
-        return normal_value(f"{kind.__name__}.{name}", value, types.get(name, ""))
-
-    @functools.wraps(init)
-    def normalising_init(self: Any, *values: Any, **named: Any) -> None:
-        try:
-            given = inspect.signature(init).bind(self, *values, **named).arguments
-        except TypeError as error:
-            raise TypeError(f"{kind.__name__}({', '.join(types)}): {error}") from None
-        init(self, **{name: normal(name, value) for name, value in list(given.items())[1:]})
-        for name in types:  # the defaults too
-            object.__setattr__(self, name, normal(name, getattr(self, name)))
-
-    return normalising_init
-
-
-def normal_value(name: str, value: Any, annotation: str = "") -> Any:
-    words = set(re.findall(r"\w+", annotation))
-    # An int for a float would change the field's type, and so compile the rule again.
-    real = "float" in words and "int" not in words
-    plain = _plain(name, value, real)
-    several = re.match(r"(<class '|typing\.)?tuple\b[^|]*$", annotation, re.IGNORECASE)
-    return (plain,) if several and not isinstance(plain, tuple | None) else plain
-
-
-def _plain(name: str, value: Any, real: bool) -> Any:
-    if isinstance(value, np.floating):
-        value = float(str(value))  # through its digits, a float32's 0.01 stays 0.01
-    elif isinstance(value, np.generic | np.ndarray):
-        value = value.tolist()
-    if value is None or isinstance(value, bool | str):
-        return value
-    if isinstance(value, numbers.Integral) and not real:
-        return int(value)
-    if isinstance(value, numbers.Real) and math.isfinite(value):
-        return float(value)
-    if isinstance(value, Iterable) and not isinstance(value, Mapping | bytes):
-        items = checks.items_of(name, value, _LONGEST_FIELD, wanted="a list")
-        plain = tuple(_plain(name, item, real) for item in items)
-        return tuple(sorted(plain)) if isinstance(value, set | frozenset) else plain
-    raise TypeError(
-        f"{name} must be a finite number, text, None or a list of those, since it is saved with "
-        f"results, not {checks.shown(value)}"
-    )

@@ -16,9 +16,9 @@ from support import outcomes, python
 
 import oldmaid_sim as om
 from oldmaid_sim import OldMaid
+from oldmaid_sim.backends.scripted import compiler
+from oldmaid_sim.backends.scripted.fingerprint import cache_key, code_of, fingerprint
 from oldmaid_sim.core.game import rules_key, traits_of
-from oldmaid_sim.games.old_maid.house_rules import compiled
-from oldmaid_sim.games.old_maid.house_rules.source import cache_key, code_of, fingerprint
 from oldmaid_sim.runs import engine_choice
 
 
@@ -44,7 +44,11 @@ SCORES = {}
         ("choose_card", lambda self, t: 0, "TypeError"),
         ("after_deal", lambda self, t: setattr(t, "turn", 9), "no seat 9"),
         ("after_deal", lambda self, t: setattr(t, "length", 9), "AttributeError"),
-        ("after_deal", lambda self, t: t.label(0), "no 'label'; it has below, card, .*, turn"),
+        (
+            "after_deal",
+            lambda self, t: t.label(0),
+            "no 'label'; it has add_to, below, card, .*, turn",
+        ),
         ("after_deal", lambda self, t: t + 1, "'Table' and 'int'"),
         ("after_deal", lambda self, t: setattr(self, "seen", 1), "table.remember"),
         ("after_deal", lambda self, t: t.remember(0, 0.5), "0.5 is not a whole number"),
@@ -246,10 +250,10 @@ class Blame(om.HouseRule):
 
     exec(source, cell)
     assert loser() == 0
-    kernels = len(compiled._kernels)
+    kernels = len(compiler._kernels)
     exec(source, cell)  # as when a notebook's cell is run again
     assert (loser(1), loser([1, 2])) == (1, 3)
-    assert len(compiled._kernels) == kernels
+    assert len(compiler._kernels) == kernels
     cell["SHIFT"][0] = 2
     assert loser() == 2
     exec("def seat_for(table, start): return 1", cell)
@@ -398,7 +402,7 @@ def test_a_process_pool_says_what_it_cannot_import_and_stays_usable(monkeypatch)
     monkeypatch.setattr("__main__.InACell", in_a_cell, raising=False)
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
         for rules in (in_a_cell(), rule()):
-            with pytest.raises(ValueError, match=f"can't import the rule '{rules._name}'"):
+            with pytest.raises(ValueError, match=f"can't import the rule '{type(rules).__name__}'"):
                 om.simulate(OldMaid(rules=rules), 5, executor=pool)
         game = OldMaid(rules=Global())
         assert om.simulate(game, 5, rng=1, executor=pool) == om.simulate(game, 5, rng=1)

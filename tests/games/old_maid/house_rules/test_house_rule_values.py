@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import oldmaid_sim as om
-from oldmaid_sim.games.old_maid.house_rules import compiled, memory
-from oldmaid_sim.games.old_maid.house_rules.copying import USERS_OPTIONS, Copier
+from oldmaid_sim.backends.scripted import compiler, numba_types
+from oldmaid_sim.backends.scripted.compiler import USERS_OPTIONS, Copier
 
 # In each expression, X stands for the field or the global.
 ANY = ["bool(X)", "not X", "1 if X else 2", "X == X", "X != X", "X is None"]
@@ -47,7 +47,7 @@ def results(expressions, values, place):
         if place == "field":
             members["__annotations__"] = {"x": object}
         rule = type("Mine", (om.HouseRule,), members)()
-        code, cells = compiled._code_and_values([rule], "")
+        code, cells = compiler.code_and_values([rule], "")
         if code not in kernels:
             kernels[code] = kernel_for(rule)
         yield rule.loser(None), kernels[code](cells)
@@ -55,7 +55,7 @@ def results(expressions, values, place):
 
 def kernel_for(rule):
     copier = Copier(USERS_OPTIONS)
-    view = memory.viewer(compiled._rule_type(rule, copier, itertools.count(0, 2)))
+    view = numba_types.viewer(compiler.script_type(rule, copier, itertools.count(0, 2)))
     method = copier.compiled(type(rule).loser)
     return numba.njit(lambda cells: method(view(cells), None))
 

@@ -1,4 +1,4 @@
-"""All that a rule's code depends on, so that a change to any of it is noticed."""
+"""Finds everything that a script's code depends on, so that a change to any of it is noticed."""
 
 import contextlib
 import dis
@@ -14,7 +14,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from oldmaid_sim.games.old_maid.house_rules.rule import HouseRule
+from oldmaid_sim._util import checks
+from oldmaid_sim.backends.scripted.script import Script, base_of, declaration_of
 
 _LIBRARIES = {*sys.stdlib_module_names, "numpy", "numba", "scipy", "pandas"}
 _PLAIN = (
@@ -33,14 +34,14 @@ class _Pair(NamedTuple):
 _IN_EVERY_NAMED_TUPLE = set(vars(_Pair)) - set(_Pair._fields)
 
 
-def is_users(value: FunctionType | ModuleType) -> bool:
+def is_user_code(value: FunctionType | ModuleType) -> bool:
     """Whether a function or a module is not from a library, where numba would know it."""
     name = value.__name__ if isinstance(value, ModuleType) else value.__module__
     return (name or "").partition(".")[0] not in _LIBRARIES
 
 
-def loaded(value: Any) -> Any:
-    """What a lazy import stands for. Its first use would otherwise look like a changed global."""
+def resolved(value: Any) -> Any:
+    """Resolve a lazy import, whose first use would otherwise look like a changed global."""
     if isinstance(value, _LAZY_IMPORT):
         with contextlib.suppress(ImportError):  # the code may never reach it
             return value.resolve()
@@ -67,7 +68,7 @@ def outside_values(function: FunctionType) -> tuple[dict[str, Any], list[Any]]:
     """The globals that a function reads, and what its closure holds."""
     scope = function.__globals__
     names = names_in(function.__code__)[0]
-    used = {name: loaded(scope[name]) for name in names if name in scope}
+    used = {name: resolved(scope[name]) for name in names if name in scope}
     cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
     # `super()` holds its class there, and stands for that class's bases.
     return used, [
@@ -75,17 +76,17 @@ def outside_values(function: FunctionType) -> tuple[dict[str, Any], list[Any]]:
     ]
 
 
-def members(rule: HouseRule, *also: str) -> tuple[dict[str, Any], dict[str, Any]]:
-    """What the engine and the rule itself can reach through `self`: methods, and values.
+def members(script: Script, *also: str) -> tuple[dict[str, Any], dict[str, Any]]:
+    """What the engine and the script itself can reach through `self`: methods, and values.
 
-    A rule is frozen, so a property counts as a value. With `also`, the search starts from those
+    A script is frozen, so a property counts as a value. With `also`, the search starts from those
     methods too and looks inside properties, so that it finds every method that could be called.
     """
-    methods, values, waiting = {}, {}, [*rule._methods, *also]
+    methods, values, waiting = {}, {}, [*declaration_of(script).methods, *also]
     seen: set[str] = set()
     while waiting:
         if (name := waiting.pop()) in seen or (
-            member := inspect.getattr_static(rule, name, seen)
+            member := inspect.getattr_static(script, name, seen)
         ) is seen:
             continue
         seen.add(name)
@@ -94,14 +95,36 @@ def members(rule: HouseRule, *also: str) -> tuple[dict[str, Any], dict[str, Any]
             methods[name] = member
             waiting += _attributes_reached(function, set())
         else:
-            values[name] = getattr(rule, name)
+            values[name] = getattr(script, name)
             if also and isinstance(member, property) and isinstance(member.fget, FunctionType):
                 waiting += _attributes_reached(member.fget, set())
     return dict(sorted(methods.items())), dict(sorted(values.items()))
 
 
+def refuse_uncalled_methods(script: Script, *also_called: str) -> None:
+    """Refuse a method that nothing calls, since it would leave the game quietly unchanged."""
+    base = base_of(script)
+    known = (*base.hooks, *also_called)
+    public = {
+        name: member
+        for kind in type(script).__mro__
+        if kind not in base.kind.__mro__
+        for name, member in vars(kind).items()
+        if inspect.isfunction(member) and name not in known and not name.startswith("_")
+    }
+    called = members(script, *also_called, "__post_init__")[0] if public else {}
+    for name, member in public.items():
+        hint = checks.suggestion(name, known)
+        if name not in called and (member.__code__.co_argcount > 1 or hint):
+            raise TypeError(
+                f"nothing would call {type(script).__name__}.{name}: a {base.noun}'s methods are "
+                f"{', '.join(known)}{hint or '.'} If it is a helper, start its name with an "
+                "underscore"
+            )
+
+
 def _attributes_reached(function: FunctionType, seen: set[FunctionType]) -> list[str]:
-    """Those of its helpers too, which may be handed `self`."""
+    """The attributes that a function reads, with those of its helpers, which may get `self`."""
     seen.add(function)
     names, (used, closed) = list(names_in(function.__code__)[1]), outside_values(function)
     for value in _functions_among([*used.values(), *closed], set(names)):
@@ -111,17 +134,17 @@ def _attributes_reached(function: FunctionType, seen: set[FunctionType]) -> list
 
 
 def _functions_among(values: Iterable[Any], attributes: set[str]) -> Iterator[FunctionType]:
-    """A user's, including those that these attributes reach in a module or a rule's class."""
+    """The user's functions, and those that the attributes reach in a module or a class."""
     for value in values:
-        if isinstance(value, FunctionType) and is_users(value):
+        if isinstance(value, FunctionType) and is_user_code(value):
             yield value
-        elif is_rule_class(value) or (isinstance(value, ModuleType) and is_users(value)):
+        elif is_script_class(value) or (isinstance(value, ModuleType) and is_user_code(value)):
             for name in attributes.intersection(dir(value)):
                 yield from _functions_among([getattr(value, name)], attributes - {name})
 
 
-def is_rule_class(value: object) -> bool:
-    return isinstance(value, type) and issubclass(value, HouseRule)
+def is_script_class(value: object) -> bool:
+    return isinstance(value, type) and issubclass(value, Script)
 
 
 def methods_of(kind: object, attributes: list[str]) -> dict[str, Any]:
@@ -129,13 +152,14 @@ def methods_of(kind: object, attributes: list[str]) -> dict[str, Any]:
     return {name: getattr(kind, name) for name in attributes if hasattr(kind, name)}
 
 
-def code_of(rules: Sequence[HouseRule]) -> object:
-    return [(rule._name, rule._methods, *members(rule)) for rule in rules]
+def code_of(scripts: Sequence[Script]) -> object:
+    declared = zip(map(declaration_of, scripts), scripts, strict=True)
+    return [(each.name, each.methods, each.counters, *members(script)) for each, script in declared]
 
 
-def fingerprint(rules: Sequence[HouseRule]) -> str:
-    """The same in every process that would play the same code."""
-    return _digest(code_of(rules), [])
+def fingerprint(scripts: Sequence[Script]) -> str:
+    """A digest that is the same in every process that would play the same code."""
+    return _digest(code_of(scripts), [])
 
 
 def cache_key(value: object, run: str) -> Hashable:
@@ -150,18 +174,18 @@ def cache_key(value: object, run: str) -> Hashable:
 
 
 def _digest(value: object, opaque: list[Any]) -> str:
-    """Adds to `opaque` each object that could change without changing the digest."""
+    """Hash a value, and add to `opaque` each object that could change without the hash changing."""
     return hashlib.sha256(repr(list(_parts(value, [], set(), opaque))).encode()).hexdigest()
 
 
 def _parts(
     value: Any, attributes: list[str], open_ids: set[int], opaque: list[Any]
 ) -> Iterator[object]:
-    """`attributes` are those that the code at hand might read from a module or an object."""
+    """Flatten a value. The code in hand may read these `attributes` from modules and objects."""
     if isinstance(value, _PLAIN):
         yield value
         return
-    value = loaded(value)
+    value = resolved(value)
     yield type(value).__name__
     if not _is_transparent(value):
         opaque.append(value)
@@ -183,10 +207,10 @@ def _is_transparent(value: Any) -> bool:
         return True
     if type(value) is np.ndarray:
         return not value.dtype.hasobject
-    if isinstance(value, FunctionType) and is_users(value):
+    if isinstance(value, FunctionType) and is_user_code(value):
         return not vars(value) and _FINDS_NAMES.isdisjoint(names_in(value.__code__)[0])
     return (
-        is_rule_class(value)
+        is_script_class(value)
         or isinstance(value, enum.EnumType)
         or _is_bare_named_tuple(value if isinstance(value, type) else type(value))
         or _is_from_a_library(value)
@@ -222,7 +246,7 @@ def _contents(value: Any, attributes: list[str]) -> list[Any]:
         return [value.co_code, value.co_consts, value.co_names, layout]
     if isinstance(value, staticmethod | classmethod):
         return [value.__func__]
-    if isinstance(value, FunctionType) and is_users(value):
+    if isinstance(value, FunctionType) and is_user_code(value):
         return [value.__code__, value.__defaults__, value.__kwdefaults__, *outside_values(value)]
     if _is_jitted(value):
         return [value.py_func]
@@ -232,8 +256,10 @@ def _contents(value: Any, attributes: list[str]) -> list[Any]:
     if isinstance(value, type) and _is_bare_named_tuple(value):
         return [name, vars(value)["_fields"], value.__new__.__defaults__]
     if _is_from_a_library(value) or (
-        isinstance(value, FunctionType | ModuleType) and not is_users(value)
+        isinstance(value, FunctionType | ModuleType) and not is_user_code(value)
     ):
         return [getattr(value, "__module__", None), name]
-    own = methods_of(value, attributes) if is_rule_class(value) else getattr(value, "__dict__", {})
+    own = (
+        methods_of(value, attributes) if is_script_class(value) else getattr(value, "__dict__", {})
+    )
     return [str(name), *((each, own[each]) for each in attributes if each in own)]

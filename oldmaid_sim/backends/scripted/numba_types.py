@@ -1,31 +1,41 @@
-"""Tuples and lists of numbers for compiled code, with the meaning that Python gives them.
+"""The types and operations that numba needs in order to compile scripts and their table.
 
-numba's own tuples can't be long, mixed or looped over when empty. Its arrays can, but they give
-`if`, `+`, `*` and `==` another meaning. So the items lie in an array, inside a type of our own.
-An operation that is not defined here doesn't compile, and the rule then runs in plain Python.
+Every private part of numba that the scripted engine uses is used here, so this is the module to
+mend when a release of numba changes one. It has three parts: sequences, objects and primitives.
 """
 
 import functools
 import operator
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from types import SimpleNamespace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
+from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 from numba.core.imputils import impl_ret_borrowed, lower_constant
 from numba.core.registry import cpu_target
+from numba.core.typing.templates import AttributeTemplate
+from numba.cpython.unicode import _get_code_point
 from numba.extending import (
-    intrinsic,
+    infer_getattr,
     lower_builtin,
     lower_cast,
+    lower_getattr_generic,
+    lower_setattr_generic,
     make_attribute_wrapper,
     models,
     overload,
+    overload_attribute,
     overload_method,
     register_model,
 )
+
+from oldmaid_sim._util.arrays import Array
+from oldmaid_sim.backends.scripted import table
+from oldmaid_sim.backends.simd.jit import has_feature, helper, intrinsic, pointer_to
+from oldmaid_sim.backends.simd.tracing import is_halted
 
 # numba refuses an overload whose annotations differ from those of the function that it returns.
 # mypy: allow-untyped-defs, allow-untyped-calls, allow-untyped-decorators, allow-subclassing-any
@@ -41,6 +51,13 @@ _ARITHMETIC = (
 )  # fmt: skip
 
 
+# Sequences are tuples and lists of numbers, with the meaning that Python gives them.
+#
+# numba's own tuples can't be long, mixed or looped over when empty. Its arrays can, but they give
+# `if`, `+`, `*` and `==` another meaning. So the items lie in an array, inside a type of our own.
+# An operation that is not defined here doesn't compile, and the script then runs in plain Python.
+
+
 class SequenceType(types.IterableType):
     """numba's type for a tuple or a list of any length, whose items can't be changed."""
 
@@ -54,7 +71,7 @@ class SequenceType(types.IterableType):
         return self.array.iterator_type
 
 
-# What never equals a tuple or a list, unless it is another of the same kind.
+# These never equal a tuple or a list, unless both are tuples or both are lists.
 _NEVER_EQUAL = SequenceType, types.List, types.BaseTuple, types.Number, types.Boolean
 
 
@@ -131,7 +148,7 @@ def _is_like(kind: Any, ours: SequenceType) -> bool:
     return isinstance(kind, types.List if ours.is_list else types.BaseTuple)
 
 
-# How the type lies in memory.
+# These say how a sequence is laid out in memory.
 
 register_model(NumpyFunction)(models.OpaqueModel)
 register_model(SequenceType)(
@@ -140,14 +157,14 @@ register_model(SequenceType)(
 make_attribute_wrapper(SequenceType, "items", "_items")
 
 
-def wrap(context: Any, builder: Any, kind: SequenceType, array: Any) -> Any:
+def _wrap(context: Any, builder: Any, kind: SequenceType, array: Any) -> Any:
     return cgutils.make_anonymous_struct(builder, [array], context.get_value_type(kind))
 
 
 @lower_constant(SequenceType)
 def _constant(context, builder, kind, value):
     items = context.make_constant_array(builder, kind.array, value.items)
-    return wrap(context, builder, kind, items)
+    return _wrap(context, builder, kind, items)
 
 
 @lower_cast(SequenceType, types.Array)
@@ -167,7 +184,7 @@ def _like(typing, model, array):
     kind = SequenceType(array.dtype, model.is_list)
 
     def lower(context, builder, signature, values):
-        return impl_ret_borrowed(context, builder, kind, wrap(context, builder, kind, values[1]))
+        return impl_ret_borrowed(context, builder, kind, _wrap(context, builder, kind, values[1]))
 
     return kind(model, array), lower
 
@@ -196,7 +213,7 @@ def _new_array(object, dtype=None):
     return lambda object, dtype=None: object._items.astype(dtype)
 
 
-# Python's operations.
+# These give sequences Python's operations.
 
 
 @_overload(len)
@@ -318,3 +335,236 @@ for _operation in _COMPARISONS:
     _add_comparison(_operation)
 for _operation in (*_COMPARISONS, *_ARITHMETIC):
     _add_with_arrays(_operation)
+
+
+# Objects, such as the table and a script, are plain pointers into an array of 64-bit cells.
+# numba's own classes count references at every call, which would halve the speed.
+
+_CELL = ir.IntType(64)
+LIST = types.CPointer(types.int64)  # a list whose items follow in place, with no bounds check
+
+
+class Field(NamedTuple):
+    cell: int
+    kind: Any
+    settable: bool = False
+    fixed: bool = False  # whether it keeps its value for as long as a kernel runs
+
+
+class _Object(types.Type):
+    fields: Mapping[str, Field]
+
+
+def object_type(name: str, fields: Mapping[str, Field]) -> Any:
+    """Make a type of object. Its name must not have been used before."""
+    kind = type(name, (_Object,), {"fields": fields})
+    register_model(kind)(models.OpaqueModel)
+    return kind(name)
+
+
+def add_method(kind: Any, name: str, function: Callable[..., Any], **options: bool) -> None:
+    typer = functools.wraps(function)(lambda *kinds, **named: function)
+    overload_method(type(kind), name, jit_options=options)(typer)
+
+
+def add_constant(kind: Any, name: str, value: object) -> None:
+    overload_attribute(type(kind), name, jit_options=_INLINED)(lambda self: lambda self: value)
+
+
+def viewer(kind: Any) -> Any:
+    """Make an intrinsic that treats the start of an array, or another object, as this type."""
+
+    @intrinsic
+    def view(typing: Any, source: Any) -> Any:
+        def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            start = values[0]
+            if isinstance(source, types.Array):
+                start = context.make_array(source)(context, builder, start).data
+            return builder.bitcast(start, cgutils.voidptr_t)
+
+        return kind(source), lower
+
+    return view
+
+
+def kind_of(value: object) -> Any:
+    """The type under which `packed` can hold a value, or None if it must be a constant."""
+    if type(value) is int and abs(value) < 2**63:
+        return types.int64
+    simple: dict[type, Any] = {bool: types.boolean, float: types.float64}
+    return simple.get(type(value)) or sequence_type(value)
+
+
+def packed(values: list[Any]) -> Array:
+    """Give each value two cells. They hold a number, or a sequence's offset and its length."""
+    heads, tails = np.zeros((len(values), 2), np.int64), []
+    end = heads.size
+    for at, value in enumerate(values):
+        if isinstance(kind := kind_of(value), SequenceType):
+            cells = np.zeros(len(value), np.int64)
+            cells.view(str(kind.dtype))[: len(value)] = value
+            heads[at] = end - 2 * at, len(value)
+            tails.append(cells)
+            end += len(cells)
+        else:
+            heads.view(np.float64 if kind == types.float64 else np.int64)[at, 0] = value
+    return np.concatenate([heads.ravel(), *tails])
+
+
+@infer_getattr
+class _Fields(AttributeTemplate):
+    key = _Object
+
+    def generic_resolve(self, kind: _Object, name: str) -> Any:
+        return kind.fields[name].kind if name in kind.fields else None
+
+
+def _address(builder: Any, start: Any, cells: Any) -> Any:
+    first = pointer_to(_CELL, builder, start)
+    return builder.gep(first, [cells], inbounds=True, source_etype=_CELL)
+
+
+def _get(context: Any, builder: Any, owner: _Object, start: Any, name: str) -> Any:
+    cell, kind, _, fixed = owner.fields[name]
+    address = _address(builder, start, _CELL(cell))
+    if kind == LIST:
+        return address
+    first = builder.load(address, typ=_CELL)
+    if fixed:  # LLVM may then keep it in a register while the lists change
+        first.set_metadata("invariant.load", builder.module.add_metadata([]))
+    if kind == types.float64:
+        return builder.bitcast(first, ir.DoubleType())
+    if kind in (types.int64, types.boolean):
+        return context.cast(builder, first, types.int64, kind)
+    length = builder.load(_address(builder, address, _CELL(1)), typ=_CELL)
+    return _sequence_at(context, builder, kind, _address(builder, address, first), length)
+
+
+def _sequence_at(context: Any, builder: Any, kind: SequenceType, items: Any, length: Any) -> Any:
+    """A sequence whose items stay where they are, so that nothing is allocated."""
+    array = context.make_array(kind.array)(context, builder)
+    data = pointer_to(context.get_data_type(kind.dtype), builder, items)
+    size = _CELL(np.dtype(str(kind.dtype)).itemsize)
+    context.populate_array(
+        array, data=data, shape=[length], strides=[size], itemsize=size, meminfo=None
+    )
+    return _wrap(context, builder, kind, array._getvalue())
+
+
+def _set(context: Any, builder: Any, signature: Any, values: Any, name: str) -> None:
+    cell, _, settable, _ = signature.args[0].fields[name]
+    if not settable or isinstance(signature.args[1], types.Float):
+        raise TypeError(f"cannot set {name} to that")
+    value = context.cast(builder, values[1], signature.args[1], types.int64)
+    builder.store(value, _address(builder, values[0], _CELL(cell)))
+
+
+lower_getattr_generic(_Object)(_get)
+lower_setattr_generic(_Object)(_set)
+
+
+# Primitives take the place of the plain functions at the end of the table's module.
+
+
+@intrinsic
+def _whole(typing: Any, value: Any) -> Any:
+    """A number that may be None is checked when the game is played. A float doesn't compile."""
+    if not isinstance(getattr(value, "type", value), types.Integer | types.Boolean):
+        return None
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return context.cast(builder, values[0], value, types.int64)
+
+    return types.int64(value), lower
+
+
+@intrinsic
+def _fail(typing: Any, problem: Any, value: Any) -> Any:
+    """Raise a bare error. The engine then plays the game in plain Python to get the message."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        with builder.if_then(cgutils.true_bit, likely=False):
+            context.call_conv.return_user_exc(builder, table.TableError)
+        return context.get_dummy_value()
+
+    return types.none(problem, value), lower
+
+
+@intrinsic
+def _bit_count(typing: Any, mask: Any) -> Any:
+    return types.int64(types.int64), lambda _, builder, __, values: builder.ctpop(values[0])
+
+
+@intrinsic
+def _lowest_bit(typing: Any, mask: Any) -> Any:
+    return types.int64(types.int64), lambda _, builder, __, values: builder.cttz(
+        values[0], cgutils.true_bit
+    )
+
+
+@intrinsic
+def _nth_bit_by_deposit(typing: Any, mask: Any, place: Any) -> Any:
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        mask, place = values
+        kind = ir.FunctionType(mask.type, [mask.type] * 2)
+        deposit = cgutils.get_or_insert_function(builder.module, kind, "llvm.x86.bmi.pdep.64")
+        bit = builder.call(deposit, [builder.shl(mask.type(1), place), mask])
+        return builder.cttz(bit, cgutils.true_bit)
+
+    return types.int64(types.int64, types.int64), lower
+
+
+@helper
+def _nth_bit(mask: int, place: int) -> int:
+    """Search by halving, since the processor would mispredict a loop of uneven length."""
+    position, jump = 0, 32
+    while jump:
+        below = _bit_count(mask & ((1 << position + jump) - 1))
+        position += jump if below <= place else 0
+        jump >>= 1
+    return position
+
+
+@intrinsic
+def _tuple_at(typing: Any, items: Any, start: Any, size: Any) -> Any:
+    kind = SequenceType(types.int64, is_list=False)
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        items, start, size = values
+        return _sequence_at(context, builder, kind, _address(builder, items, start), size)
+
+    return kind(items, types.int64, types.int64), lower
+
+
+@helper
+def _code_point(text: str, at: int) -> Any:
+    return _get_code_point(text, at)
+
+
+def _two_seats(chosen: Any) -> Any:
+    raise NotImplementedError
+
+
+@_overload(_two_seats)
+def _two_seats_compiled(chosen):
+    if isinstance(chosen, types.BaseTuple) and len(chosen) == 2:
+        return lambda chosen: (_whole(chosen[0]), _whole(chosen[1]))
+
+    def unpacked(chosen):
+        giver, taker = chosen
+        return _whole(giver), _whole(taker)
+
+    return unpacked
+
+
+PRIMITIVES: dict[Any, Any] = {
+    table.whole: _whole,
+    table.fail: _fail,
+    table.two_seats: _two_seats,
+    table.tuple_at: _tuple_at,
+    table.code_point: _code_point,
+    table.is_halted: is_halted,
+    table.bit_count: _bit_count,
+    table.lowest_bit: _lowest_bit,
+    table.nth_bit: _nth_bit_by_deposit if has_feature("bmi2") else _nth_bit,
+}
