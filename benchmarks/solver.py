@@ -52,7 +52,7 @@ def generated_position(rng: random.Random) -> str:
     """Part-way through a real game, with all, some or none of the cards named."""
     name = rng.choice(["old-maid", "old-maid-colour", "jiji-nuki", "jiji-baba"])
     game = om.preset(name, players=rng.choice([5, 6, 8, 12]))
-    moment = rng.choice(om.replay(game, rng.randrange(1000), rng=1)._story.moments)
+    moment = rng.choice(om.replay(game, rng.randrange(1000), rng=1)._transcript.moments)
     names, seen = card_names(game), rng.choice([0, 0.5, 1])
     hands = [
         [names[card] if rng.random() < seen else "?" for card in hand] for hand in moment.hands

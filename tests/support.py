@@ -193,7 +193,7 @@ def positions(draw, deck=SMALL_DECKS, most_players=6):
     game = draw(old_maid_games(deck, most_players) | other_deals(deck, most_players))
     game = game.replace(discard="at_once")
     played = om.replay(game, draw(st.integers(0, 99)), rng=1)
-    cards, turn = draw(st.sampled_from(played._story.moments))
+    cards, turn = draw(st.sampled_from(played._transcript.moments))
     names = card_names(game)
     random = draw(st.randoms(use_true_random=True))
     seen = [random.choice([0, 0, 0.5, 1]) for _ in cards]

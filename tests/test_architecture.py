@@ -6,6 +6,9 @@ from pathlib import Path
 import pytest
 
 import oldmaid_sim
+from oldmaid_sim.core.family import family_of
+from oldmaid_sim.core.game import option_names, traits_of
+from oldmaid_sim.games.presets import PRESETS
 
 PACKAGE = Path(oldmaid_sim.__file__).parent
 # Each folder may import those before it, except as NEVER_IMPORTS says.
@@ -17,7 +20,6 @@ NEVER_IMPORTS = {
     "games": {"results"},
     "plot": {"games", "backends"},
 }
-GAME_TYPES = {"OldMaid", "MyShipSails", "Ochse", "PassingGame"}
 
 
 def name_of(path):
@@ -104,12 +106,142 @@ def test_few_modules_touch_the_state_of_the_table():
     }
 
 
-def test_only_a_family_names_its_games_types():
-    for name, source in SOURCES.items():
-        if not name.startswith("oldmaid_sim.games"):
-            nodes = ast.walk(ast.parse(source))
-            used = {getattr(node, "id", None) or getattr(node, "attr", None) for node in nodes}
-            assert used.isdisjoint(GAME_TYPES), name
+SHARED = {
+    name: source
+    for name, source in SOURCES.items()
+    if name != "oldmaid_sim" and not name.startswith("oldmaid_sim.games")
+}
+PRESET_GAMES = [entry.game for entry in PRESETS.values()]
+
+
+def classes_in(sources):
+    nodes = (node for source in sources for node in ast.walk(ast.parse(source)))
+    return {node.name for node in nodes if isinstance(node, ast.ClassDef)}
+
+
+FAMILY_CLASSES = classes_in(SOURCES.values()) - classes_in(SHARED.values())
+FAMILY_OPTIONS = {name for game in PRESET_GAMES for name in option_names(game)} - {"players"}
+# Options' names that are also everyday words, so that the word alone shows no leak.
+EVERYDAY_WORDS = {"deck", "first", "order", "read", "rules"}
+FAMILY_WORDS = {
+    *(FAMILY_OPTIONS - EVERYDAY_WORDS),
+    *(count.name for game in PRESET_GAMES for count in traits_of(game).counts),
+    *(name for game in PRESET_GAMES for name in family_of(game).penalties(game)),
+}
+# Public methods and columns that carry a family's word, and so must spell it.
+PUBLIC_USES = {
+    "core.deck": {"raps"},  # Deck.raps
+    "output.result_file": {"first_out", "tied", "chips"},  # fixed by format 1
+    "results.result": {"first_out", "tied", "chips", "raps"},  # such as Result.chips_by_seat
+    "results.tournament": {"strategy", "chips"},  # the index of its tables, and Tournament.chips
+    "plot.comparisons": {"chips"},  # the axis label for that measure of `compare`
+}
+
+
+def family_leaks(source):
+    """The families' modules, classes, options and other words that some code depends on."""
+    found = {
+        name for name in imports_of(source) if re.match(r"oldmaid_sim.games.(?!presets)", name)
+    }
+    for node in ast.walk(ast.parse(source)):
+        match node:
+            case ast.Name(name) | ast.Attribute(ast.Name("om" | "oldmaid_sim"), name) if (
+                name in FAMILY_CLASSES
+            ):
+                found.add(name)
+            case ast.Attribute(owner, name) if ast.unparse(owner).endswith("game"):
+                found |= {name} & FAMILY_OPTIONS
+            case ast.Call(func=ast.Attribute(attr="replace"), keywords=keywords):
+                found |= {keyword.arg for keyword in keywords} & FAMILY_OPTIONS
+            case ast.Constant(str(text)):
+                found |= {text} & FAMILY_WORDS
+    return found
+
+
+@pytest.mark.parametrize(
+    ("code", "leak"),
+    [
+        ("isinstance(game, om.Ochse)", "Ochse"),
+        ("def lines(transcript: PassingTranscript): ...", "PassingTranscript"),
+        ("from oldmaid_sim.games.old_maid import rules", "oldmaid_sim.games.old_maid.rules"),
+        ("len(result.game.deck)", "deck"),
+        ("game.replace(strategy=seated)", "strategy"),
+        ("'strategy' in option_names(game)", "strategy"),
+        ("tables['raps']", "raps"),
+        ("counts['first_out']", "first_out"),
+    ],
+)
+def test_a_planted_leak_is_found(code, leak):
+    assert family_leaks(code) == {leak}
+
+
+def test_shared_code_knows_no_family():
+    leaks = {
+        name: found
+        for name, source in SHARED.items()
+        if (
+            found := family_leaks(source)
+            - PUBLIC_USES.get(name.removeprefix("oldmaid_sim."), set())
+        )
+    }
+    assert leaks == {}
+
+
+def private_members(source):
+    """The underscore names that the classes in some code define."""
+    found = set()
+    for kind in (node for node in ast.walk(ast.parse(source)) if isinstance(node, ast.ClassDef)):
+        for node in ast.walk(kind):
+            match node:
+                case (
+                    ast.FunctionDef(name)
+                    | ast.Name(name, ast.Store())
+                    | ast.Attribute(ast.Name("self"), name, ast.Store())
+                ):
+                    found.add(name)
+    return set(filter(is_private, found))
+
+
+def is_private(name):
+    # A named tuple's public members begin with an underscore too.
+    return bool(re.match(r"_[^_]", name)) and name not in ("_asdict", "_fields", "_replace")
+
+
+PRIVATE_MEMBERS = set().union(*map(private_members, SOURCES.values()))
+
+
+def private_uses(source):
+    """The underscore names of the package's other modules and classes that some code uses."""
+    foreign, found = PRIVATE_MEMBERS - private_members(source), set()
+    for node in ast.walk(ast.parse(source)):
+        match node:
+            case ast.Attribute(owner, name) if ast.unparse(owner) not in ("self", "cls", "super()"):
+                found |= {name} & foreign
+            case ast.ImportFrom(module, names) if module in SOURCES:
+                imported = (each.name for each in names if f"{module}.{each.name}" not in SOURCES)
+                found |= set(filter(is_private, imported))
+    return found
+
+
+@pytest.mark.parametrize(
+    ("code", "uses"),
+    [
+        ("game._traits.name", {"_traits"}),
+        ("from oldmaid_sim.core.game import _defaults", {"_defaults"}),
+        ("self._traits.name", set()),
+    ],
+)
+def test_a_planted_use_of_a_private_name_is_found(code, uses):
+    assert private_uses(code) == uses
+
+
+def test_no_module_uses_the_private_names_of_another():
+    uses = {name: found for name, source in SOURCES.items() if (found := private_uses(source))}
+    # The order of play under house rules is part of the scripted engine. For speed it uses the
+    # unchecked members of the table, which have underscores because users' rules see the table.
+    table = private_members(SOURCES["oldmaid_sim.backends.scripted.table"])
+    assert uses.pop("oldmaid_sim.games.old_maid.house_rules.play") <= table
+    assert uses == {}
 
 
 def test_no_test_module_imports_another():

@@ -152,9 +152,8 @@ class Family:
         """Describe the rules in plain words. The sentences must cover every option."""
         options = [name for name in option_names(registered_class(game)) if name != "players"]
         values = listed(f"{name}={getattr(game, name)!r}" for name in options)
-        return [
-            f"{game.players} players play {traits_of(game).name}{values and f', with {values}'}."
-        ]
+        who = "1 player plays" if game.players == 1 else f"{game.players} players play"
+        return [f"{who} {traits_of(game).name}{values and f', with {values}'}."]
 
     def contenders(self, game: Any, counts: Mapping[str, Array]) -> tuple[int, ...]:
         """`Traits.contenders`, corrected by a result's counts where the options cannot tell."""

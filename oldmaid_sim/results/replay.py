@@ -46,7 +46,7 @@ class Replay:
     final_hands: Hands
     set_aside: tuple[str, ...]
     finishing_order: tuple[int, ...]
-    _story: Transcript
+    _transcript: Transcript
     _odds: Callable[["Replay", float, Any], pd.DataFrame]
 
     @property
@@ -56,7 +56,7 @@ class Replay:
             raise AttributeError(
                 f"this game of {traits_of(self.game).name} has no loser; use .winner"
             )
-        return self._story.seat
+        return self._transcript.seat
 
     @property
     def winner(self) -> int | None:
@@ -65,7 +65,7 @@ class Replay:
             raise AttributeError(
                 f"{traits_of(self.game).name} has no winner; use .loser or .finishing_order"
             )
-        return self._story.seat
+        return self._transcript.seat
 
     def moves(self) -> pd.DataFrame:
         """Every card that changed hands.
@@ -76,8 +76,8 @@ class Replay:
             The `number` of the draw or pass, `giver`, `taker`, `card` and, in Old Maid, the
             card that it was `paired_with` and discarded.
         """
-        moves = pd.DataFrame(map(tuple, self._story.moves), columns=Move._fields)
-        return moves[list(self._story.move_columns)]
+        moves = pd.DataFrame(map(tuple, self._transcript.moves), columns=Move._fields)
+        return moves[list(self._transcript.move_columns)]
 
     def standings(self) -> pd.DataFrame:
         """Each seat's hand size in Old Maid, or its longest suit in a passing game.
@@ -87,7 +87,7 @@ class Replay:
         DataFrame
             A column a seat, and a row for each `length` played so far, from 0.
         """
-        return pd.DataFrame(self._story.standings).rename_axis(index="length", columns="seat")
+        return pd.DataFrame(self._transcript.standings).rename_axis(index="length", columns="seat")
 
     def odds(self, games: float = 20_000, rng: Any = None) -> pd.DataFrame:
         """Each seat's chance of losing at each point of a game of Old Maid, with all hands visible.
@@ -119,7 +119,7 @@ class Replay:
 
     def __repr__(self) -> str:
         heading = f"{title_of(self.game)}: game {self.index:,} of seed {self.seed}"
-        return "\n".join([heading, *self._story.lines()])
+        return "\n".join([heading, *self._transcript.lines()])
 
     def _repr_html_(self) -> str:
         return html_block(f"<pre>{html.escape(self._abridged())}</pre>")
@@ -136,4 +136,4 @@ class Replay:
 
 
 def transcript_of(replay: Replay) -> Transcript:
-    return replay._story
+    return replay._transcript

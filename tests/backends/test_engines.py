@@ -125,7 +125,7 @@ def test_old_maid_conserves_cards_and_one_seat_loses(game, index):
     played = om.replay(game, index, rng=1)
     assert Counter(sum(played.dealt, played.set_aside)) == Counter(game.deck.cards)
     sizes = played.standings().to_numpy()
-    discarded_at, kept = played._story.discarded_at, played._story.after_discard
+    discarded_at, kept = played._transcript.discarded_at, played._transcript.after_discard
     in_play = Counter(sum(kept, ()))
     for move in played.moves().dropna().itertuples():
         in_play.subtract([move.card, move.paired_with])

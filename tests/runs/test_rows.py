@@ -33,7 +33,7 @@ def test_rows_tell_the_replayed_games(game):
     table, draws = om.records(game, 6, rng=2), om.moves(game, 6, rng=2)
     for index, row in table.iterrows():
         played = om.replay(game, index, rng=2)
-        moves, sizes, kept = played.moves(), played.standings(), played._story.after_discard
+        moves, sizes, kept = played.moves(), played.standings(), played._transcript.after_discard
         group_of, odd = odd_groups(played)
         groups = [group_of[card] for card in moves["card"]]
         mine = draws[draws["game"] == index]

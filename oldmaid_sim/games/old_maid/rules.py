@@ -8,6 +8,7 @@ from typing import Any, ClassVar
 from oldmaid_sim._util import checks
 from oldmaid_sim._util.checks import setting
 from oldmaid_sim._util.limits import MAX_CARDS, MAX_DRAWS, MAX_PLAYERS, MAX_SKILL, MIN_SKILL
+from oldmaid_sim._util.words import counted
 from oldmaid_sim.backends.scripted.script import counters_of, declaration_of
 from oldmaid_sim.core.deck import Deck, deck_from_data, deck_to_data, groups_of
 from oldmaid_sim.core.game import Count, Game, RuleFields, Traits, changed_options
@@ -224,7 +225,7 @@ class OldMaid(Game):
         dealt = len(self.deck) - self.deck.hidden
         if self.players > dealt:
             raise ValueError(
-                f"players={self.players} is more than the {dealt} cards dealt; "
+                f"players={self.players} is more than the {counted(dealt, 'card')} dealt; "
                 "use fewer players or a larger deck"
             )
         fewest = min(hand_sizes(self))

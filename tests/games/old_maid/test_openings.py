@@ -129,7 +129,7 @@ def test_the_largest_positions_of_one_pack_work(players, match, named):
     fullest = int(om.records(game, 20_000, rng=1).filter(like="hand").sum(axis=1).idxmax())
     hands = [
         [*hand[: round(named * len(hand))], *"?" * (len(hand) - round(named * len(hand)))]
-        for hand in om.replay(game, fullest, rng=1)._story.after_discard
+        for hand in om.replay(game, fullest, rng=1)._transcript.after_discard
     ]
     position = game.replace(hands=hands)
     assert outcomes(position, "numpy", range(5)) == outcomes(position, "reference", range(5))

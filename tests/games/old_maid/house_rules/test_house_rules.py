@@ -181,7 +181,7 @@ def test_the_manuals_recipes_do_what_they_say():
         assert wild.final_hands[wild.loser] != ("Joker",)
         assert lucky.final_hands[lucky.winner][0].startswith("Q")
         first = lowest.moves().iloc[0]
-        assert first["card"] == lowest._story.after_discard[first["giver"]][0]
+        assert first["card"] == lowest._transcript.after_discard[first["giver"]][0]
 
 
 @pytest.mark.parametrize(("players", "cards"), [(2, 5), (2, 2), (4, 5), (6, 4)])
