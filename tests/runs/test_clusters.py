@@ -70,6 +70,26 @@ def test_so_does_a_cluster_of_threads():
         plays_a_rule_from_a_notebooks_cell(client)
 
 
+@pytest.mark.slow
+def test_counters_on_dask_fill_a_store(client):
+    class Stakes(om.HouseRule, counters=["money"]):
+        stake: int = 1
+        version = 1
+
+        def after_draw(self, table, giver, taker, card, paired):
+            table.add_to("money", taker, self.stake)
+            table.add_to("money", giver, -self.stake)
+
+    game, grid = om.OldMaid(3, om.Deck.pairs(4), rules=Stakes()), {"rules.stake": [1, 10**15]}
+    for games in (40, 100):
+        om.sweep(
+            game, grid, games=games, rng=1, store="s.sqlite", engine="reference", executor=client
+        )
+    here = om.sweep(game, grid, games=100, rng=1, engine="reference")
+    assert list(om.load("s.sqlite")) == list(here)
+    assert here.seats()["money"].abs().max() > 10**13
+
+
 def interrupt_once(busy, executor, monkeypatch):
     """Start tasks that would take many minutes, and press Ctrl-C once they are running."""
 
