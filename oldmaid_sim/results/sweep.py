@@ -1,7 +1,7 @@
 """The results of a sweep, as tidy tables."""
 
 import math
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -232,6 +232,7 @@ class Sweep(Summarised):
         title = f"Compared with {option}={labels[min(bases)]}: {self._grid.title()}"
         table.attrs |= {
             "title": title,
+            "option": option,
             "words": self._grid.comparison_in_words(title, option, min(bases), others),
             "source": self._grid.source(),
             "confidence": confidence,
@@ -298,20 +299,6 @@ def seats_summary(runs: Sweep, table: pd.DataFrame) -> Summary:
 
 def grid_of(runs: Sweep) -> LabelledCells:
     return runs._grid
-
-
-def narrowed(runs: object, where: Mapping[str, Any] | None) -> Sweep:
-    """A sweep of only those cells that match `where`."""
-    if not isinstance(runs, Sweep):
-        raise TypeError(f"runs must come from sweep(), not {checks.shown(runs)}")
-    if not where:
-        return runs
-    if not isinstance(where, Mapping):
-        raise TypeError(f"where must map options to values, not {checks.shown(where)}")
-    rows = runs._grid.rows_matching(where)
-    if not rows:
-        raise ValueError(f"no cell matches {checks.shown(where)}")
-    return Sweep([runs._cells[row] for row in sorted(rows)], runs.seed)
 
 
 def _scores(cell: Cell, name: str, confidence: float, together: bool) -> Array:

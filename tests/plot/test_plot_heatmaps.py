@@ -32,7 +32,7 @@ def test_seat_heatmap_of_a_comparison_sets_noise_apart():
         points = float(figures[cell].strip("()").replace("−", "-"))
         assert points == pytest.approx(100 * row.estimate, abs=0.5)
     assert legend_of(ax) == ["in brackets: may be noise"]
-    some = plot.seat_heatmap(table, where={"players": [2, 5], "variant": 1})
+    some = plot.seat_heatmap(table, where={"players": [2, 5], "first": 1})
     assert ticks_of(some.yaxis) == ["2", "5"]
     solved = om.sweep(FOUR, {"players": [2, 3], "first": [0, 1]}, exact=True).compare("first")
     assert plot.seat_heatmap(solved).get_legend() is None

@@ -6,8 +6,9 @@ import matplotlib as mpl
 import matplotlib.pyplot as plt
 import pytest
 from chart_checks import NO_WARNINGS, STYLES, faults, figure_of, shared_grid
-from chart_examples import AWKWARD, EVERY_CHART, FOUR, ONE_AXES, run
+from chart_examples import AWKWARD, EVERY_CHART, FOUR, LONG, ONE_AXES, run
 
+import oldmaid_sim as om
 from oldmaid_sim import plot
 
 pytestmark = NO_WARNINGS
@@ -21,11 +22,8 @@ def cases():
             for n, layout in enumerate([2, 12, "grid"]):
                 if layout != "grid" or name in ONE_AXES:
                     usual = s == turn % len(styles) and n == (1, 2, 1, 0, 2)[turn % 5]
-                    usual |= (name, style, layout) == (
-                        "evening",
-                        "serif",
-                        "grid",
-                    )  # It is the tightest.
+                    # This combination leaves the least room.
+                    usual |= (name, style, layout) == ("evening", "serif", "grid")
                     if usual or os.environ.get("EVERY_PAGE"):
                         yield name, style, layout
 
@@ -49,6 +47,12 @@ def test_an_awkward_chart_can_be_read(name):
     assert faults(ax.figure) == []
     assert ax.get_title()
     assert ax.get_xlabel() or ax.get_ylabel()
+
+
+def test_a_small_figure_thins_its_tick_labels():
+    _, ax = plt.subplots(figsize=(3.5, 3.5), layout="constrained")
+    plot.loss_by_seat({LONG: run(om.OldMaid(32), 200)}, ax=ax)
+    assert faults(ax.figure) == []
 
 
 def test_the_check_notices_each_fault():

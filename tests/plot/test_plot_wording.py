@@ -117,6 +117,10 @@ def test_legend_renames_whole_labels_phrases_and_swept_values():
             om.OldMaid(rules=[om.TakeFromAnyone("largest"), om.Peek([0, 2])]),
             "Old Maid, 4 players, taking from the largest hand and the dealer and seat 2 peeking",
         ),
+        (
+            om.OldMaid(2, hands=[2, 1], first=-1),
+            "Old Maid, 2 players, seat 1 starts, hands of 2 and 1",
+        ),
         (om.OldMaid(deal_by=3), "Old Maid, 4 players, dealt 3 at a time"),
         (om.Ochse(["patient"] * 4), "Ochse, leg dich! 4 players, all patient"),
         (

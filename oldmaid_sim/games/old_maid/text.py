@@ -256,4 +256,6 @@ class OldMaidPhrases(Phrases):
         if name == "rules":
             phrases = [_house_rule(game, rule).phrase for rule in rules_of(game)]
             return listed(phrases) or "no house rule"
+        if name == "first" and game.hands is not None:  # A position has no dealer.
+            return f"seat {game.first % game.players} starts"
         return _WORDS[name](getattr(game, name)) if name in _WORDS else super().option(game, name)
