@@ -16,6 +16,8 @@ from oldmaid_sim._util import startup as _startup  # noqa: F401 (before the slow
 from oldmaid_sim.backends.scripted.table import Table
 from oldmaid_sim.core.deck import Deck
 from oldmaid_sim.core.game import Game
+from oldmaid_sim.games.card_games import family as _card_games  # noqa: F401
+from oldmaid_sim.games.card_games.game import CardGame
 from oldmaid_sim.games.old_maid import family as _old_maid  # noqa: F401 (it registers itself)
 from oldmaid_sim.games.old_maid.house_rules.ready_made import (
     Forgetful,
@@ -64,6 +66,7 @@ if TYPE_CHECKING:
     from oldmaid_sim import plot
 
 __all__ = [
+    "CardGame",
     "Deck",
     "Evening",
     "FairestRules",

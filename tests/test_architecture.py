@@ -1,5 +1,6 @@
 import ast
 import graphlib
+import itertools
 import re
 from pathlib import Path
 
@@ -77,7 +78,9 @@ def test_no_import_runs_in_a_circle():
     assert len(list(graphlib.TopologicalSorter(graph).static_order())) == len(SOURCES)
 
 
-@pytest.mark.parametrize(("one", "other"), [("old_maid", "passing"), ("passing", "old_maid")])
+@pytest.mark.parametrize(
+    ("one", "other"), list(itertools.permutations(["old_maid", "passing", "card_games"], 2))
+)
 def test_families_know_nothing_of_each_other(one, other):
     for name, source in SOURCES.items():
         if name.startswith(f"oldmaid_sim.games.{one}"):

@@ -29,7 +29,7 @@ class OwnCode(NamedTuple):
     """A user's class inside a game. Its name stands for it in the random stream and in files."""
 
     noun: str  # what messages call this kind of code
-    option: str  # the option that holds it
+    option: str  # the option that holds it; empty if the class is the game's own
     name: str
     version: str | None
     code: object  # None in a game that was loaded from a file
@@ -69,7 +69,7 @@ class Traits(NamedTuple):
 
 @dataclasses.dataclass(frozen=True, repr=False)
 class Game:
-    """The base of `OldMaid`, `MyShipSails` and `Ochse`: frozen, validated rules.
+    """The base of `OldMaid`, `MyShipSails`, `Ochse` and `CardGame`: frozen, validated rules.
 
     Attributes
     ----------
@@ -79,7 +79,7 @@ class Game:
 
     players: int = 4
 
-    # A subclass sets `_kind`, and overrides `_traits` and perhaps the three methods after it.
+    # A subclass sets `_kind`, and overrides `_traits` and perhaps the methods after it.
     _kind: ClassVar[str]  # stands for the class in files and in the random stream's key
     # Files of format 1 list these options even at their defaults. Never add to them.
     _format_1_options: ClassVar[tuple[str, ...]] = ()
@@ -148,6 +148,29 @@ class Game:
     def _from_data(cls, option: str, data: Any) -> Any:
         return data
 
+    def _saved(self) -> dict[str, Any]:
+        """The game as JSON data, without its kind. `_restored` does the reverse.
+
+        Options that are newer than format 1 are left out while they are at their defaults.
+        """
+        written = {*self._format_1_options, *self._in_force}
+        names = [name for name in option_names(self) if name in written]
+        return {name: self._to_data(name, getattr(self, name)) for name in names}
+
+    @classmethod
+    def _restored(cls, data: dict[str, Any]) -> "Game":
+        return cls(**{option: cls._from_data(option, value) for option, value in data.items()})
+
+    @classmethod
+    def _defaults(cls) -> dict[str, Any]:
+        """The value of each option at which titles and calls leave it out."""
+        return {
+            option.name: option.default
+            if option.default_factory is dataclasses.MISSING
+            else option.default_factory()
+            for option in dataclasses.fields(cls)
+        }
+
     def _rules(self) -> dict[str, Any]:
         """Everything that affects play, as JSON data in a normal form, without labels or defaults.
 
@@ -157,7 +180,7 @@ class Game:
 
     @cached_property
     def _in_force(self) -> dict[str, Any]:
-        return _off_default(self, _defaults(type(self)) | _defaults(self._base))
+        return _off_default(self, self._defaults() | self._base._defaults())
 
     @cached_property
     def _rules_key(self) -> str:
@@ -236,7 +259,7 @@ def check_option_names(kind: type[Game], names: Iterable[object]) -> None:
 
 def changed_options(game: Game) -> dict[str, Any]:
     """The options that are not at the defaults of the game's own class."""
-    return _off_default(game, _defaults(type(game)))
+    return _off_default(game, game._defaults())
 
 
 def _off_default(game: Game, defaults: dict[str, Any]) -> dict[str, Any]:
@@ -247,15 +270,6 @@ def _off_default(game: Game, defaults: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _defaults(kind: type[Game]) -> dict[str, Any]:
-    return {
-        option.name: option.default
-        if option.default_factory is dataclasses.MISSING
-        else option.default_factory()
-        for option in dataclasses.fields(kind)
-    }
-
-
 def check_game(value: object, name: str = "game") -> Game:
     if not isinstance(value, Game) or type(value) is Game:
         hint = f"preset({checks.shown(value)})" if isinstance(value, str) else "OldMaid()"
@@ -263,7 +277,7 @@ def check_game(value: object, name: str = "game") -> Game:
     if value._family is None:
         raise TypeError(
             f"{name} is a {type(value).__name__}, which no engine can play; use OldMaid, "
-            "MyShipSails or Ochse, and for rules of your own OldMaid(rules=...)"
+            "MyShipSails or Ochse; for rules of your own, OldMaid(rules=...) or a CardGame"
         )
     return value
 
@@ -289,14 +303,7 @@ def _alike(one: object, other: object) -> bool:
 
 
 def game_to_data(game: Game) -> dict[str, Any]:
-    """A game as JSON data. Options newer than format 1 are left out while at their defaults."""
-    written = {*game._format_1_options, *game._in_force}
-    options = {
-        name: game._to_data(name, getattr(game, name))
-        for name in option_names(game)
-        if name in written
-    }
-    return {"kind": game._kind, **options}
+    return {"kind": game._kind, **game._saved()}
 
 
 def game_from_data(data: dict[str, Any]) -> Game:
@@ -304,8 +311,7 @@ def game_from_data(data: dict[str, Any]) -> Game:
     name = options.pop("kind")
     if name not in KINDS:
         raise ValueError(f"it holds a kind of game that is not known here, {name!r}")
-    kind = KINDS[name]
-    return kind(**{option: kind._from_data(option, value) for option, value in options.items()})
+    return KINDS[name]._restored(options)
 
 
 def format_needed(game: Game) -> int:

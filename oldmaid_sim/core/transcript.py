@@ -8,11 +8,11 @@ Hands = tuple[tuple[str, ...], ...]
 
 
 class Move(NamedTuple):
-    """One card changing hands, in the `number`-th draw or pass."""
+    """One card changing hands, in the `number`-th draw, pass or turn."""
 
     number: int
-    giver: int
-    taker: int
+    giver: int | str  # a seat or, in a card game, the name of a pile
+    taker: int | str
     card: str
     paired_with: str | None = None
 

@@ -52,9 +52,9 @@ def engines_for(game: Game) -> dict[str, Engine]:
 def check_playable(game: Game, engine: str) -> None:
     for own in traits_of(game).own_code:
         if own.code is None:
+            remedy = f"game.replace({own.option}=...)" if own.option else repr(game)
             raise ValueError(
-                f"{own.noun} {own.name!r} was loaded without its code; "
-                f"give it again with game.replace({own.option}=...)"
+                f"{own.noun} {own.name!r} was loaded without its code; give it again with {remedy}"
             )
     able, known = engines_for(game), family_of(game).engines_of(game)
     if not able:

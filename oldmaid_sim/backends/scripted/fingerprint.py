@@ -105,12 +105,22 @@ def refuse_uncalled_methods(script: Script, *also_called: str) -> None:
     """Refuse a method that nothing calls, since it would leave the game quietly unchanged."""
     base = base_of(script)
     known = (*base.hooks, *also_called)
+    # A subclass that replaces one of its parent's hooks may leave that parent's helpers unused.
+    kinds = type(script).__mro__
+    replaced = [
+        any(
+            getattr(kinds[0], hook, None) is not vars(kind)[hook]
+            for hook in known
+            if hook in vars(kind)
+        )
+        for kind in kinds
+    ]
     public = {
         name: member
-        for kind in type(script).__mro__
-        if kind not in base.kind.__mro__
+        for kind, is_replaced in zip(kinds, replaced, strict=True)
         for name, member in vars(kind).items()
         if inspect.isfunction(member) and name not in known and not name.startswith("_")
+        if not is_replaced and kind not in base.kind.__mro__
     }
     called = members(script, *also_called, "__post_init__")[0] if public else {}
     for name, member in public.items():

@@ -116,7 +116,9 @@ def declaration_of(script: Script) -> Declaration:
         name=kind.__name__,
         fields={each.name: getattr(script, each.name) for each in dataclasses.fields(kind)},
         methods=[
-            m for m in base.hooks if getattr(kind, m, None) is not getattr(base.kind, m, None)
+            hook
+            for hook in base.hooks
+            if getattr(kind, hook, None) not in (None, getattr(base.kind, hook, None))
         ],
         version=None if version is None else str(version),
         counters=getattr(kind, _COUNTERS),

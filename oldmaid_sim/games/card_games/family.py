@@ -1,0 +1,58 @@
+"""What the package asks of the card games: their engines, their words and their flags."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from oldmaid_sim._util.typed_numbers import whole
+from oldmaid_sim._util.words import counted
+from oldmaid_sim.backends.scripted.script import summary_line
+from oldmaid_sim.core.family import Family
+from oldmaid_sim.core.flags import Flag, split_by_seat
+from oldmaid_sim.core.game import traits_of
+from oldmaid_sim.core.wording import Phrases, seats_in_words
+from oldmaid_sim.games.card_games.game import READY_MADE, CardGame, ready_made_base
+from oldmaid_sim.games.card_games.play import CompiledCards, PlainCards, transcript
+
+
+def _strategy(name: str, text: str) -> str | list[str]:
+    strategies = split_by_seat(name, text)
+    return strategies if len(strategies) > 1 else strategies[0]
+
+
+FLAGS = {
+    "strategy": Flag("one strategy for all seats, or one a seat, joined by /", _strategy),
+    "max_turns": Flag("the turns after which a game is unfinished", whole),
+}
+
+
+class CardPhrases(Phrases):
+    seat_option = "strategy"
+
+    def option(self, game: Any, name: str) -> str:
+        return (
+            seats_in_words(self.by_seat(game)) if name == "strategy" else super().option(game, name)
+        )
+
+    def by_seat(self, game: Any) -> list[str]:
+        if not traits_of(game).strategy_option:
+            return []
+        given = game.strategy
+        return list(map(str, given if isinstance(given, tuple) else [given] * game.players))
+
+
+class CardFamily(Family, games=[CardGame]):
+    engines = (CompiledCards(), PlainCards())
+    flags, phrases = FLAGS, CardPhrases()
+    transcript = staticmethod(transcript)
+
+    def sentences(self, game: CardGame) -> Iterator[str]:
+        """`Game.describe` adds a sentence for each option of a user's own."""
+        about, name = ready_made_base(game), traits_of(game).name
+        if about and type(game) in READY_MADE:
+            yield from about.sentences(game)
+        else:
+            variant = f", a variant of {about.title}" if about else ""
+            yield f"{game.players} players play {name}{variant}."
+            if summary := summary_line(game):
+                yield f"{summary.removesuffix('.')}."
+        yield f"A game still going after {counted(game.max_turns, 'turn')} is unfinished."

@@ -1,0 +1,275 @@
+"""The base class of card games, and what sets a ready-made game apart from a user's."""
+
+import dataclasses
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from typing import Any, ClassVar, NamedTuple
+
+from oldmaid_sim._util import checks
+from oldmaid_sim._util.limits import MAX_DRAWS, MAX_PLAYERS
+from oldmaid_sim._util.words import listed
+from oldmaid_sim.backends.scripted.fingerprint import members, refuse_uncalled_methods
+from oldmaid_sim.backends.scripted.script import (
+    Base,
+    Hook,
+    Script,
+    declaration_of,
+    is_tuple_annotation,
+    register_base,
+    script_from_data,
+    script_to_data,
+)
+from oldmaid_sim.backends.scripted.table import Table
+from oldmaid_sim.core.deck import Deck
+from oldmaid_sim.core.game import (
+    Count,
+    Game,
+    OwnCode,
+    Traits,
+    changed_options,
+    register,
+    registered_family,
+    rules_key,
+)
+
+HOOKS = {
+    "deal": Hook(),
+    "is_over": Hook(answers=True),
+    "take_turn": Hook(),
+    "winner": Hook(answers=True),
+    "loser": Hook(answers=True),
+}
+_DEFAULT_MAX_TURNS = 10_000
+
+
+class ReadyMade(NamedTuple):
+    """What the library says about one of its own card games, outside that game's class."""
+
+    kind: str  # its name in files and in the random stream, such as "go-fish"
+    title: str
+    sentences: Callable[[Any], Iterable[str]]  # a game's rules, for `describe`
+    strategies: tuple[str, ...] = ()  # the names that its option `strategy` takes
+    face_down: bool = False  # whether each seat keeps its cards in the pile of the same number
+
+
+READY_MADE: dict[type, ReadyMade] = {}
+
+
+class CardGame(Script, Game):
+    """The base class for a card game of your own, written for one game at a time.
+
+    Define `take_turn`, `is_over`, and either `winner` or `loser`. Annotated attributes are the
+    game's options, as in a frozen dataclass: numbers, text, or lists of those. An option named
+    `strategy` holds each seat's strategy, and makes the game work in `tournament`. Annotate it as
+    ``tuple[str, ...]``, and a single name is repeated for every seat.
+
+    So that a seed always gives the same games, take chance only from the table, and keep state
+    only in the table. The table shows every hand, so take care that a strategy doesn't look at
+    cards that its seat couldn't see. See ``help(om.Table)``.
+
+    To count something for each seat, declare ``class Mine(om.CardGame, counters=["score"])`` with
+    up to 16 names, and call ``table.add_to``. `Result.mean_by_seat` then gives the means.
+
+    Attributes
+    ----------
+    players : int
+        From 2 to 32. It is 4 unless your class gives it another default.
+    max_turns : int
+        A game that is still going after this many turns is unfinished. It is keyword-only.
+    version : str or int, optional
+        Set it to let a sweep's store keep the game's results, and change it with the code.
+
+    Examples
+    --------
+    >>> class FirstAce(om.CardGame):
+    ...     def deal(self, table):
+    ...         pass  # leave the shuffled pack in the stock
+    ...
+    ...     def take_turn(self, table):
+    ...         table.move(table.card(table.stock, 0), table.stock, table.turn)
+    ...         table.turn = table.left_of(table.turn)
+    ...
+    ...     def is_over(self, table):
+    ...         return table.count(table.stock, table.group_named("AS")) < 4
+    ...
+    ...     def winner(self, table):
+    ...         return table.last_turn
+    >>> om.simulate(FirstAce(players=3), games=500, rng=1).win_by_seat().shape
+    (3, 4)
+    """
+
+    max_turns: int = dataclasses.field(default=_DEFAULT_MAX_TURNS, kw_only=True)
+
+    version: ClassVar[str | int]
+    _kind: ClassVar[str] = "card-game"
+
+    def __init_subclass__(cls, counters: Iterable[str] = (), **settings: Any) -> None:
+        own_names = set(vars(cls))
+        super().__init_subclass__(counters, **settings)
+        _refuse_taken_names(cls, own_names)
+        cls._kind, cls._base = CardGame._kind, CardGame  # even if it extends a ready-made game
+
+    def make_deck(self) -> Deck:
+        """Return the deck; by default, ``Deck.standard()``. It runs once a run, in plain Python.
+
+        The cards' groups are their ranks, or their labels in a deck without suits.
+        """
+        return Deck.standard()
+
+    def deal(self, table: Table) -> None:
+        """Give out cards from ``table.stock``; by default, all of them singly from seat 1.
+
+        Parameters
+        ----------
+        table : Table
+            The game in progress. ``table.turn`` starts at seat 1.
+        """
+        for dealt in range(table.size(table.stock)):
+            table.move(table.card(table.stock, 0), table.stock, (dealt + 1) % table.players)
+
+    def is_over(self, table: Table) -> bool:
+        """Return whether the game has ended. It is asked after the deal and after each turn.
+
+        Parameters
+        ----------
+        table : Table
+            The game in progress.
+        """
+        raise NotImplementedError
+
+    def take_turn(self, table: Table) -> None:
+        """Play one turn, and set ``table.turn`` for the next. ``table.length`` then rises by one.
+
+        Parameters
+        ----------
+        table : Table
+            The game in progress.
+        """
+        raise NotImplementedError
+
+    def winner(self, table: Table) -> int:
+        """Return the seat that wins. Define this or `loser`.
+
+        Parameters
+        ----------
+        table : Table
+            The game at its end.
+        """
+        raise NotImplementedError
+
+    def loser(self, table: Table) -> int:
+        """Return the seat that loses. Define this or `winner`.
+
+        Parameters
+        ----------
+        table : Table
+            The game at its end.
+        """
+        raise NotImplementedError
+
+    def __eq__(self, other: object) -> bool:
+        if not isinstance(other, CardGame):
+            return NotImplemented
+        return self._kind == other._kind and super().__eq__(other)
+
+    def __hash__(self) -> int:
+        return hash(rules_key(self))
+
+    @cached_property
+    def _traits(self) -> Traits:
+        _check_methods(self)
+        declared, ready_made = declaration_of(self), READY_MADE.get(type(self))
+        code = None if declared.loaded else type(self)
+        return Traits(
+            name=ready_made.title if ready_made else declared.name,
+            contenders=tuple(range(self.players)),
+            outcome="win" if "winner" in declared.methods else "loss",
+            cap=self.max_turns,
+            cap_option="max_turns",
+            counts=tuple(Count(name, "counter", name) for name in declared.counters),
+            own_code=[]
+            if ready_made
+            else [OwnCode("game", "", declared.name, declared.version, code)],
+            strategy_option="strategy" if "strategy" in declared.fields else "",
+            strategies=ready_made.strategies if ready_made else (),
+            oldest_format=3,
+        )
+
+    @classmethod
+    def _defaults(cls) -> dict[str, Any]:
+        """A user may edit a default, so a user's game always shows its own options."""
+        defaults = super()._defaults()
+        if cls in READY_MADE:
+            return defaults
+        usual_cap = {"max_turns": cls.max_turns} if cls.max_turns == _DEFAULT_MAX_TURNS else {}
+        return dict.fromkeys(defaults, dataclasses.MISSING) | usual_cap
+
+    def _rules(self) -> dict[str, Any]:
+        if type(self) not in READY_MADE:
+            return {"script": declaration_of(self).key}
+        strategy = getattr(self, "strategy", None)
+        if isinstance(strategy, tuple) and len(set(strategy)) == 1:
+            return changed_options(self.replace(strategy=strategy[0]))
+        return changed_options(self)
+
+    def _saved(self) -> dict[str, Any]:
+        return changed_options(self) if type(self) in READY_MADE else script_to_data(self)
+
+    @classmethod
+    def _restored(cls, data: dict[str, Any]) -> "CardGame":
+        return cls(**data) if cls in READY_MADE else script_from_data(CardGame, data)
+
+
+def add_ready_made(kind: type[CardGame], about: ReadyMade) -> None:
+    """Make one of the library's games known, so that it is saved by name and loads playable."""
+    READY_MADE[kind], kind._kind = about, about.kind
+    register(kind, registered_family(CardGame()))
+
+
+def ready_made_base(game: CardGame) -> ReadyMade | None:
+    """The ready-made game that a game is, or that its class extends."""
+    return next((READY_MADE[kind] for kind in type(game).__mro__ if kind in READY_MADE), None)
+
+
+def _refuse_taken_names(kind: Any, own_names: set[str]) -> None:
+    """An option or a helper must not replace something that the library relies on."""
+    internal = {name for name in [*dir(Game), "_base", "_kind"] if name[0] == "_" != name[1]}
+    options = {field.name for field in dataclasses.fields(kind)} - {"players", "max_turns"}
+    if taken := sorted(own_names & internal | options & {*internal, *dir(CardGame)}):
+        raise TypeError(f"{kind.__name__}.{taken[0]} is a name that CardGame uses; choose another")
+
+
+def _check_methods(game: CardGame) -> None:
+    refuse_uncalled_methods(game, "make_deck")
+    name, methods = type(game).__name__, declaration_of(game).methods
+    missing = [method for method in ("take_turn", "is_over") if method not in methods]
+    if "winner" not in methods and "loser" not in methods:
+        missing.append("winner or loser")
+    if missing:
+        raise TypeError(f"{name} must define {listed(missing)}; see help(oldmaid_sim.CardGame)")
+    if "winner" in methods and "loser" in methods:
+        raise TypeError(
+            f"{name} has both winner and loser; keep one, and set the other to None if it is "
+            "inherited"
+        )
+
+
+def _check_fields(game: CardGame) -> None:
+    for name, low, high in (("players", 2, MAX_PLAYERS), ("max_turns", 1, MAX_DRAWS)):
+        value = checks.whole_number(name, getattr(game, name), low, high, "the limit")
+        object.__setattr__(game, name, value)
+    annotations = {field.name: field.type for field in dataclasses.fields(game)}
+    if "strategy" in annotations and isinstance(strategy := vars(game)["strategy"], tuple):
+        if is_tuple_annotation(str(annotations["strategy"])) and len(set(strategy)) == 1:
+            object.__setattr__(game, "strategy", strategy := strategy[:1] * game.players)
+        checks.one_a_seat("strategy", strategy, game.players)
+        # Code that compares the option with one name would quietly match no seat's strategy.
+        is_text = annotations["strategy"] in (str, "str") and not hasattr(game, "__post_init__")
+        if is_text and "strategy" in members(game)[1]:
+            raise TypeError(
+                f"{type(game).__name__}.strategy is annotated as str, but was given a strategy for "
+                "each seat; annotate it as tuple[str, ...], and read self.strategy[seat]"
+            )
+
+
+register_base(Base(CardGame, "game", HOOKS, _check_fields))
