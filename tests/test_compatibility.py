@@ -98,6 +98,28 @@ def test_a_store_of_format_2_opens_and_tops_up():
     assert len(om.load("store.sqlite")) == 8
 
 
+class Stakes(om.HouseRule, counters=["money", "unused"]):
+    stake: int
+    version = 1
+
+    def after_draw(self, table, giver, taker, card, paired):
+        table.add_to("money", taker, self.stake)
+        table.add_to("money", giver, -self.stake)
+
+
+def test_counters_of_format_3_open_and_top_up():
+    saved, game = DATA / "format_3" / "counters.json", om.OldMaid(3, rules=Stakes(10**12))
+    result = om.load(saved)
+    assert result == om.simulate(game, 50, rng=1)
+    result.save("again.json")
+    assert Path("again.json").read_bytes() == saved.read_bytes()
+
+    shutil.copy(DATA / "format_3" / "counters.sqlite", "store.sqlite")
+    assert om.load("store.sqlite").result(**{"rules.stake": 10**12}) == result
+    topped_up = om.sweep(game, games=70, store="store.sqlite").result()
+    assert topped_up == om.simulate(game, 70, rng=1)
+
+
 def test_a_store_of_format_1_takes_a_new_option_and_keeps_what_it_had():
     shutil.copy(RELEASED / "store.sqlite", "store.sqlite")
     before = list(om.load("store.sqlite"))

@@ -136,8 +136,8 @@ def counter_sums(values: Array) -> CounterSums:
     return CounterSums(games, int(sums[0]), int(sums[1]), int(sums[2]), negative)
 
 
-# The columns and measures of the tables in which counters appear. A released counter's name must
-# stay valid, so never add to these.
+# The columns and measures of the tables in which counters appear, and those that `format_table`
+# shows as percentages. A saved counter's name must stay valid, so never add to these.
 _TAKEN_NAMES = frozenset(
     """
     seat outcome estimate low high count fair complete game games seed exact method unfinished
@@ -145,6 +145,8 @@ _TAKEN_NAMES = frozenset(
     mean_length_ratio loser winner length finished tied chips raps first_out hand holds_odd place
     out_at purgatory pairs odd_moves players deck match deal_from first order if_out discard bluff
     read deal_by odd_cards hands discarded rules max_draws max_passes max_turns strategy tie
+    length_std median_length p90_length p99_length max_length worst_seat best_seat log10_p verdict
+    probability cumulative soft hard start tolerance ends_within
     """.split()  # noqa: SIM905
 )
 _TAKEN_ENDINGS = ("_low", "_high", "_gap")  # a sweep adds these to a counter's name

@@ -20,7 +20,9 @@ from oldmaid_sim.runs.workers import PickledGame, Workers, check_workers, open_w
 # The upper limit on a task's games bounds its memory. Below the lower one, it is no quicker.
 _MOST_GAMES = 2**20
 _FEWEST_GAMES = {"numba": 2**9, "numpy": 2**15, "reference": 1}
-_MOST_COUNTER_VALUES = 2**20  # for all the seats and games that an engine plays in one call
+# The most counter values in one call of an engine. With a power of two, all the counters of one
+# game would compete for the same part of the processor's cache.
+_MOST_COUNTER_VALUES = 1_100_000
 _TASK_SECONDS = 0.5  # long enough to dwarf the cost of handing a task over
 _TASKS_A_WORKER = 3
 _POLL_SECONDS = 0.2

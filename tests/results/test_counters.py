@@ -195,7 +195,13 @@ def test_every_column_and_measure_beside_a_counter_is_refused_as_its_name():
         grid = {"players": [3, 4]} if isinstance(game, om.OldMaid) else {cap: [50, 60]}
         runs = om.sweep(game, grid, games=20, rng=1)
         effects = runs.compare(*grid)
-        names |= {*runs.seats(), *effects, *effects["measure"], *option_names(game)}
+        names |= {
+            *runs.seats(),
+            *runs.summary(),
+            *effects,
+            *effects["measure"],
+            *option_names(game),
+        }
         names |= {column.rstrip("_0123456789") for column in om.records(game, 1)}
     assert {"purgatory", "loss_vs_fair", "chips_low"} < names
     for name in (*names, "First out"):
