@@ -13,7 +13,6 @@ from oldmaid_sim._util import checks
 from oldmaid_sim._util.arrays import Array
 from oldmaid_sim.core.game import rules_key
 from oldmaid_sim.core.wording import phrases_of, title_in_words
-from oldmaid_sim.output.precision import decimals_for, format_number
 from oldmaid_sim.plot._layout.chart import Chart, ChartAxes
 from oldmaid_sim.plot._layout.figure import Entry, PanelText, new_figure
 from oldmaid_sim.plot.drawing import BOUNDS, Bars, BarSeries, seat_ticks
@@ -35,7 +34,6 @@ from oldmaid_sim.plot.wording import (
     capitalised,
     check_names,
     interval_label,
-    minus,
     number,
     percent,
     seat_axis,
@@ -175,9 +173,7 @@ def mean_by_seat(
     )
     chart.ax.axhline(0, color=chart.theme.ink, linewidth=0.8)
     bars.intervals(interval_label(confidence))
-    rows = np.vstack(means)
-    decimals = max(decimals_for((rows[:, 2] - rows[:, 1]) / 2))
-    bars.finish(lambda mean: minus(format_number(mean, "number", decimals)), players)
+    bars.finish("number", players)
     chart.y.numbers(number, grid=True)
     seat_ticks(chart.x, seats, position=position)
     chart.legend(bars.entries)
@@ -274,8 +270,8 @@ class SeatShares:
         unit = "number" if self._relative else "share"
         bars.finish(unit if value_labels else None, self.players + len(self._extra_ticks))
         chart.y.numbers(number if self._relative else percent, grid=True)
-        seats, notes = names[: self.players], self._notes(names)
-        seat_ticks(chart.x, seats, notes, *self._extra_ticks, position=self.position)
+        shown, notes = names[: self.players], self._notes(names)
+        seat_ticks(chart.x, shown, notes, *self._extra_ticks, position=self.position)
         return bars.entries
 
     def _series(self, chart: Chart, label: str, colours: Mapping[str, str] | None) -> BarSeries:

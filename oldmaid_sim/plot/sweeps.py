@@ -268,7 +268,7 @@ def summary_column(
     name = checks.one_of("column", column, drawable)
     series = summary[name]
     if name == "verdict":
-        dealt = [not traits_of(cell.game).position for cell in grid.cells]
+        dealt = np.array([not traits_of(cell.game).position for cell in grid.cells])
         if not any(dealt):
             raise ValueError("a position has no verdict on fairness; draw 'gap'")
         series = series.map({word: n for n, word in enumerate(VERDICTS)}).where(dealt)

@@ -115,7 +115,7 @@ class Chart:
     def finish(self, title: str, x_label: str, y_label: str, caption: str) -> ChartAxes:
         """Add the title, axis labels and caption, except those that the user has already set."""
         ax, wording = self.ax, self.wording
-        has_title = any(map(ax.get_title, {"left", "center", self._title_side}))
+        has_title = ax.get_title(self._title_side) or self._has_other_title()
         if (title := wording.title(title)) and (wording.title_is_given or not has_title):
             self._title = FittedText(ax.set_title(""), title)
         for axis, label in ((ax.xaxis, x_label), (ax.yaxis, y_label)):
@@ -176,7 +176,8 @@ class Chart:
 
     def _has_other_title(self) -> bool:
         """Return whether the user has put a title in another place, which replaces the chart's."""
-        return any(map(self.ax.get_title, {"left", "center"} - {self._title_side}))
+        sides: set[Any] = {"left", "center"} - {self._title_side}
+        return any(map(self.ax.get_title, sides))
 
     def _fit_axes(self) -> None:
         width, height = self.space
