@@ -22,6 +22,7 @@ from oldmaid_sim.plot.sweeps import (
     OptionValues,
     SummaryColumn,
     common_outcome,
+    in_percentage_points,
     narrowed,
     summary_column,
     tells_cells_apart,
@@ -160,7 +161,7 @@ def _changes(
     draw_cells(chart, changes, *scale, labels)
     for row, seat in np.argwhere(noise):
         chart.ax.add_artist(Rectangle((seat - 0.5, row - 0.5), 1, 1, fc=_NOISE_COLOUR, lw=0))
-    add_colour_bar(chart, lambda change: number(shown.scale * change), shown.words)
+    add_colour_bar(chart, number if shown.scale == 1 else in_percentage_points, shown.words)
     if noise.any():
         chart.legend([(Patch(fc=_NOISE_COLOUR, lw=0), "in brackets: may be noise")], below=True)
     seat_ticks(chart.x, seats, position=shown.position)

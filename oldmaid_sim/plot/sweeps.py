@@ -284,7 +284,7 @@ def summary_column(
     column_of = partial(SummaryColumn, name, values, bounds, words, grid.source() + note)
     if name.startswith("gap"):
         return column_of(
-            "percentage points", _in_percentage_points, value_labels(rows, "points"), True
+            "percentage points", in_percentage_points, value_labels(rows, "points"), True
         )
     if name.startswith(("unfinished", "ends_within")):
         return column_of("", percent, value_labels(rows, "share"), True)
@@ -343,7 +343,7 @@ def _in_words(name: str, tolerance: float, minutes: float | None, pace: float | 
     }.get(name, capitalised(name.replace("_", " ")))
 
 
-def _in_percentage_points(share: float) -> str:
+def in_percentage_points(share: float) -> str:
     return number(100 * share)
 
 
