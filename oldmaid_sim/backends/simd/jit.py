@@ -48,11 +48,6 @@ def helper(function: _Function) -> _Function:
     return cast(_Function, numba.njit(function, forceinline=True, error_model="numpy", **options))
 
 
-def allow_in_kernels(function: Callable[..., Any]) -> None:
-    """Let kernels call a plain function, which must not allocate memory."""
-    numba.extending.register_jitable(forceinline=True, error_model="numpy", _nrt=False)(function)
-
-
 def array_parts(context: Any, builder: Any, kind: Any, value: Any) -> tuple[Any, Any, list[Any]]:
     """An array's pointer, the type of its elements, and its shape."""
     array = context.make_array(kind)(context, builder, value)

@@ -72,7 +72,7 @@ class Value:
     __mul__, __rmul__ = _arithmetic("mul"), _arithmetic("mul", swapped=True)
     __floordiv__, __mod__ = _arithmetic("udiv"), _arithmetic("urem")
     __and__, __or__, __xor__ = _arithmetic("and_"), _arithmetic("or_"), _arithmetic("xor")
-    __rshift__ = _arithmetic("lshr")
+    __lshift__, __rshift__ = _arithmetic("shl"), _arithmetic("lshr")
     __eq__, __ne__ = _comparison("=="), _comparison("!=")  # type: ignore[assignment]
     __lt__, __le__ = _comparison("<"), _comparison("<=")
     __gt__, __ge__ = _comparison(">"), _comparison(">=")

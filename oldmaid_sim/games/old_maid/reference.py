@@ -69,9 +69,7 @@ class OldMaidReference(ReferenceGame):
         """Draw a position's unseen cards. Return the hands, followed by any hidden card."""
         plan = plan_for(position)
         seats = np.repeat(plan.seats, plan.cards)
-        groups = np.empty(len(seats), np.int16)
-        scratch = np.empty((2, len(plan.left)), np.int16)
-        place_unseen(plan, self.stream.start, self.stream.step, scratch, groups)
+        groups = place_unseen(plan, self.stream)
         piles, unnamed = [*map(list, position.named), []], list(map(list, position.unnamed))
         for number, (seat, group) in enumerate(zip(seats, groups, strict=True)):
             piles[seat].append(unnamed[group].pop(self.stream.below(len(unnamed[group]), number)))

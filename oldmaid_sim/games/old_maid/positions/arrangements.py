@@ -213,10 +213,9 @@ def _tables(
                 limits.append((source << 32) + (so_far << 32) // ways[depth][node])
                 targets.append(number[depth + 1, target])
                 for n, taken in takes:
-                    for gone in range(taken):
-                        picks.extend((n, node[n] - gone))
-                picks.extend([0] * (2 * widest * len(limits) - len(picks)))
+                    picks.extend([n] * taken)
+                picks.extend([0] * (widest * len(limits) - len(picks)))
         first_edge.append(len(limits))
     as_array = partial(np.array, dtype=np.int64)
-    by_edge = np.array(picks, np.int16).reshape(len(limits), widest, 2)
+    by_edge = np.array(picks, np.int16).reshape(len(limits), widest)
     return as_array(first_edge), as_array(limits), as_array(targets), by_edge

@@ -5,18 +5,18 @@ the edge's cards it then chooses one of the groups in a class. An attempt that t
 is rejected. Every attempt uses the same number of words from the stream.
 """
 
+from collections.abc import Iterator
+from itertools import count
 from typing import NamedTuple
 
 import numpy as np
 
 from oldmaid_sim._util.arrays import Array
 from oldmaid_sim.backends.numpy import choose_row, moved, word_at
-from oldmaid_sim.core import stream
+from oldmaid_sim.core.stream import Stream
 from oldmaid_sim.core.tally import Halt
 
 UNSEEN_GROUPS = 2**30  # the first position in a game's random stream that this module uses
-LEFT, CLASS = range(2)  # the rows of a walk's scratch array
-TAKEN = -1  # the class of a group that this step has taken
 
 _ATTEMPTS_AT_ONCE = 2**14
 
@@ -32,54 +32,34 @@ class Plan(NamedTuple):
     first_edge: Array  # each node's first edge; the walk starts at node 0
     limits: Array  # the walk takes the first edge whose limit exceeds (node << 32) + a word
     targets: Array  # the node that each edge leads to
-    picks: Array  # (edges, cards, 2): a class, and how many groups it has by then
+    picks: Array  # (edges, cards): the class that each card's group is taken from
     attempts: float  # about how many attempts a game needs
 
 
-def place_unseen(plan: Plan, start: int, step: int, scratch: Array, groups: Array) -> None:
-    """Write the group of each unseen card of one game into `groups`. numba can compile this.
-
-    `start` and `step` are the game's stream, and `scratch` holds two integers for each group.
-    """
-    counter = start + UNSEEN_GROUPS * step
-    while not attempt_one(plan, counter & stream.U32, step, scratch, groups):
-        counter = (counter + (len(plan.seats) + len(groups)) * step) & stream.U32
+def place_unseen(plan: Plan, stream: Stream) -> list[int]:
+    """The group of each unseen card of one game."""
+    first = UNSEEN_GROUPS
+    while (groups := _attempt_one(plan, stream, count(first))) is None:
+        first += len(plan.seats) + int(plan.cards.sum())
+    return groups
 
 
-def attempt_one(plan: Plan, counter: int, step: int, scratch: Array, groups: Array) -> bool:
-    """Make one attempt, and return whether it is kept."""
-    for group in range(len(plan.left)):
-        scratch[LEFT, group] = plan.left[group]
-    node = placed = 0
-    for number in range(len(plan.seats)):
-        key = (node << 32) + stream.word_at(counter)
-        edge, last = plan.first_edge[node], plan.first_edge[node + 1] - 1
-        while edge < last:
-            middle = (edge + last) >> 1
-            edge, last = (edge, middle) if plan.limits[middle] > key else (middle + 1, last)
-        for group in range(len(plan.left)):
-            scratch[CLASS, group] = plan.class_at[number, group, scratch[LEFT, group]]
-        for card in range(plan.cards[number]):
-            counter += step
-            place = stream.scaled(stream.word_at(counter), int(plan.picks[edge, card, 1]))
-            group = nth_of_class(scratch, plan.picks[edge, card, 0], place)
-            if plan.barred[number, group]:
-                return False
-            scratch[LEFT, group] -= 1
-            scratch[CLASS, group], groups[placed] = TAKEN, group
-            placed += 1
-        counter += step
+def _attempt_one(plan: Plan, stream: Stream, positions: Iterator[int]) -> list[int] | None:
+    """Make one attempt, and return None if it is rejected."""
+    left, node, groups = plan.left.tolist(), 0, []
+    for cards, barred, class_at in zip(plan.cards, plan.barred, plan.class_at, strict=False):
+        edge = np.searchsorted(plan.limits, (node << 32) + stream.word(next(positions)), "right")
+        classes = dict(enumerate(class_at[range(len(left)), left].tolist()))
+        for wanted in plan.picks[edge, :cards].tolist():
+            members = [group for group, each in classes.items() if each == wanted]
+            group = stream.choice(members, next(positions))
+            if barred[group]:
+                return None
+            del classes[group]
+            left[group] -= 1
+            groups.append(group)
         node = int(plan.targets[edge])
-    return True
-
-
-def nth_of_class(scratch: Array, wanted: int, place: int) -> int:
-    """The group of a class that has `place` others before it, found without branching."""
-    group = seen = 0
-    for each in range(scratch.shape[1]):
-        seen += int(scratch[CLASS, each] == wanted)
-        group += int(seen <= place)
-    return group
+    return groups
 
 
 def place_all(plan: Plan, start: Array, step: Array, halt: Halt) -> Array:
@@ -114,7 +94,7 @@ def attempt_all(plan: Plan, counter: Array, step: Array) -> tuple[Array, Array]:
         untaken, fits = np.ones(left.shape, bool), np.ones(len(kept), bool)
         for card in range(cards):
             counter = counter + step
-            group = choose_row((classes == plan.picks[:, card, 0].take(edge)) & untaken, counter)
+            group = choose_row((classes == plan.picks[:, card].take(edge)) & untaken, counter)
             untaken &= numbers != group
             fits &= ~barred.take(group)
             groups[placed, kept] = group

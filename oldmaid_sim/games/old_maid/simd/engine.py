@@ -39,7 +39,7 @@ from oldmaid_sim.backends.simd.tracing import (
     traced,
     when,
 )
-from oldmaid_sim.backends.simd.values import WIDTH, WORD, Memory, Value, lanes, scalar
+from oldmaid_sim.backends.simd.values import BIT, WIDTH, WORD, Memory, Value, lanes, scalar
 from oldmaid_sim.core.stream import RunKey
 from oldmaid_sim.core.tally import NO_SEAT, Halt, Outcomes, blank_outcomes
 from oldmaid_sim.games.old_maid.log import Log
@@ -67,8 +67,9 @@ class OldMaidSettings(NamedTuple):
     early_draws: Any  # the number of draws before the opening discard
     sizes: Any  # the sizes of the hands just before that discard
     opener: Any  # the seat whose turn is first after it
-    reverse: Any
-    turn_goes_back: Any
+    # Whether the order is reversed, and whether an empty seat's turn goes back. It is None if
+    # neither is so, which gives the usual game a kernel of its own that is a sixth faster.
+    turn_options: Any
     weights: Any  # as `picks_odd_card` takes them, or None without bluffing
 
 
@@ -129,9 +130,8 @@ class _OldMaidVector:
         self.settings, self.batch, self.states, self.vector = settings, batch, states, vector
         self.players, self.streams = players, Streams(batch.streams[vector])
         self.writer = None if log is None else LogWriter(log, batch, vector)
-        self.line = Line(
-            states.lines[vector], len(settings.planes), players, settings.turn_goes_back
-        )
+        self.reverse, turn_goes_back = settings.turn_options or [scalar(False, BIT)] * 2
+        self.line = Line(states.lines[vector], len(settings.planes), players, turn_goes_back)
         self.first_out = Variable(lanes(NO_SEAT))
         self.loser = Variable(lanes(NO_SEAT))  # the loser if the game ended now
         self.drawn = Variable(lanes(0))  # the draws made in this round
@@ -221,7 +221,7 @@ class _OldMaidVector:
 
     def _draw(self, earlier_draws: Value, picks: Picks, odd_groups: Hand) -> None:
         playing, leader, neighbour = self._playing(), self.line.first.value, self.line[1]
-        giver, taker = _swapped(self.settings.reverse, leader, neighbour)
+        giver, taker = _swapped(self.reverse, leader, neighbour)
         offered = self._on_offer(giver, taker, earlier_draws, odd_groups)
         card = offered.card_at(picks.below(offered.size()))
         giver, taker = (Player(each.seat, each.hand ^ card) for each in (giver, taker))
@@ -278,14 +278,14 @@ def play(game: OldMaid, key: RunKey, numbers: range, halt: Halt, log: Log | None
 def _settings(game: OldMaid) -> OldMaidSettings:
     groups = len(group_sizes(game))
     early_draws, opener = draws_before_discard(game)
+    turn_options = game.order == "reverse", game.if_out == "previous"
     return OldMaidSettings(
         planes=(0,) * next(planes for planes in _PLANES if groups <= PLANE_BITS * planes),
         cards=len(game.deck),
         early_draws=len(early_draws),
         sizes=np.array(sizes_at_discard(game)),
         opener=opener,
-        reverse=game.order == "reverse",
-        turn_goes_back=game.if_out == "previous",
+        turn_options=turn_options if any(turn_options) else None,
         weights=_weights(game),
     )
 

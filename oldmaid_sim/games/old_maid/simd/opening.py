@@ -8,7 +8,6 @@ import numpy as np
 from oldmaid_sim._util.arrays import Array
 from oldmaid_sim.backends.simd.batches import Batch, lane_array
 from oldmaid_sim.backends.simd.dealing import (
-    PLANE_BITS,
     DealPlan,
     deal_hands,
     draw_places,
@@ -16,22 +15,13 @@ from oldmaid_sim.backends.simd.dealing import (
     plan_deal,
     take_place,
 )
-from oldmaid_sim.backends.simd.jit import allow_in_kernels, kernel
 from oldmaid_sim.backends.simd.lanes import look_up, where
-from oldmaid_sim.backends.simd.stream import START, STEP, Streams, below_any
-from oldmaid_sim.backends.simd.tracing import Variable, is_halted, loop, traced, when
-from oldmaid_sim.backends.simd.values import DOUBLE, WIDTH, WORD, Memory, Value, lanes
-from oldmaid_sim.core import stream
+from oldmaid_sim.backends.simd.stream import Streams, below_any
+from oldmaid_sim.backends.simd.tracing import Variable, loop, traced, when
+from oldmaid_sim.backends.simd.values import DOUBLE, WORD, Memory, Value, lanes
 from oldmaid_sim.core.tally import Halt
 from oldmaid_sim.games.old_maid.log import Log
 from oldmaid_sim.games.old_maid.positions.arrangements import plan_for
-from oldmaid_sim.games.old_maid.positions.parsing import Position
-from oldmaid_sim.games.old_maid.positions.sampling import (
-    Plan,
-    attempt_one,
-    nth_of_class,
-    place_unseen,
-)
 from oldmaid_sim.games.old_maid.rules import (
     BLUFF,
     OldMaid,
@@ -42,6 +32,7 @@ from oldmaid_sim.games.old_maid.rules import (
     position_of,
 )
 from oldmaid_sim.games.old_maid.simd.log import LogWriter
+from oldmaid_sim.games.old_maid.simd.position import fill_in, known_hands
 
 
 def picks_odd_card(
@@ -146,46 +137,6 @@ def _discard(deal: DealPlan, early: EarlyDraws, hands: Memory) -> None:
             hands[seat, deal.run_plane[run]] ^= bits.value
 
 
-for _function in (place_unseen, attempt_one, nth_of_class, stream.word_at, stream.scaled):
-    allow_in_kernels(_function)
-
-
-def known_hands(position: Position, planes: int) -> Array:
-    """A position's named cards, as hands for one vector of games."""
-    hands = np.zeros((len(position.held), planes, WIDTH), np.uint8)
-    for seat, groups in enumerate(position.held):
-        for group in groups:
-            hands[seat, group // PLANE_BITS] |= 1 << group % PLANE_BITS
-    return hands
-
-
-@kernel
-def add_unseen(
-    plan: Plan,
-    seats: Array,
-    scratch: Array,
-    groups: Array,
-    games: int,
-    streams: Array,
-    hands: Array,
-    halt: Array,
-) -> None:
-    """Add a position's unseen cards to each game's hands.
-
-    `seats` has the seat of each unseen card. `scratch` and `groups` are scratch space.
-    """
-    for game in range(games):
-        if is_halted(halt):
-            return
-        vector, lane = game // WIDTH, game % WIDTH
-        start, step = streams[vector, START, lane], streams[vector, STEP, lane]
-        place_unseen(plan, np.int64(start), np.int64(step), scratch, groups)  # type: ignore[arg-type]
-        for card in range(len(seats)):
-            if seats[card] < hands.shape[1]:  # not the hidden card
-                plane, bit = groups[card] // PLANE_BITS, groups[card] % PLANE_BITS
-                hands[vector, seats[card], plane, lane] |= 1 << bit
-
-
 FillHands = Callable[[Batch, Array], None]  # fills in hands, by vector, seat and plane
 
 
@@ -194,7 +145,8 @@ def opening_for(
 ) -> FillHands:
     """Return the function that fills in a batch's hands as they are after the opening discard."""
     if game.hands is not None:
-        return _from_position(position_of(game), planes, halt)
+        known, plan = known_hands(position_of(game), planes), plan_for(position_of(game))
+        return lambda batch, hands: fill_in(plan, known, batch, hands, halt.flag)
     groups, (order, on_offer) = card_groups(game), zip(*deal_order(game), strict=True)
     deal = plan_deal([groups[card] for card in order], on_offer, hand_sizes(game), planes)
     if game.discard == "at_once":
@@ -221,16 +173,3 @@ def _with_late_discard(
     owner = lane_array(len(groups), dtype=deal.places.dtype)
     early = EarlyDraws(np.array(draws), order, groups, is_odd, owner, weights)
     return lambda batch, hands: deal_and_draw(deal, early, batch, hands, log)
-
-
-def _from_position(position: Position, planes: int, halt: Halt) -> FillHands:
-    known, plan = known_hands(position, planes), plan_for(position)
-    seats = np.repeat(plan.seats, plan.cards)
-    scratch, groups = np.empty((2, len(plan.left)), np.int16), np.empty(len(seats), np.uint8)
-
-    def fill_in(batch: Batch, hands: Array) -> None:
-        hands[:] = known
-        if any(position.unseen):
-            add_unseen(plan, seats, scratch, groups, batch.games, batch.streams, hands, halt.flag)
-
-    return fill_in
