@@ -183,14 +183,12 @@ def play_and_count(
     rules = game.unpickled() if isinstance(game, PickledGame) else game
 
     def count(engine: Engine) -> tuple[Tally, str]:
+        def counted(batch: range) -> Tally:
+            return tally(rules, engine.play(rules, key, batch, halt), engine.count_values)
+
         size = games_at_once(rules)
-        first, *others = (
-            tally(
-                rules, engine.play(rules, key, numbers[at : at + size], halt), engine.count_values
-            )
-            for at in range(0, len(numbers), size)
-        )
-        return sum(others, first), engine.name
+        later = (numbers[at : at + size] for at in range(size, len(numbers), size))
+        return sum(map(counted, later), counted(numbers[:size])), engine.name
 
     with halt.watched():
         (counts, name), warning = with_fallback(count, engine, rules, auto)

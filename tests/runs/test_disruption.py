@@ -61,7 +61,7 @@ def test_a_sweep_stopped_in_mid_cell_resumes(name):
     assert stopped.summary()["games"].tolist() == [partial.games, 0, 0]
     assert not stopped.summary()["complete"].any()
     assert stopped.seats()["estimate"].isna().sum() == 7
-    assert "3 unfinished" in repr(stopped)
+    assert "3 incomplete" in repr(stopped)
     assert partial == om.simulate(partial.game, partial.games, rng=stopped.seed, engine="numba")
 
     total = partial.games + 12_345
