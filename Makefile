@@ -6,9 +6,9 @@ AGAINST ?= 5d514e8
 
 CODE = oldmaid_sim tests benchmarks notebooks conftest.py make.py docs/draw_gallery.py
 
-.PHONY: demo test lint format notebooks gallery bench
+.PHONY: demo test test-slow lint format notebooks gallery bench
 
-demo test:
+demo test test-slow:
 	VENV=$(VENV) $(PYTHON) make.py $@
 
 lint: $(VENV)/.dev

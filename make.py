@@ -1,6 +1,7 @@
 """`py make.py demo` and `py make.py test`, for Windows. The Makefile calls it too."""
 
 import os
+import shlex
 import subprocess
 import sys
 import venv
@@ -13,14 +14,15 @@ PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
 # Each target's extra, and the module that it runs.
 TARGETS = {
     "demo": ("fast", "oldmaid_sim run old-maid --games 1e7 --seed 1 --engine numba"),
-    "test": ("dev", "pytest -n auto --maxprocesses 4"),
+    "test": ("dev", "pytest -n auto --maxprocesses 4 -m 'not slow'"),
+    "test-slow": ("dev", "pytest -n auto --maxprocesses 4 -m slow"),
     "fast": ("fast", ""),
     "dev": ("dev", ""),
 }
 
 
 def run(module: str) -> None:
-    if status := subprocess.call([PYTHON, "-m", *module.split()], cwd=ROOT):
+    if status := subprocess.call([PYTHON, "-m", *shlex.split(module)], cwd=ROOT):
         sys.exit(status)
 
 
