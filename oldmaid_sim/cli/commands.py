@@ -4,6 +4,7 @@ import math
 from argparse import Namespace
 from collections.abc import Callable, Sequence
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import pandas as pd
@@ -31,6 +32,7 @@ from oldmaid_sim.cli.values import (
 )
 from oldmaid_sim.core.family import family_of
 from oldmaid_sim.core.game import game_to_data, traits_of
+from oldmaid_sim.reports.report import PAGES, SECONDS_PER_DRAW, check_folder
 from oldmaid_sim.results.cells import Cell, LabelledCells
 from oldmaid_sim.results.comparison import comparison_summary
 from oldmaid_sim.results.evening import evening_source, evening_summary
@@ -74,9 +76,15 @@ def sweep(options: Namespace) -> None:
     typed = assignments("--vary", options.vary)
     game, grid = game_and_grid(options, typed)
     compared = options.compare and checks.one_of("--compare", options.compare, list(typed))
-    pace = _pace(options)
+    # A report has its own use for the pace, so it needs no --minutes.
+    pace = {} if options.report is not None and options.minutes is None else _pace(options)
     _check_chart(options, list(typed))
     check_outputs(options)
+    write_report = (
+        None if options.report is None else _reporter("--report", options.report, options)
+    )
+    if options.overwrite and not write_report:
+        raise ValueError("--overwrite needs --report DIR")
     if compared or options.plot:
         cells, _ = cells_of(game, grid, options.engine, skip_impossible=options.skip_impossible)
         _check_cells(cells, options, list(typed), compared)
@@ -103,7 +111,11 @@ def sweep(options: Namespace) -> None:
         if options.plot:
             save_chart(_sweep_chart(runs, options, list(typed), compared, pace), options)
 
-    write_all(draw, lambda: show_table(table, readable, options, seed=str(runs.seed)))
+    def write_up() -> None:
+        if write_report:
+            tell(f"wrote {write_report(runs, engine=options.engine, workers=options.workers)}")
+
+    write_all(draw, lambda: show_table(table, readable, options, seed=str(runs.seed)), write_up)
 
 
 def compare(options: Namespace) -> None:
@@ -140,9 +152,9 @@ def fairest(options: Namespace) -> None:
 
 
 def report(options: Namespace) -> None:
-    """Write a game up in Markdown, with charts and tables."""
-    game, folder = game_from(options), named_file("--out", options.out)
-    print(om.report(game, folder, overwrite=options.overwrite, **_sampling(options)))
+    """Write a game up in Markdown and HTML, with findings, charts and tables."""
+    game = game_from(options)
+    print(_reporter("--out", options.out, options)(game, **_sampling(options)))
 
 
 def evening(options: Namespace) -> None:
@@ -219,6 +231,15 @@ def _pace(options: Namespace) -> dict[str, float]:
             "--seconds-per-draw", seconds, 0, math.inf, ends=False
         ),
     }
+
+
+def _reporter(flag: str, typed: str, options: Namespace) -> Callable[..., Path]:
+    """`report` with its folder and pace, which are checked before a run that may be long."""
+    folder, seconds = named_file(flag, typed), options.seconds_per_draw
+    seconds = SECONDS_PER_DRAW if seconds is None else seconds
+    checks.real_number("--seconds-per-draw", seconds, 0, math.inf, ends=False)
+    check_folder(folder, PAGES, options.overwrite)
+    return partial(om.report, out=folder, overwrite=options.overwrite, seconds_per_draw=seconds)
 
 
 def _sampling(options: Namespace) -> dict[str, Any]:

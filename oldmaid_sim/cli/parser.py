@@ -103,6 +103,8 @@ def build_parser() -> argparse.ArgumentParser:
     sub.add_argument(
         "--plot-column", choices=PLOT_COLUMNS, help="draw this column as lines instead"
     )
+    sub.add_argument("--report", metavar="DIR", help="write a report of the sweep into this folder")
+    sub.add_argument("--overwrite", action="store_true", help="let --report replace files")
     table = sub.add_mutually_exclusive_group()
     table.add_argument("--seats", action="store_true", help="give a row for each seat")
     table.add_argument("--compare", metavar="OPTION", help="the effects of one swept option")
@@ -127,6 +129,9 @@ def build_parser() -> argparse.ArgumentParser:
     sub = add(commands.report, _add_rules, _add_sampling)
     sub.add_argument("--out", required=True, metavar="DIR", help="the folder to write into")
     sub.add_argument("--overwrite", action="store_true", help="replace files that are there")
+    sub.add_argument(
+        "--seconds-per-draw", type=values.real, metavar="S", help="the pace; 5 by default"
+    )
 
     sub = add(commands.evening, _add_rules, _add_sampling, _add_summary_output, _add_names)
     sub.add_argument("--rounds", type=values.whole, required=True, metavar="N", help="how many")
@@ -189,7 +194,7 @@ def _add_pace(parser: argparse.ArgumentParser, minutes_group: Any) -> None:
         "--minutes", type=values.real, metavar="M", help="add the chance of ending within this time"
     )
     parser.add_argument(
-        "--seconds-per-draw", type=values.real, metavar="S", help="the pace, for --minutes"
+        "--seconds-per-draw", type=values.real, metavar="S", help="the time that a draw takes"
     )
 
 

@@ -1,34 +1,29 @@
-"""A Markdown write-up of one game, with its charts and tables."""
+"""`report`, which writes up a game, a result or a sweep, with the call that reproduces it."""
 
+import math
 import os
-import re
 import sys
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
 from oldmaid_sim._util import checks, files
-from oldmaid_sim.core.family import family_of
 from oldmaid_sim.core.game import Game, changed_options, check_game, traits_of
 from oldmaid_sim.games.presets import preset
-from oldmaid_sim.output.markup import FormattedNumber, escaped, markdown_table, to_csv
-from oldmaid_sim.results.record_tables import loss_given_odd
-from oldmaid_sim.results.result import Result, file_content, frequencies_of
-from oldmaid_sim.results.summary import summary_of
-from oldmaid_sim.results.tables import seat_table_names, seat_tables
-from oldmaid_sim.runs.evening import evening
-from oldmaid_sim.runs.records import records
-from oldmaid_sim.runs.replay import replay
-from oldmaid_sim.runs.seeds import Rng
-from oldmaid_sim.runs.simulate import simulate
+from oldmaid_sim.results.cells import GAME
+from oldmaid_sim.results.result import Result, is_observed
+from oldmaid_sim.results.sweep import Sweep, grid_of
+from oldmaid_sim.runs.seeds import Rng, seed_from
+from oldmaid_sim.runs.simulate import games_wanted, simulate
+from oldmaid_sim.runs.sweep import cells_of
 from oldmaid_sim.version import __version__
 
-_IMAGE_FORMATS = ("svg", "png")
+PAGES = ("report.md", "report.html")
+SECONDS_PER_DRAW = 5.0
 
 
 def report(
-    game: Game | str,
+    game: Game | str | Result | Sweep,
     out: str | os.PathLike[str],
     *,
     games: float | None = None,
@@ -38,20 +33,27 @@ def report(
     engine: str = "auto",
     workers: int | None = None,
     progress: bool | str = "auto",
+    seconds_per_draw: float = SECONDS_PER_DRAW,
 ) -> Path:
-    """Simulate a game and write it up: Markdown, charts as SVG and PNG, and tables as CSV.
+    """Write up a game, a result or a sweep: its findings, then its rules, charts and tables.
+
+    It writes `report.md` with charts as SVG and PNG and their data as CSV, and `report.html`,
+    which holds all of those in one file.
 
     Parameters
     ----------
-    game : a game, or a preset's name
-        The rules.
+    game : a game, a preset's name, a Result or a Sweep
+        A game is simulated first. Observed games are set against a model of their rules.
     out : str or path
         The folder to write into. It is made if need be.
     overwrite : bool
-        Replace files that are already there. Otherwise they stop the call before any work.
+        Replace files that are already there. Otherwise they stop the call.
         A call that fails to write one file writes none.
     games, rng, precision, engine, workers, progress
-        As for `simulate`.
+        As for `simulate`. With observed games, they are for a model that is too large to solve.
+        With an exact result, `rng` seeds the search for fairer rules.
+    seconds_per_draw : float
+        The time that a draw, a pass or a turn is assumed to take.
 
     Returns
     -------
@@ -63,40 +65,77 @@ def report(
     >>> om.report("black-peter", "peter", games=10_000, rng=1).name
     'report.md'
     """
-    from oldmaid_sim.plot.style import rendered
+    # These import matplotlib, which is slow to load.
+    from oldmaid_sim.reports import of_game, of_sweep
 
-    game = preset(game) if isinstance(game, str) else game
-    folder = checks.file_path("out", out)
-    charts = charts_for(check_game(game))
-    tables = [*(f"{name}_by_seat" for name in seat_table_names(game)), "length_distribution"]
-    names = ["report.md", "result.json", *(f"{table}.csv" for table in tables)]
-    names += [f"{chart}.{extension}" for chart in charts for extension in _IMAGE_FORMATS]
-    overwrite = checks.flag("overwrite", overwrite)
-    _check_folder(folder, names, overwrite)
+    subject = preset(game) if isinstance(game, str) else game
+    folder, overwrite = checks.file_path("out", out), checks.flag("overwrite", overwrite)
+    pace = checks.real_number("seconds_per_draw", seconds_per_draw, 0, math.inf, ends=False)
+    running: dict[str, Any] = {"engine": engine, "workers": workers, "progress": progress}
+    if isinstance(subject, Result | Sweep):
+        _check_unused(subject, games=games, precision=precision, rng=rng)
+    if isinstance(subject, Sweep):
+        played = [cell.result for cell in grid_of(subject).cells if cell.result]
+        if not played:
+            raise ValueError("this sweep has no games yet; run it again first")
+        subject = subject if played[1:] else played[0]
 
-    result = simulate(
-        game, games, rng=rng, precision=precision, engine=engine, workers=workers, progress=progress
+    if isinstance(subject, Sweep):
+        check_folder(folder, PAGES, overwrite)
+        page, rules = of_sweep.sweep_page(subject, pace), [each.game for each in played]
+        call, arguments = _sweep_call(subject), ""
+    else:
+        rules = [subject.game if isinstance(subject, Result) else check_game(subject)]
+        check_folder(folder, [*PAGES, *of_game.file_names(rules[0])], overwrite)
+        if not isinstance(subject, Result):
+            subject = simulate(subject, games, rng=rng, precision=precision, **running)
+        seed = seed_from(rng) if subject.seed is None else subject.seed
+        call, arguments = "load('result.json')", f", rng={seed}"
+        if is_observed(subject):
+            wanted, model = games_wanted(games, precision), of_game.quick_solution(subject.game)
+            if model is None and of_game.can_be_played(subject.game):
+                model = simulate(subject.game, wanted, rng=seed, **running)
+            arguments = f", games={wanted:_}{arguments}" if model and model.games else ""
+            page = of_game.observed_page(subject, model, pace)
+        else:
+            page = of_game.game_page(subject, seed, pace, running)
+            if subject.games:
+                call, arguments = repr(subject.game), f", games={subject.games:_}{arguments}"
+
+    page.list_data()
+    page.heading("Reproduce it")
+    own = "Define your own classes first, and put each in place of its name."
+    page.paragraph(
+        f"Made with oldmaid_sim {__version__}.",
+        own if any(traits_of(each).own_code for each in rules) else "",
+        "" if call else "Each variant's number of games and seed are in summary.csv.",
     )
-    frames = [*seat_tables(game, frequencies_of(result)).values(), result.length_distribution()]
-    contents = {
-        f"{table}.csv": to_csv(frame.reset_index()).encode()
-        for table, frame in zip(tables, frames, strict=True)
-    }
-    for chart, (_, draw) in charts.items():
-        images = rendered(draw(result), _IMAGE_FORMATS)
-        contents |= {
-            f"{chart}.{kind}": image for kind, image in zip(_IMAGE_FORMATS, images, strict=True)
-        }
-    headings = {chart: heading for chart, (heading, _) in charts.items()}
-    contents["report.md"] = _markdown(result, headings, tables).encode(errors="backslashreplace")
-    contents["result.json"] = file_content(result)
-    _check_folder(folder, names, overwrite)  # again, since the run may have been a long one
+    if call:
+        arguments += "" if pace == SECONDS_PER_DRAW else f", seconds_per_draw={pace!r}"
+        names = {"report", *({call.partition("(")[0]} & {"load", "sweep"})}
+        imports = ", ".join(sorted(names | _library_names(() if "load" in names else tuple(rules))))
+        page.code(f"from oldmaid_sim import {imports}\n\nreport({call}, 'report'{arguments})")
+    contents = page.files()
+    check_folder(folder, contents, overwrite)  # again, since the run may have been a long one
     folder.mkdir(parents=True, exist_ok=True)
     files.write_together({folder / name: content for name, content in contents.items()})
     return folder / "report.md"
 
 
-def _check_folder(folder: Path, names: list[str], overwrite: bool) -> None:
+def _check_unused(subject: Result | Sweep, **sampling: object) -> None:
+    """Refuse arguments that would be ignored, since the games have been played or solved."""
+    if isinstance(subject, Result) and is_observed(subject):
+        return
+    for name, value in sampling.items():
+        if value is not None and not (name == "rng" and subject.seed is None):
+            raise ValueError(
+                f"{name} is for a game that is still to be played, and this "
+                f"{type(subject).__name__.lower()} already has its numbers; leave {name} out"
+            )
+
+
+def check_folder(folder: Path, names: Iterable[str], overwrite: bool) -> None:
+    """Refuse a folder in which a report with these files could not be written."""
     nearest = next(place for place in (folder, *folder.absolute().parents) if place.exists())
     if not nearest.is_dir():
         raise NotADirectoryError(f"out must be a folder, but {nearest} is a file")
@@ -111,30 +150,31 @@ def _check_folder(folder: Path, names: list[str], overwrite: bool) -> None:
         files.check_writable(path, with_result=path.name == "result.json")
 
 
-def _markdown(result: Result, headings: dict[str, str], tables: list[str]) -> str:
-    summary = summary_of(result)
-    columns = [
-        [name, *map(FormattedNumber, summary.seats[name])] for name in map(str, summary.seats)
-    ]
-    call = f"report({result.game!r}, 'report', games={result.games:_}, rng={result.seed})"
-    imports = [*sorted(_library_names(result.game)), "report"]
-    own = " Define your own classes first, and put each in place of its name."
-    fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", call))])
-    blocks = [
-        f"# {escaped(summary.title)}",
-        escaped(result.game.describe()),
-        f"{summary.source}. Seat 0 deals, and numbers rise clockwise.",
-        markdown_table(columns),
-        "\n".join(f"- {finding}" for finding in summary.findings),
-        *(f"## {heading}\n\n![{heading}]({chart}.svg)" for chart, heading in headings.items()),
-        "## Data",
-        "\n".join(f"- [{table}.csv]({table}.csv)" for table in tables)
-        + "\n- [result.json](result.json), which `oldmaid_sim.load` opens",
-        "## Reproduce it",
-        f"Made with oldmaid_sim {__version__}.{own if traits_of(result.game).own_code else ''}",
-        f"{fence}python\nfrom oldmaid_sim import {', '.join(imports)}\n\n{call}\n{fence}",
-    ]
-    return "\n\n".join(blocks) + "\n"
+def _sweep_call(runs: Sweep) -> str:
+    """The call that makes a sweep, or "" if no one call does, as with a store of several."""
+    grid = grid_of(runs)
+    cells, labels = grid.cells, grid.labels
+    wanted = {cell.wanted for cell in cells} - {None}
+    if len(wanted) > 1 or not all(cell.complete for cell in cells):
+        return ""
+    start: Any = cells[0].game
+    axes: dict[str, Any] = {}
+    try:
+        for axis in cells[0].axes:
+            values: dict[Any, Any] = {}
+            for cell, label in zip(cells, labels[axis], strict=True):
+                values.setdefault(label, cell.game if axis == GAME else cell.options[axis])
+            axes[axis] = values if axis in cells[0].names else list(values.values())
+        start = axes.pop(GAME, start)
+        again, _ = cells_of(start, axes, "auto", skip_impossible=True)
+    except (KeyError, TypeError, ValueError):
+        return ""
+    if [cell.game for cell in again] != [cell.game for cell in cells]:
+        return ""
+    arguments = [repr(start), repr(axes), *(f"games={n:_}" for n in wanted), f"rng={runs.seed}"]
+    arguments += ["exact=True"] if any(cell.wanted is None for cell in cells) else []
+    arguments += ["skip_impossible=True"] if len(runs.skipped) else []
+    return f"sweep({', '.join(arguments)})"
 
 
 def _library_names(value: object) -> set[str]:
@@ -145,46 +185,3 @@ def _library_names(value: object) -> set[str]:
     public = getattr(sys.modules["oldmaid_sim"], kind.__name__, None) is kind
     parts = tuple(changed_options(value).values()) if isinstance(value, Game) else ()
     return ({kind.__name__} if public else set()) | _library_names(parts)
-
-
-_MOST_RECORDS = 50_000
-_ROUNDS = 10
-
-
-def charts_for(game: Game) -> dict[str, tuple[str, Callable[[Result], Any]]]:
-    """Each chart's file name, heading and drawing."""
-    from oldmaid_sim import plot
-
-    def first_game(chart: Callable[..., Any], result: Result) -> Any:
-        return chart(replay(game, 0, rng=result.seed))
-
-    def odd_card(result: Result) -> Any:
-        games = min(result.games or 0, _MOST_RECORDS)
-        return plot.given(loss_given_odd(records(game, games, rng=result.seed, progress=False)))
-
-    def evenings(result: Result) -> Any:
-        dealers = {"the same dealer": "same", "the deal passes left": "left"}
-        return plot.evening({name: evening(result, _ROUNDS, way) for name, way in dealers.items()})
-
-    by_seat = f"{traits_of(game).outcome}_by_seat"
-    charts: dict[str, tuple[str, Callable[[Result], Any]]] = {
-        by_seat: ("Seat by seat", getattr(plot, by_seat)),
-        "length": ("How long a game lasts", plot.length),
-        "still_playing": ("Games still going", partial(plot.length, kind="playing")),
-    }
-    if _every_round_is_alike(game):
-        if records(game, 1, rng=0).filter(like="holds_odd").any(axis=None):
-            charts["odd_card"] = "Starting with the odd card", odd_card
-        charts["evening"] = "An evening", evenings
-    charts["first_game"] = "The first game", partial(first_game, plot.hand_sizes)
-    if (solver := family_of(game).solver(game)) and solver.is_quick(game):
-        charts["first_game_odds"] = "The odds in that game", partial(first_game, plot.odds)
-    return charts
-
-
-def _every_round_is_alike(game: Game) -> bool:
-    """Whether one result tells about a whole evening, whoever deals."""
-    try:
-        return traits_of(game).cap is None and family_of(game).evening_round(game, 1) == game
-    except ValueError:
-        return False

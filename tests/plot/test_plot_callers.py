@@ -10,7 +10,6 @@ import pytest
 import oldmaid_sim as om
 from oldmaid_sim import plot
 from oldmaid_sim.cli import main
-from oldmaid_sim.core.game import traits_of
 
 
 def test_the_gallery_shows_every_chart_and_its_calls_work():
@@ -41,25 +40,6 @@ def test_the_sweep_command_refuses_a_chart_before_the_run(capsys):
     line = "sweep --vary match=rank,colour --vary players=2,3 --vary first=0,1 --games 1e12"
     assert main([*line.split(), "--plot", "a.png"]) == 2
     assert "two varied options" in capsys.readouterr().err
-
-
-@pytest.mark.parametrize("game", [om.preset("scabby-queen"), om.Ochse(om.Patient(4))], ids=repr)
-def test_a_report_is_whole_and_its_call_reproduces_it(game, monkeypatch):
-    page = om.report(game, "out/first", games=500)
-    text = page.read_text(encoding="utf-8")
-    linked = set(re.findall(r"\]\((.*?)\)", text))
-    files = {path.name for path in page.parent.iterdir()}
-    assert files == {"report.md", *linked, *(name.replace(".svg", ".png") for name in linked)}
-    assert len(files) >= 13
-    assert ({"odd_card.svg", "evening.svg", "first_game_odds.svg"} <= files) == (
-        traits_of(game).cap is None
-    )
-    monkeypatch.setattr(
-        "oldmaid_sim.reports.report.charts_for", lambda game: {}
-    )  # which take seconds
-    exec(re.search(r"```python\n(.*)```", text, re.DOTALL)[1], {})
-    assert om.load("report/result.json") == om.load("out/first/result.json")
-    assert not plt.get_fignums()
 
 
 def test_a_report_overwrites_only_when_told_to():

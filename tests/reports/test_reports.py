@@ -1,12 +1,19 @@
 """Reports that are ready to publish."""
 
+import html
 import re
+from pathlib import Path
 
+import matplotlib.pyplot as plt
+import pandas as pd
 import pytest
 
 import oldmaid_sim as om
+from oldmaid_sim.cli import main
+from oldmaid_sim.reports import fairer, findings
 
 SMALL = om.OldMaid(players=2, deck=om.Deck.pairs(2))
+THREE = om.OldMaid(players=3)
 POSITION = om.OldMaid(
     players=2,
     deck=om.Deck.from_cards(["<b>", "<b>", "```", "Patient", "Patient"]),
@@ -14,17 +21,169 @@ POSITION = om.OldMaid(
 )
 
 
+class Counted(om.HouseRule, counters=["takes"]):
+    def after_draw(self, table, giver, taker, card, paired):
+        table.add_to("takes", taker)
+
+
+@pytest.fixture
+def no_images(monkeypatch):
+    """Charts are still made, but their image files, which take most of the time, are blank."""
+
+    def blank(ax, formats):
+        plt.close(ax.figure)
+        return [b"" for _ in formats]
+
+    monkeypatch.setattr("oldmaid_sim.reports.page.rendered", blank)
+
+
+def written(subject, out="first", **options):
+    """Write a report, check what all reports share, and return its findings and its text."""
+    page = om.report(subject, out, **options)
+    text = page.read_text(encoding="utf-8")
+    found = [line.removeprefix("- ") for line in text.split("\n\n")[1].splitlines()]
+    assert 3 <= len(found) <= 5
+    assert re.findall("^## .*", text, re.MULTILINE)[0] == "## The rules"
+    assert not re.search(r"\b(nan|inf|None|cells?)\b", text.partition("## Data")[0])
+    charts = re.findall(r"!\[(.+)\]\((\w+)\.svg\)\n\n.+\. \[Data\]\(\2\.csv\)", text)
+    assert len({title for title, _ in charts}) == text.count("![")
+    linked = {*re.findall(r"(?<!\\)\]\((.*?)\)", text), *(f"{name}.png" for _, name in charts)}
+    assert {path.name for path in page.parent.iterdir()} == {"report.md", "report.html", *linked}
+    web = page.with_suffix(".html").read_text(encoding="utf-8")
+    assert set(re.findall(r'(?:src|srcset|href)="(\w*)', web)) == {"data"}
+    assert not plt.get_fignums()
+    return found, text
+
+
+def reproduce(text):
+    exec(re.search(r"\n(```+)python\n(.*)\n\1\n$", text, re.DOTALL)[2], {})
+    assert Path("report/report.md").read_text(encoding="utf-8") == text
+
+
+@pytest.mark.slow
+def test_a_report_has_every_file_of_version_1_1():
+    written(om.preset("scabby-queen", players=2), games=500, rng=1)
+    charts = "loss_by_seat length still_playing odd_card evening first_game first_game_odds"
+    tables = "loss_by_seat first_out_by_seat raps_by_seat length_distribution"
+    for name in charts.split():
+        assert b"<svg" in Path(f"first/{name}.svg").read_bytes()
+        assert Path(f"first/{name}.png").read_bytes().startswith(b"\x89PNG")
+    assert all(len(pd.read_csv(f"first/{name}.csv")) > 1 for name in tables.split())
+    saved = om.load("first/result.json")
+    seats = pd.read_csv("first/loss_by_seat.csv")
+    assert seats["count"].tolist() == saved.loss_by_seat()["count"].tolist()
+    solved = om.exact(saved.game).loss_by_seat()["estimate"]
+    assert seats["exact"].tolist() == pytest.approx(solved.tolist())
+
+
 @pytest.mark.parametrize(
     ("game", "words"),
     [
         (POSITION, r"seat 0 holds &lt;b&gt; and \`\`\`"),
         (SMALL.replace(rules=[om.Forgetful(0.1), om.MostPairsWins()]), "the most pairs wins"),
+        (om.Ochse(om.Patient(4)), "chips_by_seat.svg"),
+        (om.MyShipSails(max_passes=5), "had not finished after 5 passes"),
+        (om.Ochse(max_passes=1), "1 pass"),
     ],
 )
-def test_a_report_describes_the_game_and_reproduces_it(game, words):
-    text = om.report(game, "first", games=200).read_text(encoding="utf-8")
-    prose, _, code = re.fullmatch(r"(.*?)\n(```+)python\n(.*)\n\2\n", text, re.DOTALL).groups()
-    assert words in prose
-    assert "<b>" not in prose
-    exec(code, {})
+def test_a_report_describes_the_game_and_reproduces_it(game, words, no_images):
+    _, text = written(game, games=100, rng=1, seconds_per_draw=3)
+    assert words in text
+    assert "<b>" not in text.partition("## Reproduce")[0]
+    reproduce(text)
     assert om.load("report/result.json") == om.load("first/result.json")
+
+
+def test_a_position_has_no_dealer_and_no_verdict(no_images):
+    found, _ = written(
+        om.exact(om.OldMaid(3, hands=[["QS", "2H"], 1, 2], deck=om.Deck.standard(remove="QH")))
+    )
+    assert not re.search("dealer|fair", " ".join(found))
+    assert "model of the unseen cards" in found[-1]
+
+
+def test_a_counter_has_a_chart_even_when_its_rule_was_loaded_without_code(no_images):
+    om.simulate(SMALL.replace(rules=Counted()), 50, rng=1, engine="reference").save("saved.json")
+    assert "takes_by_seat.svg" in written(om.load("saved.json"))[1]
+
+
+def test_an_exact_result_is_reported_in_the_callers_pace(no_images):
+    found, _ = written(om.exact(THREE), rng=1, seconds_per_draw=10)
+    assert found[0] == (
+        "Seat 2 loses most (40.2% of games), and the dealer loses least (20.4% of games)."
+    )
+    assert "19.8 percentage points apart." in found[1]
+    assert "18.0 draws on average, which is about 3 minutes if a draw takes 10 seconds" in found[2]
+
+
+def test_five_players_are_told_to_let_seat_1_start():
+    search = fairer.search(om.simulate(om.OldMaid(players=5), 20_000, rng=1), 1, {})
+    assert search.fairer.game == om.OldMaid(players=5, first=1)
+    assert "first=1" in search.finding
+    assert search.fairer.seed != search.tried.seed
+
+
+def test_few_games_support_no_claim():
+    result = om.simulate(om.OldMaid(), 100, rng=1)  # The true gap is under 2 points.
+    assert findings.who(result).startswith("No seat clearly loses more")
+    assert "more games" in findings.how_fair(result)
+    assert fairer.search(result, 1, {}).fairer is None
+
+
+@pytest.mark.parametrize(
+    ("counts", "words"), [([12, 23, 23], "don't clearly differ"), ([40, 9, 9], "games differ")]
+)
+def test_real_games_are_set_against_the_model(counts, words, no_images):
+    names = ["- <i>Al</i>", "[Bo](x)", "*Cy*"]
+    found, text = written(om.observed(THREE, dict(enumerate(counts)), names=names))
+    assert words in found[2]
+    assert "about 129 games" in found[-1]
+    web = Path("first/report.html").read_text(encoding="utf-8")
+    assert f"assumes that {html.escape(names[0])} dealt" in web
+    assert "<i>" not in web + text
+    assert "- - " not in text
+
+
+def test_a_sweep_says_what_each_option_changes(no_images):
+    grid = {"players": [2, 3], "match": ["rank", "colour"]}
+    found, text = written(om.sweep(om.OldMaid(), grid, exact=True, rng=1))
+    assert "1.88 to 2.04 times as long in both cases" in found[-1]
+    assert "seat_changes_by_match.svg" in text
+    reproduce(text)
+
+
+def test_a_sweep_claims_no_change_where_there_is_none(no_images):
+    runs = om.sweep(
+        SMALL.replace(rules=om.Forgetful(0.1)), {"max_draws": [500, 600]}, games=500, rng=1
+    )
+    assert all("no clear difference" in finding for finding in written(runs)[0][1:])
+
+
+@pytest.mark.parametrize(
+    ("games", "grid"),
+    [
+        ({"<i>one</i>": SMALL, "ships": om.MyShipSails(max_passes=2)}, {}),
+        (SMALL.replace(rules=om.Forgetful(0.1)), {"rules.chance": [0, 0.1, 0.2]}),
+        (SMALL, {"players": [2, 3], "first": [0, 2], "order": ["offer", "reverse"]}),
+    ],
+)
+def test_any_sweep_is_reported_and_reproduced(games, grid, no_images):
+    _, text = written(om.sweep(games, grid, games=100, rng=1, skip_impossible=True))
+    assert "<i>" not in text.partition("## Reproduce")[0]
+    reproduce(text)
+
+
+@pytest.mark.parametrize("wrong", [{"games": 10}, {"rng": 1}, {"seconds_per_draw": 0}])
+def test_an_argument_that_cannot_be_used_is_refused(wrong):
+    with pytest.raises(ValueError, match=next(iter(wrong))):
+        om.report(om.simulate(SMALL, 10), "first", **wrong)
+    assert not Path("first").exists()
+
+
+def test_the_command_line_reports_a_sweep(no_images, capsys):
+    line = "sweep --vary players=2,3 --report post --seconds-per-draw 2 --games"
+    assert main([*line.split(), "100"]) == 0
+    assert capsys.readouterr().out.startswith("players,")
+    assert "a draw takes 2 seconds" in Path("post/report.md").read_text(encoding="utf-8")
+    assert main([*line.split(), "1e12"]) == 2  # It is refused before the run.
+    assert "--overwrite" in capsys.readouterr().err

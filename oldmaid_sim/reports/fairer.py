@@ -1,0 +1,75 @@
+"""A short search for a clearly fairer way to start a game or to take turns."""
+
+import math
+from typing import Any, NamedTuple
+
+from oldmaid_sim._util.words import counted, listed
+from oldmaid_sim.core.family import family_of
+from oldmaid_sim.core.game import Game, traits_of
+from oldmaid_sim.core.wording import option_in_words
+from oldmaid_sim.reports.findings import rounded
+from oldmaid_sim.results.result import Result
+from oldmaid_sim.results.sweep import Sweep
+from oldmaid_sim.runs.engine_choice import engines_for
+from oldmaid_sim.runs.seeds import derived_seed
+from oldmaid_sim.runs.simulate import simulate
+from oldmaid_sim.runs.sweep import cells_of, sweep
+
+_SECONDS = 1.0  # by the engines' estimates, so that the games don't depend on the machine
+_MOST_GAMES = 50_000
+_MOST_WAYS = 32  # With more combinations than this, the options are changed one at a time.
+_WORTHWHILE = 0.01  # A smaller gain in the gap is not worth a change of rules.
+
+
+class Search(NamedTuple):
+    tried: Sweep
+    finding: str
+    fairer: Result | None = None  # from fresh games, and only if it is clearly fairer
+    change: str = ""
+
+
+def search(result: Result, seed: int, running: dict[str, Any]) -> Search | None:
+    """Try the family's `fairness_options`, unless the game is fair or has no such options."""
+    game, now = result.game, result.fairness()
+    grid = family_of(game).fairness_options(game)
+    if not grid or traits_of(game).position or now["verdict"] == "fair" or math.isnan(now["gap"]):
+        return None
+
+    def changed(other: Game) -> list[str]:
+        return [option for option in grid if getattr(other, option) != getattr(game, option)]
+
+    ways = [cell.game for cell in cells_of(game, grid, "auto", skip_impossible=True)[0]]
+    if len(ways) > _MOST_WAYS:
+        ways = [way for way in ways if len(changed(way)) <= 1]
+    engines = engines_for(game)
+    engine = engines.get("numpy") or engines.get(result.engine) or engines["reference"]
+    affordable = int(float(f"{_SECONDS / engine.seconds(game) / len(ways):.1g}"))
+    games = min(max(affordable, 10), result.games or _MOST_GAMES, _MOST_GAMES)
+    tried = sweep(ways, games=games, rng=seed, **running)
+    table = tried.summary().assign(rules=ways)
+    # Rules are no better for being fair in fewer finished games.
+    table = table[table["unfinished"] <= result.unfinished_share()["high"] + _WORTHWHILE]
+    # Fewer changes are easier to adopt, and are preferred if they bring most of the gain.
+    gain = now["gap"] - table["gap"]
+    close = table[gain >= 0.8 * gain.max()].sort_values("gap")
+    best = min(close["rules"], key=lambda rules: len(changed(rules)), default=game)
+    if best != game:
+        # The best of many noisy figures looks better than it is, so it is measured again.
+        fresh = simulate(best, 5 * games, rng=derived_seed(seed), **running)
+        then = fresh.fairness()
+        if then["high"] + _WORTHWHILE < now["low"]:
+            change = ", ".join(option_in_words(best, option) for option in changed(best))
+            typed = listed(f"{option}={getattr(best, option)!r}" for option in changed(best))
+            before, after = (
+                rounded(*each[["gap", "low", "high"]], unit="points") for each in (now, then)
+            )
+            finding = (
+                f"The rule “{change}” ({typed}) is clearly fairer: "
+                f"it cuts the gap from {before} points to about {after}."
+            )
+            return Search(tried, finding, fresh, change)
+    return Search(
+        tried,
+        f"A trial of {len(ways)} ways to start and to take turns, with "
+        f"{counted(games, 'game')} each, found none that is clearly fairer.",
+    )

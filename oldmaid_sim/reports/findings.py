@@ -1,0 +1,136 @@
+"""Sentences about one result, which claim no more than its games support."""
+
+import math
+from collections.abc import Iterable, Sequence
+
+from oldmaid_sim._util.words import counted, listed, plural
+from oldmaid_sim.core.game import Game, traits_of
+from oldmaid_sim.output.precision import decimals_for, format_number, half_width
+from oldmaid_sim.results.fairness import EXACT_ERROR, extreme_seats
+from oldmaid_sim.results.result import Result, fair_seats, frequencies_of
+from oldmaid_sim.results.tables import has_lengths, shares_by_seat
+
+VERBS = {"loss": "lose", "win": "win"}
+_MOST_NAMED = 4
+
+
+def rounded(estimate: float, low: float, high: float, unit: str = "share") -> str:
+    """An estimate for a sentence, with one decimal if its interval supports that."""
+    (decimals,) = decimals_for([half_width(low, high, unit)])
+    text = format_number(float(estimate), unit, min(decimals, 1))
+    return "under 0.1" if text == "0.0" and estimate > EXACT_ERROR else text
+
+
+def span(texts: Iterable[str]) -> str:
+    """The first and last of some numbers in order, as in "3 to 5", or just "3"."""
+    first, *rest = texts
+    return f"{first} to {rest[-1]}" if rest and rest[-1] != first else first
+
+
+def duration(steps: float, pace: float) -> str:
+    """A rough time, since the pace is only an assumption."""
+    seconds = steps * pace
+    unit, size = ("second", 1) if seconds < 90 else ("minute", 60)
+    if seconds >= 7200:
+        unit, size = "hour", 3600
+    amount = float(f"{seconds / size:.2g}")
+    return counted(int(amount) if amount.is_integer() else amount, unit)
+
+
+def sentence(clause: str) -> str:
+    return f"{clause[:1].upper()}{clause[1:]}."
+
+
+def seat_name(game: Game, seat: int) -> str:
+    return "the dealer" if seat == 0 and not traits_of(game).position else f"seat {seat}"
+
+
+def seat_numbering(game: Game) -> str:
+    if traits_of(game).position:
+        return "The seats are numbered clockwise from 0."
+    return "Seat 0 deals, and numbers rise clockwise."
+
+
+def who(result: Result, names: Sequence[str] | None = None, opening: str = "") -> str:
+    """Say which seats lose or win most and least often, if the games separate any."""
+    traits, frequencies = traits_of(result.game), frequencies_of(result)
+    if not frequencies.seat.any():
+        return f"The games say nothing about which seat {VERBS[traits.outcome]}s most."
+    verb, exact = VERBS[traits.outcome], result.games is None
+    table = shares_by_seat(frequencies, frequencies.seat, 0.95)[["estimate", "low", "high"]]
+
+    def shares(seats: list[int]) -> str:
+        return span(rounded(*row) for row in sorted(table.loc[seats].to_numpy(float).tolist()))
+
+    def group(seats: list[int], end: str) -> str:
+        each = (names[seat] if names else seat_name(result.game, seat) for seat in seats)
+        named = listed(each, "and" if exact else "or")
+        if len(seats) > _MOST_NAMED:
+            named = f"{'' if exact else 'one of '}{len(seats)} seats"
+        ending = "" if exact and seats[1:] else "s"
+        return f"{named} {verb}{ending} {end} ({shares(seats)} of games{' each' * bool(seats[1:])})"
+
+    worst, best = extreme_seats(result.game, frequencies)
+    most, least = (worst, best) if traits.outcome == "loss" else (best, worst)
+    if worst:
+        text = f"{opening}{group(most, 'most')}, and {group(least, 'least')}"
+        return f"{text}." if names and len(most) <= _MOST_NAMED else sentence(text)
+    if exact:
+        return sentence(
+            f"{opening}every seat in play {verb}s {shares(fair_seats(result))} of games"
+        )
+    return sentence(
+        f"{opening}no seat clearly {verb}s more than another: their shares of the "
+        f"{counted(result.games or 0, 'game')} are {shares(fair_seats(result))}"
+    )
+
+
+def how_fair(result: Result) -> str:
+    """Say how far apart the seats are. A position is not meant to be fair, so has no verdict."""
+    traits, fairness = traits_of(result.game), result.fairness()
+    if fairness["worst_seat"] is None:
+        return f"A higher {traits.cap_option}, or other rules, might let some games finish."
+    gap, low, high, verdict = fairness[["gap", "low", "high", "verdict"]]
+    among = " in the games that finish" if "unfinished" in fairness else ""
+    seats = f"the worst and best seats{among}"
+    if extreme_seats(result.game, frequencies_of(result)).worst:
+        text = f"{seats} are {rounded(gap, low, high, 'points')} percentage points apart"
+        if result.games:
+            ends = span(rounded(end, low, high, "points") for end in (low, high))
+            text += f" (95% interval {ends})"
+    elif result.games:
+        text = f"{seats} are at most {math.ceil(1000 * high) / 10} percentage points apart"
+        verdict = "fair" if verdict == "fair" else "undecided"
+    else:
+        text = "the seats in play have exactly equal chances"
+    if traits.position:
+        return sentence(f"from this position, {text}")
+    return {
+        "fair": f"The game is fair to within 1 point: {text}.",
+        "unfair": f"The game is not fair: {text}.",
+        "undecided": f"It would take more games to call the game fair or unfair: {text}.",
+    }[verdict]
+
+
+def how_long(result: Result, pace: float) -> str:
+    if not (has_lengths(frequencies_of(result)) and frequencies_of(result).seat.any()):
+        return ""
+    traits, length = traits_of(result.game), result.length()
+    subject = "A game that finishes" if length["unfinished"] else "A game"
+    return (
+        f"{'The rest of the game' if traits.position and not length['unfinished'] else subject} "
+        f"takes {rounded(*length.iloc[:3], unit='number')} {plural(traits.step)} on average, "
+        f"which is about {duration(float(length['mean']), pace)} if a {traits.step} takes "
+        f"{counted(pace, 'second')}."
+    )
+
+
+def how_many_unfinished(result: Result) -> str:
+    share, traits = result.unfinished_share(), traits_of(result.game)
+    if not share["estimate"]:
+        return ""
+    return (
+        f"Of the {counted(result.games or 0, 'game')}, {int(share['count']):,} "
+        f"({rounded(*share.iloc[:3])}) had not finished after "
+        f"{counted(traits.cap or 0, traits.step)}, and were stopped."
+    )

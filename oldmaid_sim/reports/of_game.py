@@ -1,0 +1,316 @@
+"""The report of one game, whether it was simulated, solved or observed."""
+
+import math
+from typing import Any
+
+import pandas as pd
+
+from oldmaid_sim import plot
+from oldmaid_sim._util.words import counted
+from oldmaid_sim.core.family import family_of
+from oldmaid_sim.core.game import Game, traits_of
+from oldmaid_sim.core.tally import Observed
+from oldmaid_sim.core.wording import title_in_words
+from oldmaid_sim.output.precision import format_intervals
+from oldmaid_sim.reports import fairer, findings
+from oldmaid_sim.reports.findings import VERBS, duration, rounded, seat_name, span
+from oldmaid_sim.reports.page import Page
+from oldmaid_sim.results.fairness import extreme_seats
+from oldmaid_sim.results.record_tables import loss_given_odd
+from oldmaid_sim.results.replay import transcript_of
+from oldmaid_sim.results.result import (
+    Result,
+    fair_seats,
+    file_content,
+    frequencies_of,
+    is_observed,
+    names_of,
+    source_of,
+)
+from oldmaid_sim.results.summary import summary_of
+from oldmaid_sim.results.tables import has_lengths, score_counts, seat_table_names, seat_tables
+from oldmaid_sim.runs.evening import evening
+from oldmaid_sim.runs.exact import exact
+from oldmaid_sim.runs.records import records
+from oldmaid_sim.runs.replay import replay
+
+_MOST_RECORDS = 50_000
+_ROUNDS = 10
+_CHARTS = ["length", "still_playing", "fairer", "odd_card", "evening", "first_game"]
+
+
+def file_names(game: Game) -> list[str]:
+    """Every file that a game's report may have, so that a clash is found before a long run."""
+    charts = [*(f"{name}_by_seat" for name in seat_table_names(game)), *_CHARTS, "first_game_odds"]
+    images = [f"{chart}.{kind}" for chart in charts for kind in ("csv", "svg", "png")]
+    return ["result.json", "length_distribution.csv", "rules_tried.csv", *images]
+
+
+def quick_solution(game: Game) -> Result | None:
+    solver = family_of(game).solver(game)
+    return exact(game, progress=False) if solver and solver.is_quick(game) else None
+
+
+def can_be_played(game: Game) -> bool:
+    """A game that was loaded from a file lacks its user's code."""
+    return all(own.code is not None for own in traits_of(game).own_code)
+
+
+def game_page(result: Result, seed: int, pace: float, running: dict[str, Any]) -> Page:
+    """The report of a simulated or exact result. `seed` is for any further games."""
+    game, playable = result.game, can_be_played(result.game)
+    solved = quick_solution(game) if result.games and playable else None
+    search = fairer.search(result, seed, running) if playable else None
+    found = [
+        findings.how_many_unfinished(result),
+        findings.who(result),
+        findings.how_fair(result),
+        findings.how_long(result, pace),
+        search.finding if search else "",
+    ]
+    if traits_of(game).unseen_cards:
+        found.append(
+            "These figures rest on a model of the unseen cards, in which every arrangement that "
+            "gives no hand a pair is equally likely."
+        )
+    page = _opening(result, title_in_words(game), found)
+    _seats(page, result, solved, "exact")
+    if search:
+        _fairer_rules(page, result, search)
+    _lengths(page, result, solved, "exact", pace)
+    if _every_round_is_alike(game):
+        if result.games:
+            _odd_card(page, result)
+        _evening(page, result)
+    if result.games and playable:
+        _first_game(page, result, with_odds=solved is not None)
+    return page
+
+
+def observed_page(seen: Result, model: Result | None, pace: float) -> Page:
+    """The report of real games, which sets them against a model of the same rules."""
+    names = names_of(seen)
+    found = [findings.who(seen, names), findings.how_long(seen, pace)]
+    if model and frequencies_of(model).seat.any():
+        said = findings.who(model, names, "In a model of the same rules, ")
+        found[1:1] = [said, _fit(seen, model)]
+        found.append(_games_needed(seen, model))
+    else:
+        found += [findings.how_fair(seen), "No model of these rules could be played to the end."]
+    title = f"{counted(seen.games or 0, 'real game')} of {title_in_words(seen.game)}"
+    notes = [f"The model: {source_of(model)}."] if model else []
+    counts = frequencies_of(seen)
+    assert isinstance(counts, Observed)
+    if names and not (counts.dealer_known or traits_of(seen.game).position):
+        notes.append(f"This report assumes that {names[0]} dealt every game.")
+    if counts.blank_rows:
+        notes.append(f"It leaves out {counted(counts.blank_rows, 'blank row')}.")
+    page = _opening(seen, title, found, *notes)
+    _seats(page, seen, model, "model")
+    if has_lengths(frequencies_of(seen)):
+        _lengths(page, seen, model, "model", pace)
+    return page
+
+
+def _fit(seen: Result, model: Result) -> str:
+    """With lengths there are two tests, so each is held to half of the 5% level."""
+    test, verb = seen.test(model), VERBS[traits_of(seen.game).outcome]
+    tested = {f"who {verb}s": test["p_value"], "length": test.get("length_p_value", math.nan)}
+    tested = {what: p for what, p in tested.items() if not math.isnan(p)}
+    unusual = {what: p for what, p in tested.items() if p < 0.05 / len(tested)}
+    about = " and ".join(
+        f"{what} ({'p < 0.001' if p < 0.001 else f'p = {p:.2g}'})"
+        for what, p in (unusual or tested).items()
+    )
+    if unusual:
+        return f"The real games differ from the model in {about}, by more than luck explains."
+    return f"The real games don't clearly differ from the model in {about}."
+
+
+def _games_needed(seen: Result, model: Result) -> str:
+    gap = model.fairness()
+    unequal = extreme_seats(model.game, frequencies_of(model)).worst
+    if not unequal and model.games is None:
+        return "The model's seats are equal, so no number of games should show a difference."
+    if not unequal or 20 * (gap["high"] - gap["gap"]) > 3 * gap["gap"]:
+        return (
+            f"The model's own {counted(model.games or 0, 'game')} don't separate the seats well "
+            "enough to say how many real games would."
+        )
+    needed = model.games_needed()
+    needed = int(float(f"{needed:.2g}")) if model.games else needed
+    enough = "are enough" if (seen.games or 0) >= needed else "are too few"
+    return (
+        f"If the model is right, it takes about {needed:,} games to have an 80% chance of showing "
+        f"that the seats are unequal, so these {seen.games:,} {enough}."
+    )
+
+
+def _opening(result: Result, title: str, found: list[str], *notes: str) -> Page:
+    game, page = result.game, Page(title)
+    page.bullets(filter(None, found))
+    page.paragraph(findings.seat_numbering(game), f"Source: {source_of(result)}.", *notes)
+    page.attach("result.json", file_content(result))
+    page.heading("The rules")
+    page.paragraph(game.describe())
+    return page
+
+
+def _seats(page: Page, result: Result, other: Result | None, label: str) -> None:
+    """Chart each seat's chances, beside those of an exact result or a model if there is one."""
+    game, traits = result.game, traits_of(result.game)
+    tables = seat_tables(game, frequencies_of(result))
+    shown, data = summary_of(result).seats, tables[traits.outcome]
+    verb, draw = VERBS[traits.outcome], getattr(plot, f"{traits.outcome}_by_seat")
+    title = f"Who {verb}s: {title_in_words(game)}"
+    text = f"Each bar is the share of games that a seat {verb}s."
+    if not traits.position:
+        finished = " of finished games" if result.unfinished_share()["estimate"] else ""
+        text += f" A fair share is 1 in {len(fair_seats(result))}{finished}."
+    if other:
+        theirs = seat_tables(game, frequencies_of(other))[traits.outcome]
+        shown.insert(2, f"{traits.outcome}, {label}", format_intervals(theirs.to_numpy().tolist()))
+        data = data.assign(**{label: theirs["estimate"]})
+    if other and other.games:
+        ax = draw({"real games": result, label: other}, title=title)
+    else:
+        ax = draw(result, title=title, **({"exact": other} if other else {}))
+        text += " The marks are the exact chances." if other else ""
+    page.heading(f"Who {verb}s")
+    page.chart(f"{traits.outcome}_by_seat", ax, title, text, data)
+    page.table(shown)
+    page.paragraph("Brackets hold 95% intervals." if result.games else "These chances are exact.")
+    for name in list(tables)[1:]:
+        page.csv(f"{name}_by_seat", tables[name])
+    for count in score_counts(game):
+        if count.name in tables:
+            title = f"Mean {count.words} by seat: {title_in_words(game)}"
+            means = tables[count.name][["estimate", "low", "high"]].to_numpy(float).tolist()
+            ends = span(format_intervals(sorted(means), "number"))
+            text = f"The seats' mean {count.words} in a game: {ends}."
+            ax = plot.mean_by_seat(result, count.name, title=title)
+            page.chart(f"{count.name}_by_seat", ax, title, text, tables[count.name])
+
+
+def _fairer_rules(page: Page, result: Result, search: fairer.Search) -> None:
+    page.csv("rules_tried", search.tried.summary())
+    if not search.fairer:
+        return
+    outcome = traits_of(result.game).outcome
+    both = {"as played": result, search.change: search.fairer}
+    title = f"A fairer way to play: {title_in_words(result.game)}"
+    text = (
+        f"Of {len(search.tried)} ways to start and to take turns, this is the simplest of the "
+        "fairest. It was measured again on fresh games, so that luck in the search does "
+        "not flatter it."
+    )
+    tables = {name: getattr(each, f"{outcome}_by_seat")() for name, each in both.items()}
+    page.heading("A fairer way to play")
+    ax = getattr(plot, f"{outcome}_by_seat")(both, title=title)
+    page.chart("fairer", ax, title, text, pd.concat(tables, names=["rules"]))
+
+
+def _lengths(page: Page, result: Result, other: Result | None, label: str, pace: float) -> None:
+    traits, name, length = traits_of(result.game), title_in_words(result.game), result.length()
+    table = result.length_distribution()
+    page.csv("length_distribution", table)
+    page.heading("How long a game lasts")
+    both = {"real games" if is_observed(result) else "simulated": result}
+    both = both | {label: other} if other else {"": result}
+    data = pd.concat({n or "games": r.length_distribution() for n, r in both.items()}, names=["of"])
+
+    def over(entry: str, share: str, in_words: Any) -> str:
+        if math.isinf(length[entry]):
+            return f"Fewer than {share} of the games finish."
+        return f"At least {share} of the games are over within {in_words(int(length[entry]))}."
+
+    title = f"How long games last: {name}"
+    text = over("median", "half", lambda steps: counted(steps, traits.step))
+    if other and frequencies_of(other).seat.any():
+        mean = format_intervals([other.length().tolist()], "number")[0]
+        text += f" The {label} mean is {mean}."
+    ax = plot.length(both if is_observed(result) else result, title=title)
+    page.chart("length", ax, title, text, data)
+
+    title = f"Games still going as the minutes pass: {name}"
+    text = over("p90", "90%", lambda steps: f"about {duration(steps, pace)}")
+    text += f" That assumes {counted(pace, 'second')} a {traits.step}, and no time for the deal."
+    minutes = data.index.get_level_values("length") * pace / 60
+    going = data[[]].assign(minutes=minutes, still_going=1 - data["cumulative"])
+    ax = plot.length(both, "playing", seconds_per_draw=pace, title=title)
+    page.chart("still_playing", ax, title, text, going)
+
+
+def _every_round_is_alike(game: Game) -> bool:
+    """Whether one result tells about a whole evening, whoever deals."""
+    try:
+        return traits_of(game).cap is None and family_of(game).evening_round(game, 1) == game
+    except ValueError:
+        return False
+
+
+def _odd_card(page: Page, result: Result) -> None:
+    games = min(result.games or 0, _MOST_RECORDS)
+    rows = records(result.game, games, rng=result.seed, progress=False)
+    if not rows.filter(like="holds_odd").any(axis=None):
+        return
+    table = loss_given_odd(rows)
+    title = f"Starting with the odd card: {title_in_words(result.game)}"
+    text = f"This shows the first {counted(games, 'game')}."
+    # Each seat is compared with itself, since the seats with more cards hold the odd one more.
+    both = table[table["games"] > 0].unstack().dropna()
+    if not both.empty and both["games"].shape[1] == 2:
+        without, holding = both["estimate"].mean()
+        margin = math.hypot(*((both["high"] - both["low"]) / 2).to_numpy().flat) / len(both)
+        text += " Starting with an odd card " + (
+            f"takes the average seat's chance of losing from {without:.1%} to {holding:.1%}."
+            if abs(holding - without) > margin
+            else "makes no clear difference to the average seat."
+        )
+    page.heading("Starting with the odd card")
+    page.chart("odd_card", plot.given(table, title=title), title, text, table)
+
+
+def _evening(page: Page, result: Result) -> None:
+    ways = {"the same dealer": "same", "the deal passes left": "left"}
+    nights = {name: evening(result, _ROUNDS, way) for name, way in ways.items()}
+    losses = {name: night.losses() for name, night in nights.items()}
+    same, left = (
+        span(rounded(*row, unit="number") for row in sorted(table.to_numpy().tolist()))
+        for table in losses.values()
+    )
+    title = f"Losses in an evening of {_ROUNDS} rounds: {title_in_words(result.game)}"
+    text = (
+        f"On average a player loses {same} of {_ROUNDS} rounds if one person always deals, "
+        f"and {left} if the deal passes to the left."
+    )
+    page.heading("An evening")
+    ax = plot.evening(nights, title=title)
+    page.chart("evening", ax, title, text, pd.concat(losses, names=["dealing"]))
+
+
+def _first_game(page: Page, result: Result, *, with_odds: bool) -> None:
+    traits, name = traits_of(result.game), title_in_words(result.game)
+    try:
+        played = replay(result.game, 0, rng=result.seed)
+    except TypeError:  # This kind of game has no replays.
+        return
+    seat = played.loser if traits.outcome == "loss" else played.winner
+    end = (
+        "it is stopped"
+        if seat is None
+        else f"{seat_name(result.game, seat)} {VERBS[traits.outcome]}s"
+    )
+    title = f"The first game, {traits.step} by {traits.step}: {name}"
+    text = (
+        f"Each row shows one seat's {transcript_of(played).standing.lower()}. This is just one "
+        f"game, the first of the run, and {end} after {counted(played.length, traits.step)}."
+    )
+    page.heading("One game in full")
+    ax = plot.hand_sizes(played, title=title)
+    page.chart("first_game", ax, title, text, played.standings().add_prefix("seat_"))
+    if with_odds:
+        title = f"Each seat's chance of losing in the first game: {name}"
+        text = "These are the odds in that game, for someone who can see every hand."
+        ax = plot.odds(played, title=title)
+        page.chart("first_game_odds", ax, title, text, played.odds().add_prefix("seat_"))

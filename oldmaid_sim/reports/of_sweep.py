@@ -1,0 +1,319 @@
+"""The report of a sweep, which says what each varied option changes."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+
+import pandas as pd
+
+from oldmaid_sim import plot
+from oldmaid_sim._util.words import counted, listed
+from oldmaid_sim.core.family import family_of
+from oldmaid_sim.core.game import traits_of
+from oldmaid_sim.core.wording import steps_of, title_in_words
+from oldmaid_sim.plot.comparisons import are_clear
+from oldmaid_sim.reports.findings import (
+    VERBS,
+    duration,
+    rounded,
+    seat_name,
+    seat_numbering,
+    sentence,
+    span,
+)
+from oldmaid_sim.reports.page import Page
+from oldmaid_sim.results.cells import GAME
+from oldmaid_sim.results.comparison import RATIO
+from oldmaid_sim.results.fairness import EXACT_ERROR
+from oldmaid_sim.results.summary import as_words, unfinished_note
+from oldmaid_sim.results.sweep import Sweep, grid_of
+
+_MOST_FINDINGS = 5
+_MOST_ROWS = 60  # of a table, or of a chart that has a row for each variant
+_MOST_PANELS = 9
+_BOUNDS = {"gap": ["gap_low", "gap_high"], "mean_length": ["length_low", "length_high"]}
+
+
+def sweep_page(whole: Sweep, pace: float) -> Page:
+    """The report of a sweep in which at least two cells have results."""
+    runs = Sweep([cell for cell in grid_of(whole).cells if cell.result], whole.seed)
+    grid, options = grid_of(runs), varied_options(runs)
+    games = [cell.game for cell in grid.cells]
+    changes = {option: _what_changes(runs, option, options, pace) for option in options}
+    page = Page(f"{title_in_words(*games)}: {'; '.join(_values(runs, name) for name in options)}")
+    found = [
+        sentence(f"{subject} {clause}")
+        for subject, *clauses in changes.values()
+        for clause in (clauses if 2 * len(options) < _MOST_FINDINGS else ["; it ".join(clauses)])
+    ]
+    page.bullets([_overview(runs, options), *found][:_MOST_FINDINGS])
+    left_out = len(whole) - len(runs) + len(whole.skipped)
+    page.paragraph(
+        "The gap is the difference between the chances of the worst seat and the best, in "
+        "percentage points.",
+        seat_numbering(games[0]),
+        f"Times assume that a {traits_of(games[0]).step} takes {counted(pace, 'second')}.",
+        f"Source: {grid.source()}.",
+        unfinished_note(runs.summary()),
+        f"Left out as impossible or not yet played: {counted(left_out, 'variant')}."
+        * bool(left_out),
+    )
+    page.heading("The rules")
+    page.paragraph(
+        f"These are the rules of the first variant ({_variants(runs, options)[0]}).",
+        games[0].describe(),
+    )
+    page.csv("summary", whole.summary())
+    page.csv("seats", whole.seats())
+    across = options[0]
+    for place, option in enumerate(options):
+        page.heading(grid.heading(option))
+        subject, *clauses = changes[option]
+        if len(options) > 2:
+            page.paragraph(sentence(f"{subject} {'; it '.join(clauses)}"))
+        _other_rules(page, _part(runs, [option], options)[0], option)
+        shown = list(dict.fromkeys([across, option]))
+        part, held = _part(runs, shown, options)
+        if all(len(set(grid_of(part).labels.get(name, ()))) > 1 for name in shown):
+            name = re.sub(r"\W", "_", option, flags=re.ASCII).lower()
+            # Names that differ only in case or in accents must still get different files.
+            name += "" if name == option else f"_{place}"
+            if option != across or len(options) == 1:
+                _trends(page, part, shown, name, held, pace)
+            (_seats if option == across else _seat_changes)(page, part, option, name, held)
+    _all_variants(page, runs, options, pace)
+    return page
+
+
+def varied_options(runs: Sweep) -> list[str]:
+    """The columns that tell the cells apart. The first one goes across the charts."""
+    grid = grid_of(runs)
+    axes = {axis for cell in grid.cells for axis in cell.axes}
+    varied = [name for name, labels in grid.labels.items() if len(set(labels)) > 1]
+    options = [name for name in varied if name in axes]
+    for name in varied:  # A store may hold several sweeps, which differ in other options too.
+        distinct = set(zip(*(grid.labels[option] for option in options), strict=True))
+        if name not in options and len(distinct) < len(runs):
+            options.append(name)
+    return sorted(options, key=lambda name: (name != "players", -len(set(grid.labels[name]))))
+
+
+def _headings(runs: Sweep, options: Sequence[str]) -> str:
+    grid = grid_of(runs)
+    return listed("table size" if n == "players" else grid.heading(n).lower() for n in options)
+
+
+def _values(runs: Sweep, option: str) -> str:
+    """An option's values in a few words, for the page's title."""
+    grid = grid_of(runs)
+    if option == "players":
+        return f"{span(map(str, sorted(cell.game.players for cell in grid.cells)))} players"
+    values = list(dict.fromkeys(grid.in_words(option)))
+    if option == GAME:
+        return f"{len(values)} games compared"
+    return listed(values, "or") if len(values) <= 3 else f"by {_headings(runs, [option])}"
+
+
+def _other_rules(page: Page, runs: Sweep, option: str) -> None:
+    """Quote the sentences in which each value's rules differ from those of the first."""
+    grid = grid_of(runs)
+    if option == "players" or option not in grid.labels or len(runs) > _MOST_PANELS:
+        return
+    first, *others = (list(family_of(cell.game).sentences(cell.game)) for cell in grid.cells)
+    for value, rules in zip(grid.in_words(option)[1:], others, strict=True):
+        if new := [rule for rule in rules if rule not in first]:
+            page.paragraph(f"The rules of “{value}” differ in this:", *new)
+
+
+def _variants(runs: Sweep, options: Sequence[str]) -> list[str]:
+    """Each cell's values of some options, in words."""
+    columns = [grid_of(runs).in_words(option) for option in options]
+    return [", ".join(column[row] for column in columns) for row in range(len(runs))]
+
+
+def _part(runs: Sweep, free: Sequence[str], options: Sequence[str]) -> tuple[Sweep, str]:
+    """The first of the largest sets of cells that differ only in `free`, and what they share."""
+    grid, held = grid_of(runs), [option for option in options if option not in free]
+    groups = defaultdict(list)
+    for row in range(len(runs)):
+        groups[tuple(grid.labels[option][row] for option in held)].append(row)
+    rows = max(groups.values(), key=len)
+    return Sweep([grid.cells[row] for row in rows], runs.seed), _variants(runs, held)[rows[0]]
+
+
+def _comparison(runs: Sweep, option: str) -> pd.DataFrame | None:
+    try:
+        return runs.compare(option)
+    except ValueError:  # No two cells differ in this alone, or only some games have a loser.
+        return None
+
+
+def _overview(runs: Sweep, options: Sequence[str]) -> str:
+    if dealt := sum(traits_of(cell.game).position for cell in grid_of(runs).cells):
+        return f"In {dealt} of the {len(runs)} variants, play starts from hands that are given."
+    # These intervals hold for all variants at once, so that no verdict is a fluke.
+    verdicts = runs.summary(confidence=1 - 0.05 / len(runs))["verdict"].tolist()
+    fair = [n for n, v in zip(_variants(runs, options), verdicts, strict=True) if v == "fair"]
+    parts = {
+        "clearly unfair, with a gap of over 1 point between the worst seat and the best": "unfair",
+        "fair to within 1 point" + (f" ({'; '.join(fair)})" if len(fair) <= 3 else ""): "fair",
+        "undecided by these games": "undecided",
+    }
+    counts = {words: verdicts.count(verdict) for words, verdict in parts.items()}
+    clauses = [f"{n} {'is' if n == 1 else 'are'} {words}" for words, n in counts.items() if n]
+    return f"Of the {len(runs)} variants, {'; '.join(clauses)}."
+
+
+def _what_changes(runs: Sweep, option: str, options: Sequence[str], pace: float) -> list[str]:
+    """A subject, and then a clause about fairness and another about length."""
+    values = list(dict.fromkeys(grid_of(runs).in_words(option)))
+    table = _comparison(runs, option) if len(values) == 2 and len(options) > 1 else None
+    if table is not None:
+        subject = f"changing from “{values[0]}” to “{values[1]}”"
+        return [subject, _paired_gaps(table), _paired_lengths(table)]
+    part, held = _part(runs, [option], options)
+    subject = f"{f'with “{held}”, ' if held else ''}changing the {_headings(runs, [option])}"
+    if len(part) < 2:
+        return [subject, "cannot be judged, since no two variants differ in that alone"]
+    return [subject, *(_range(part, [option], column, pace) for column in _BOUNDS)]
+
+
+def _range(runs: Sweep, options: Sequence[str], column: str, pace: float) -> str:
+    """A clause about a column's least and greatest values, if they clearly differ."""
+    low, high = _BOUNDS[column]
+    table = runs.summary(confidence=1 - 0.05 / len(runs)).assign(said=_variants(runs, options))
+    table = table.dropna(subset=column).sort_values(column, kind="stable")
+    what = "the gap" if column == "gap" else "a game's mean length"
+    what += " in finished games" if table["unfinished"].any() else ""
+    if len(table) < 2:
+        return f"has an unknown effect on {what}, since too few games finished"
+    if table[low].max() <= table[high].min() + EXACT_ERROR:
+        return f"makes no {'' if table['exact'].all() else 'clear '}difference to {what}"
+
+    def end(row: "pd.Series[float]") -> str:
+        value = row[column], row[low], row[high]
+        if column == "gap":
+            return f"{rounded(*value, unit='points')} points ({row['said']})"
+        steps = steps_of([cell.game for cell in grid_of(runs).cells])
+        time = duration(row[column], pace)
+        return f"{rounded(*value, unit='number')} {steps} ({row['said']}; about {time})"
+
+    return f"moves {what} from {end(table.iloc[0])} to {end(table.iloc[-1])}"
+
+
+def _clear_rows(table: pd.DataFrame, measure: str) -> tuple[pd.DataFrame, int]:
+    """The comparisons of a measure that show a clear change, and how many were made."""
+    rows = table[(table["measure"] == measure) & table["estimate"].notna()]
+    moved = (rows["estimate"] - (measure == RATIO)).abs() > EXACT_ERROR
+    return rows[are_clear(rows) & moved], len(rows)
+
+
+def _in_cases(clear: int, made: int) -> str:
+    if clear == made:
+        return {1: "", 2: " in both cases"}.get(made, f" in all {made} cases")
+    return f" in {clear} of {made} cases, with no clear change in the rest"
+
+
+def _paired_gaps(table: pd.DataFrame) -> str:
+    clear, made = _clear_rows(table, "gap")
+    if clear.empty:
+        return "makes no clear difference to the gap"
+    parts = []
+    for verb, rows in (("narrows", clear["estimate"] < 0), ("widens", clear["estimate"] > 0)):
+        if sizes := sorted(clear["estimate"][rows].abs()):
+            points = span(f"{100 * size:.1f}" for size in sizes)
+            parts.append(f"{verb} the gap by {points} points in {len(sizes)} of {made} cases")
+    return " and ".join(parts) + ", with no clear change in the rest" * (len(clear) < made)
+
+
+def _paired_lengths(table: pd.DataFrame) -> str:
+    clear, made = _clear_rows(table, RATIO)
+    if clear.empty:
+        return "makes no clear difference to a game's mean length"
+    ratios = span(f"{ratio:.2f}" for ratio in sorted(clear["estimate"]))
+    games = "finished games" if table.attrs["left_out"] else "games"
+    return f"makes {games} {ratios} times as long{_in_cases(len(clear), made)}"
+
+
+def _title(words: str, runs: Sweep) -> str:
+    return f"{words}: {title_in_words(*(cell.game for cell in grid_of(runs).cells))}"
+
+
+def _held(held: str) -> str:
+    return f" All are with “{held}”." if held else ""
+
+
+def _trends(page: Page, runs: Sweep, shown: list[str], name: str, held: str, pace: float) -> None:
+    summary, by = runs.summary(), _headings(runs, shown)
+    for column, words in (("gap", "Gap between the seats"), ("mean_length", "Mean length")):
+        if summary[column].isna().all():
+            continue
+        title = _title(f"{words}, by {by}", runs)
+        text = sentence(f"changing the {by} {_range(runs, shown, column, pace)}") + _held(held)
+        ax = plot.trend(runs, column, *shown, title=title)
+        data = summary[[*shown, "games", column, *_BOUNDS[column]]]
+        page.chart(f"{column}_by_{name}", ax, title, text, data)
+
+
+def _seats(page: Page, runs: Sweep, option: str, name: str, held: str) -> None:
+    seats = runs.seats()
+    if seats["outcome"].nunique() > 1 or (option != "players" and len(runs) > _MOST_PANELS):
+        return
+    verb = VERBS[seats["outcome"].iloc[0]]
+    title = _title(f"Who {verb}s, by {_headings(runs, [option])}", runs)
+    if option == "players":
+        ax = plot.seat_heatmap(runs, title=title)
+        text = (
+            f"Each row is a table size, and shows how much more or less often each seat {verb}s "
+            "than it would in a fair game. Red seats do worse, and blue seats better."
+        )
+        above = seats[(seats["fair"] > 0) & (seats["low"] > 1.1 * seats["fair"])]
+        if len(above):
+            row = above.iloc[(above["low"] / above["fair"]).argmax()]
+            seat = seat_name(grid_of(runs).cells[0].game, row["seat"])
+            text += (
+                f" With {row['players']} players, for example, {seat} {verb}s "
+                f"{row['estimate'] / row['fair']:.1f} times a fair share."
+            )
+    else:
+        ax = plot.seat_panels(runs, option, title=title)[0]
+        text = f"Each bar is the share of games that a seat {verb}s."
+    page.chart(f"seats_by_{name}", ax, title, text + _held(held), seats)
+
+
+def _seat_changes(page: Page, runs: Sweep, option: str, name: str, held: str) -> None:
+    if (table := _comparison(runs, option)) is None:
+        return
+    outcome = table["measure"].iloc[0]
+    clear, made = _clear_rows(table, outcome)
+    if not made or (table["measure"] == "gap").sum() > _MOST_ROWS:
+        return
+    first, *others = dict.fromkeys(grid_of(runs).in_words(option))
+    to = f" to “{others[0]}”" if len(others) == 1 else ""
+    title = _title(f"Change in who {VERBS[outcome]}s, from “{first}”{to}", runs)
+    text = "No seat's chance clearly changes."
+    if not clear.empty:
+        most = math.ceil(1000 * clear["estimate"].abs().max()) / 10
+        text = (
+            f"Of these {made} seats, {len(clear)} clearly change their chance to "
+            f"{VERBS[outcome]}, by up to {most} points. Red seats do worse than before, blue "
+            "seats do better, and any in grey show no clear change."
+        )
+    ax = plot.seat_heatmap(table, title=title)
+    page.chart(f"seat_changes_by_{name}", ax, title, text + _held(held), table)
+
+
+def _all_variants(page: Page, runs: Sweep, options: Sequence[str], pace: float) -> None:
+    summary = runs.summary()[:_MOST_ROWS]
+    numbers = [name for column, bounds in _BOUNDS.items() for name in (column, *bounds)]
+    numbers += ["unfinished"] if summary["unfinished"].any() else []
+    table = as_words(summary[[*options, *numbers]])
+    times = [duration(mean, pace) if mean == mean else "" for mean in summary["mean_length"]]
+    page.heading("All the variants")
+    page.table(table.assign(time=times), len(options))
+    page.paragraph(
+        f"Lengths are in {steps_of([cell.game for cell in grid_of(runs).cells])}.",
+        "" if summary["exact"].all() else "Brackets hold 95% intervals.",
+        f"These are the first {_MOST_ROWS}; summary.csv has them all." * (len(runs) > _MOST_ROWS),
+    )

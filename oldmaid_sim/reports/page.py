@@ -1,0 +1,132 @@
+"""A report's page, which is built block by block in both Markdown and HTML, and its files."""
+
+import base64
+import html
+import re
+from collections.abc import Iterable
+from typing import Any
+
+import pandas as pd
+
+from oldmaid_sim.output.markup import FormattedNumber, escaped, html_table, markdown_table, to_csv
+from oldmaid_sim.plot.style import rendered
+
+_PHONE_SCALE = 0.6  # A phone gets a narrower drawing of each chart, so that its text stays legible.
+_STYLE = """
+body { font: 1.1rem/1.55 system-ui, sans-serif; color: #222; background: #fff;
+  max-width: 46rem; margin: 2rem auto; padding: 0 1rem; overflow-wrap: break-word }
+h1, h2 { line-height: 1.2 }
+h2 { margin-top: 2.5rem }
+li { margin: 0.5rem 0 }
+figure { margin: 2rem 0 }
+img { width: 100% }
+figcaption, table, pre { font-size: 0.95rem }
+div, pre { overflow-x: auto }
+pre { background: #f4f4f4; padding: 1rem; white-space: pre-wrap }
+table { border-collapse: collapse; font-variant-numeric: tabular-nums }
+th, td { padding: 0.3rem 0.6rem; border-bottom: 1px solid #ddd }
+@media (max-width: 540px) {
+  body { font-size: 1rem; margin: 1rem auto }
+  h1 { font-size: 1.6rem }
+  ul { padding-left: 1.2rem }
+  th, td { font-size: 0.75rem; padding: 0.3rem }
+}
+"""
+
+
+class Page:
+    """Every method takes plain text and escapes it, so users' text is never read as markup."""
+
+    def __init__(self, title: str) -> None:
+        self._title = title
+        self._blocks = [(f"# {escaped(title)}", f"<h1>{html.escape(title)}</h1>")]
+        self._files: dict[str, bytes] = {}
+
+    def heading(self, text: str) -> None:
+        self._blocks.append((f"## {escaped(text)}", f"<h2>{html.escape(text)}</h2>"))
+
+    def paragraph(self, *sentences: str) -> None:
+        text = " ".join(filter(None, sentences))
+        self._blocks.append((_line(text), f"<p>{html.escape(text)}</p>"))
+
+    def bullets(self, sentences: Iterable[str]) -> None:
+        self._list([(_line(text), html.escape(text)) for text in sentences])
+
+    def table(self, table: pd.DataFrame, labels: int = 1) -> None:
+        """Add a table of text. The columns after its `labels` hold numbers."""
+        columns = [
+            [str(name), *map(str if place < labels else FormattedNumber, column)]
+            for place, (name, column) in enumerate(table.items())
+        ]
+        self._blocks.append((markdown_table(columns), html_table(columns)))
+
+    def code(self, text: str) -> None:
+        fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", text))])
+        self._blocks.append((f"{fence}python\n{text}\n{fence}", f"<pre>{html.escape(text)}</pre>"))
+
+    def chart(self, name: str, ax: Any, title: str, sentence: str, data: pd.DataFrame) -> None:
+        """Add a chart with a sentence under it, and its files as CSV, SVG and PNG."""
+        self.csv(name, data)
+        svg, png = rendered(ax, ("svg", "png"))
+        self._files |= {f"{name}.svg": svg, f"{name}.png": png}
+        width, height = ax.figure.get_size_inches()
+        ax.figure.set_size_inches(_PHONE_SCALE * width, height)
+        (narrow,) = rendered(ax, ("svg",))
+        in_markdown, in_html = self._link(f"{name}.csv", "Data")
+        picture = (
+            f'<source media="(max-width: 540px)" srcset="{_embedded(narrow, "image/svg+xml")}">'
+            f'<img src="{_embedded(svg, "image/svg+xml")}" alt="{html.escape(title)}">'
+        )
+        self._blocks.append(
+            (
+                f"![{escaped(title)}]({name}.svg)\n\n{_line(sentence)} {in_markdown}",
+                f"<figure><picture>{picture}</picture>"
+                f"<figcaption>{html.escape(sentence)} {in_html}</figcaption></figure>",
+            )
+        )
+
+    def csv(self, name: str, table: pd.DataFrame) -> None:
+        named_index = any(table.index.names)
+        self.attach(f"{name}.csv", _encoded(to_csv(table.reset_index(drop=not named_index))))
+
+    def attach(self, name: str, content: bytes) -> None:
+        self._files[name] = content
+
+    def list_data(self) -> None:
+        """Add a link to each data file so far."""
+        self.heading("Data")
+        self._list([self._link(n, n) for n in self._files if n.endswith((".csv", ".json"))])
+
+    def files(self) -> dict[str, bytes]:
+        in_markdown, in_html = zip(*self._blocks, strict=True)
+        head = (
+            '<!DOCTYPE html>\n<html lang="en">\n<meta charset="utf-8">\n'
+            '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
+            f"<title>{html.escape(self._title)}</title>\n<style>{_STYLE}</style>"
+        )
+        return self._files | {
+            "report.md": _encoded("\n\n".join(in_markdown) + "\n"),
+            "report.html": _encoded("\n".join([head, *in_html, "</html>\n"])),
+        }
+
+    def _list(self, items: list[tuple[str, str]]) -> None:
+        in_html = "".join(f"<li>{item}</li>\n" for _, item in items)
+        self._blocks.append(("\n".join(f"- {item}" for item, _ in items), f"<ul>\n{in_html}</ul>"))
+
+    def _link(self, name: str, words: str) -> tuple[str, str]:
+        """The HTML page holds the file itself, so its link works wherever the page is sent."""
+        address = _embedded(self._files[name], "text/plain")
+        return f"[{words}]({name})", f'<a download="{name}" href="{address}">{words}</a>'
+
+
+def _line(text: str) -> str:
+    """Escape text that starts a line, where "-" or "1." would begin a list."""
+    return re.sub(r"^(\d*)([-+.)])", r"\1\\\2", escaped(text))
+
+
+def _encoded(text: str) -> bytes:
+    return text.encode(errors="backslashreplace")
+
+
+def _embedded(content: bytes, kind: str) -> str:
+    return f"data:{kind};base64,{base64.b64encode(content).decode()}"
