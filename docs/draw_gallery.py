@@ -1,5 +1,6 @@
-"""Draw the pictures of docs/charts.md from its own calls, and the README's chart."""
+"""Draw the pictures of the README, the tutorial and docs/charts.md from the pages' own calls."""
 
+import contextlib
 import io
 import re
 from collections.abc import Iterator
@@ -25,6 +26,13 @@ def figures() -> Iterator[tuple[Path, Figure]]:
         yield DOCS / picture, np.ravel(eval(call, names))[0].figure
 
 
+def draw_tutorial() -> None:
+    """Run the tutorial's examples as far as its picture, which the last of them saves."""
+    page = (DOCS / "tutorial.md").read_text(encoding="utf-8").partition("\n![")[0]
+    with contextlib.chdir(DOCS):
+        exec("\n".join(re.findall(r"```python\n(.*?)```", page, re.DOTALL)), {})
+
+
 def save_small(figure: Figure, path: Path) -> None:
     image = io.BytesIO()
     figure.savefig(image, dpi=max(PIXELS / figure.get_figwidth(), 72))
@@ -34,6 +42,7 @@ def save_small(figure: Figure, path: Path) -> None:
 
 if __name__ == "__main__":
     plt.switch_backend("agg")
+    draw_tutorial()
     for path, figure in figures():
         save_small(figure, path)
         plt.close(figure)
