@@ -4,11 +4,11 @@ BIN = $(VENV)/bin
 # The first release, which `make bench` times the working tree against.
 AGAINST ?= 5d514e8
 
-CODE = oldmaid_sim tests benchmarks notebooks conftest.py make.py docs/draw_gallery.py
+CODE = oldmaid_sim tests benchmarks notebooks conftest.py make.py docs/conf.py docs/draw_gallery.py
 
-.PHONY: demo test test-slow lint format notebooks gallery bench
+.PHONY: demo test test-slow docs lint format notebooks gallery bench
 
-demo test test-slow:
+demo test test-slow docs:
 	VENV=$(VENV) $(PYTHON) make.py $@
 
 lint: $(VENV)/.dev

@@ -1,4 +1,4 @@
-"""`py make.py demo` and `py make.py test`, for Windows. The Makefile calls it too."""
+"""`py make.py demo`, `test` and `docs`, for Windows. The Makefile calls it too."""
 
 import os
 import shlex
@@ -16,6 +16,7 @@ TARGETS = {
     "demo": ("fast", "oldmaid_sim run old-maid --games 1e7 --seed 1 --engine numba"),
     "test": ("dev", "pytest -n auto --maxprocesses 4 -m 'not slow'"),
     "test-slow": ("dev", "pytest -n auto --maxprocesses 4 -m slow"),
+    "docs": ("docs", "sphinx --quiet --fresh-env --fail-on-warning --conf-dir docs . build/docs"),
     "fast": ("fast", ""),
     "dev": ("dev", ""),
 }
