@@ -16,6 +16,7 @@ import numpy as np
 from numba import types
 
 from oldmaid_sim._util.arrays import Array
+from oldmaid_sim._util.limits import MAX_PLAYERS
 from oldmaid_sim.backends.scripted import numba_types
 from oldmaid_sim.backends.scripted.fingerprint import (
     cache_key,
@@ -237,7 +238,10 @@ def _is_numpys(module: str) -> bool:
 
 
 def _table_type() -> Any:
-    fields = {name: Field(_CELL_OF[name], types.int64, fixed=True) for name in FIXED_NUMBERS}
+    fields = {
+        name: Field(_CELL_OF[name], types.int64, fixed=True, below=2**62) for name in FIXED_NUMBERS
+    }
+    fields["_players"] = fields["_players"]._replace(below=MAX_PLAYERS + 1)
     fields |= {name: Field(_CELL_OF[name], types.int64, settable=True) for name in CHANGING_NUMBERS}
     fields |= {name: Field(_CELL_OF[name], numba_types.LIST) for name in LISTS}
     for name in ("players", "length", "last_turn"):

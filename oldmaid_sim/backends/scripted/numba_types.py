@@ -349,6 +349,7 @@ class Field(NamedTuple):
     kind: Any
     settable: bool = False
     fixed: bool = False  # whether it keeps its value for as long as a kernel runs
+    below: int = 0  # if set, its value is from 0 to one less than this
 
 
 class _Object(types.Type):
@@ -425,13 +426,15 @@ def _address(builder: Any, start: Any, cells: Any) -> Any:
 
 
 def _get(context: Any, builder: Any, owner: _Object, start: Any, name: str) -> Any:
-    cell, kind, _, fixed = owner.fields[name]
+    cell, kind, _, fixed, below = owner.fields[name]
     address = _address(builder, start, _CELL(cell))
     if kind == LIST:
         return address
     first = builder.load(address, typ=_CELL)
     if fixed:  # LLVM may then keep it in a register while the lists change
         first.set_metadata("invariant.load", builder.module.add_metadata([]))
+    if below:  # LLVM then drops the checks that cannot fail, and merges others
+        first.set_metadata("range", builder.module.add_metadata([_CELL(0), _CELL(below)]))
     if kind == types.float64:
         return builder.bitcast(first, ir.DoubleType())
     if kind in (types.int64, types.boolean):
@@ -452,7 +455,7 @@ def _sequence_at(context: Any, builder: Any, kind: SequenceType, items: Any, len
 
 
 def _set(context: Any, builder: Any, signature: Any, values: Any, name: str) -> None:
-    cell, _, settable, _ = signature.args[0].fields[name]
+    cell, _, settable, *_ = signature.args[0].fields[name]
     if not settable or isinstance(signature.args[1], types.Float):
         raise TypeError(f"cannot set {name} to that")
     value = context.cast(builder, values[1], signature.args[1], types.int64)

@@ -56,11 +56,11 @@ def test_frustration_agrees_with_its_rook_polynomial():
         )
     chance = sum((-1) ** k * n * factorial(52 - k) for k, n in enumerate(rooks)) / factorial(52)
     assert round(chance, 4) == 0.0162
-    result = om.simulate(Frustration(), 1_000_000, rng=1, engine="numba")
+    result = om.simulate(Frustration(), 4_000_000, rng=1, engine="numba")
     wins, independent = result.win_by_seat()["count"], (12 / 13) ** 52
     assert fit_p_value(wins, [chance, 1 - chance]) > UNLIKELY
     assert fit_p_value(wins, [independent, 1 - independent]) < UNLIKELY
-    assert result.mean_by_seat("matches")["estimate"].tolist() == [wins[1] / 10**6, 0]
+    assert result.mean_by_seat("matches")["estimate"].tolist() == [wins[1] / result.games, 0]
     plain, fast = (om.records(Frustration(), 300, rng=1, engine=e) for e in ("reference", "numba"))
     pd.testing.assert_frame_equal(fast, plain)
 

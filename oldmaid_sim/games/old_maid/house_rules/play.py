@@ -261,10 +261,15 @@ def _lay_out(table: Table, known: Array, unseen: Array) -> None:
 def _go_out(table: Table, seat: int) -> None:
     table._seats_in -= 1
     table._place[seat], table._out_at[seat] = table._players - table._seats_in, table._length
-    left, right = table._left[seat], table._right[seat]
-    for other in range(table._players):
-        table._left[other] = left if table._left[other] == seat else table._left[other]
-        table._right[other] = right if table._right[other] == seat else table._right[other]
+    # Each neighbour, and the seats that are out between it and this one, now skip this seat.
+    left, right, other = table._left[seat], table._right[seat], seat
+    while other != right:
+        other = (other or table._players) - 1
+        table._left[other] = left
+    other = seat
+    while other != left:
+        other = other + 1 if other + 1 < table._players else 0
+        table._right[other] = right
 
 
 def _first_out(table: Table) -> int:
