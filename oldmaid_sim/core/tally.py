@@ -11,7 +11,7 @@ import numpy as np
 
 from oldmaid_sim._util import checks
 from oldmaid_sim._util.arrays import Array
-from oldmaid_sim.core.game import Game, traits_of
+from oldmaid_sim.core.game import Game, counter_names, traits_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -138,18 +138,30 @@ def counter_sums(values: Array) -> CounterSums:
 
 # The columns and measures of the tables in which counters appear, and those that `format_table`
 # shows as percentages. A saved counter's name must stay valid, so never add to these.
-_TAKEN_NAMES = frozenset(
+_SWEEP_COLUMNS = frozenset(
     """
-    seat outcome estimate low high count fair complete game games seed exact method unfinished
-    variant measure baseline value p_value p_holm gap loss win loss_vs_fair win_vs_fair mean_length
-    mean_length_ratio loser winner length finished tied chips raps first_out hand holds_odd place
-    out_at purgatory pairs odd_moves players deck match deal_from first order if_out discard bluff
-    read deal_by odd_cards hands discarded rules max_draws max_passes max_turns strategy tie
-    length_std median_length p90_length p99_length max_length worst_seat best_seat log10_p verdict
-    probability cumulative soft hard start tolerance ends_within
+    seat outcome estimate low high fair complete game games seed exact method unfinished variant
+    measure baseline value p_value p_holm gap mean_length length_std median_length p90_length
+    p99_length max_length worst_seat best_seat log10_p verdict
+    """.split()  # noqa: SIM905
+)
+_TAKEN_NAMES = _SWEEP_COLUMNS | frozenset(
+    """
+    count loss win loss_vs_fair win_vs_fair mean_length_ratio loser winner length finished tied
+    chips raps first_out hand holds_odd place out_at purgatory pairs odd_moves players deck match
+    deal_from first order if_out discard bluff read deal_by odd_cards hands discarded rules
+    max_draws max_passes max_turns strategy tie probability cumulative soft hard start tolerance
+    ends_within
     """.split()  # noqa: SIM905
 )
 _TAKEN_ENDINGS = ("_low", "_high", "_gap")  # a sweep adds these to a counter's name
+
+
+def is_sweep_column(name: str, game: Game) -> bool:
+    """Whether a sweep's tables have a column of this name for the results of a game."""
+    counters = counter_names(game)
+    intervals = [stem + end for stem in (*counters, "length", "gap") for end in _TAKEN_ENDINGS]
+    return name in _SWEEP_COLUMNS or name in counters or name in intervals
 
 
 def check_counter_name(name: object) -> str:

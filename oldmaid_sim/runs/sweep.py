@@ -13,9 +13,16 @@ import numpy as np
 from oldmaid_sim._util import checks
 from oldmaid_sim._util.limits import MAX_CELLS
 from oldmaid_sim._util.progress import progress_bar
-from oldmaid_sim.core.game import Game, check_game, check_option_names, check_own_code, traits_of
+from oldmaid_sim.core.game import (
+    Game,
+    check_game,
+    check_option_names,
+    check_own_code,
+    option_names,
+    traits_of,
+)
 from oldmaid_sim.core.rule_fields import is_rule_field, with_changes
-from oldmaid_sim.core.tally import Tally
+from oldmaid_sim.core.tally import Tally, is_sweep_column
 from oldmaid_sim.core.wording import option_label, title_of
 from oldmaid_sim.results.cells import GAME, Cell, Label, Labeller
 from oldmaid_sim.results.result import Result, frequencies_of
@@ -175,7 +182,20 @@ def cells_of(
     if not cells:
         raise ValueError(f"every cell is impossible; the first because {skipped[0]['reason']}")
     check_own_code([cell.game for cell in cells])
+    _refuse_clashing_options(cells)
     return cells, skipped
+
+
+def _refuse_clashing_options(cells: list[Cell]) -> None:
+    """A user's game may have an option whose column a column of results would replace."""
+    for game in {type(cell.game): cell.game for cell in cells}.values():
+        for name in (each for each in option_names(game) if is_sweep_column(each, game)):
+            values = {cell.options[name] for cell in cells if name in cell.options}
+            if len(values) > 1 or any(name in cell.axes for cell in cells):
+                raise ValueError(
+                    f"a sweep cannot vary the option {name!r} of {traits_of(game).name}, since its "
+                    "tables have a column of results with that name; rename the option"
+                )
 
 
 def check_label(label: object) -> Label:

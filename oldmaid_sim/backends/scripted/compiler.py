@@ -150,7 +150,7 @@ class _NameCollectingTable(Table):
 def _table_cells(program: Program, cap: int, room: int, names: frozenset[str]) -> Array:
     groups = {name: find_group(program.deck, program.match, name) for name in names}
     known = [name for name, group in groups.items() if group is not None][:MAX_NAMES]
-    settings = program.settings(cap) | {
+    settings: dict[str, Any] = program.settings(cap) | {
         "_copy_room": room,
         "_names": len(known),
         "_name_keys": list(map(text_key, known)),

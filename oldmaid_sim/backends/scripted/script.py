@@ -153,9 +153,9 @@ def script_to_data(script: Script) -> dict[str, Any]:
 def script_from_data(base: type[_Script], data: Mapping[str, Any]) -> _Script:
     """A script that equals the saved one but cannot be played. No code is looked up or run."""
     names = (tuple(data.get(part, ())) for part in ("fields", "methods", "counters"))
-    script: _Script = _loaded_class(base, str(data["name"]), data["version"], *names)(
-        **data["fields"]
-    )
+    parent: type = base
+    kind = _loaded_class(parent, str(data["name"]), data["version"], *names)
+    script: _Script = kind(**data["fields"])
     return script
 
 

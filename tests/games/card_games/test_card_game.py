@@ -13,7 +13,7 @@ import cloudpickle
 import numpy as np
 import pandas as pd
 import pytest
-from support import UNLIKELY, fit_p_value
+from support import DATA, UNLIKELY, fit_p_value
 
 import oldmaid_sim as om
 from oldmaid_sim._util.files import with_checksum
@@ -220,6 +220,11 @@ def test_it_is_identified_by_its_name_and_all_of_its_fields():
     assert variant(__annotations__={"stake": int})(stake=2).describe().endswith("It has stake=2.")
 
 
+def test_a_released_file_opens_and_its_seed_gives_the_same_games():
+    game = HighCard(strategy=["high", "random", "random"], max_turns=50)
+    assert om.load(DATA / "format_3" / "card-game.json") == om.simulate(game, 200, rng=1)
+
+
 def test_a_saved_game_loads_without_its_code():
     result = om.sweep(HighCard(), games=20, rng=1, store="s.sqlite").result()
     result.save("result.json")
@@ -355,6 +360,10 @@ def test_a_wrong_game_is_named_with_its_method_and_number(method, code, message)
         (lambda: om.simulate(HighCard(), 1, engine="numpy"), "does not cover HighCard"),
         (lambda: om.sweep(Frustration(), games=1, store="s.sqlite"), "set `version = 1`"),
         (lambda: om.sweep([variant()(), variant()()], games=1), "both named 'Mine'"),
+        (
+            lambda: om.sweep(variant(__annotations__={"low": int})(low=1), {"low": [1, 2]}),
+            "cannot vary the option 'low'",
+        ),
         (lambda: om.OldMaid(rules=HighCard()), "must be a house rule"),
     ],
 )
