@@ -3,6 +3,8 @@
 import math
 from typing import Any, NamedTuple
 
+import pandas as pd
+
 from oldmaid_sim._util.words import counted, listed
 from oldmaid_sim.core.family import family_of
 from oldmaid_sim.core.game import Game, traits_of
@@ -46,7 +48,7 @@ def search(result: Result, seed: int, running: dict[str, Any]) -> Search | None:
     affordable = int(float(f"{_SECONDS / engine.seconds(game) / len(ways):.1g}"))
     games = min(max(affordable, 10), result.games or _MOST_GAMES, _MOST_GAMES)
     tried = sweep(ways, games=games, rng=seed, **running)
-    table = tried.summary().assign(rules=ways)
+    table = tried.summary().assign(rules=pd.Series(ways))
     # Rules are no better for being fair in fewer finished games.
     table = table[table["unfinished"] <= result.unfinished_share()["high"] + _WORTHWHILE]
     # Fewer changes are easier to adopt, and are preferred if they bring most of the gain.

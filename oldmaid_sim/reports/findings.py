@@ -14,7 +14,7 @@ VERBS = {"loss": "lose", "win": "win"}
 _MOST_NAMED = 4
 
 
-def rounded(estimate: float, low: float, high: float, unit: str = "share") -> str:
+def rounded(estimate: float, low: float, high: float, *, unit: str = "share") -> str:
     """An estimate for a sentence, with one decimal if its interval supports that."""
     (decimals,) = decimals_for([half_width(low, high, unit)])
     text = format_number(float(estimate), unit, min(decimals, 1))
@@ -94,9 +94,9 @@ def how_fair(result: Result) -> str:
     among = " in the games that finish" if "unfinished" in fairness else ""
     seats = f"the worst and best seats{among}"
     if extreme_seats(result.game, frequencies_of(result)).worst:
-        text = f"{seats} are {rounded(gap, low, high, 'points')} percentage points apart"
+        text = f"{seats} are {rounded(gap, low, high, unit='points')} percentage points apart"
         if result.games:
-            ends = span(rounded(end, low, high, "points") for end in (low, high))
+            ends = span(rounded(end, low, high, unit="points") for end in (low, high))
             text += f" (95% interval {ends})"
     elif result.games:
         text = f"{seats} are at most {math.ceil(1000 * high) / 10} percentage points apart"

@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 
 from oldmaid_sim import plot
-from oldmaid_sim._util.words import counted
+from oldmaid_sim._util.words import counted, plural
 from oldmaid_sim.core.family import family_of
 from oldmaid_sim.core.game import Game, traits_of
 from oldmaid_sim.core.tally import Observed
@@ -175,7 +175,7 @@ def _seats(page: Page, result: Result, other: Result | None, label: str) -> None
         ax = draw({"real games": result, label: other}, title=title)
     else:
         ax = draw(result, title=title, **({"exact": other} if other else {}))
-        text += " The marks are the exact chances." if other else ""
+        text += f" The marks are the {label} chances." if other else ""
     page.heading(f"Who {verb}s")
     page.chart(f"{traits.outcome}_by_seat", ax, title, text, data)
     page.table(shown)
@@ -228,7 +228,7 @@ def _lengths(page: Page, result: Result, other: Result | None, label: str, pace:
     text = over("median", "half", lambda steps: counted(steps, traits.step))
     if other and frequencies_of(other).seat.any():
         mean = format_intervals([other.length().tolist()], "number")[0]
-        text += f" The {label} mean is {mean}."
+        text += f" The {label} mean is {mean} {plural(traits.step)}."
     ax = plot.length(both if is_observed(result) else result, title=title)
     page.chart("length", ax, title, text, data)
 

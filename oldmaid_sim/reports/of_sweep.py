@@ -300,6 +300,11 @@ def _seat_changes(page: Page, runs: Sweep, option: str, name: str, held: str) ->
             f"{VERBS[outcome]}, by up to {most} points. Red seats do worse than before, blue "
             "seats do better, and any in grey show no clear change."
         )
+    cases, dealer = table["measure"].eq("gap").sum(), clear["estimate"][clear["seat"] == 0]
+    if 1 < cases == len(dealer) and (dealer > 0).nunique() == 1:
+        seat = seat_name(grid_of(runs).cells[0].game, 0)
+        way = "more" if dealer.iloc[0] > 0 else "less"
+        text = f"In every row, {seat} {VERBS[outcome]}s {way} often than before. {text}"
     ax = plot.seat_heatmap(table, title=title)
     page.chart(f"seat_changes_by_{name}", ax, title, text + _held(held), table)
 

@@ -58,7 +58,9 @@ class Page:
             [str(name), *map(str if place < labels else FormattedNumber, column)]
             for place, (name, column) in enumerate(table.items())
         ]
-        self._blocks.append((markdown_table(columns), html_table(columns)))
+        # On a narrow screen, a line may break before an interval but not inside it.
+        in_html = re.sub(r"(\[[^][<>]+,) ", r"\1&nbsp;", html_table(columns))
+        self._blocks.append((markdown_table(columns), in_html))
 
     def code(self, text: str) -> None:
         fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", text))])

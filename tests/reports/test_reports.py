@@ -148,7 +148,7 @@ def test_a_sweep_says_what_each_option_changes(no_images):
     grid = {"players": [2, 3], "match": ["rank", "colour"]}
     found, text = written(om.sweep(om.OldMaid(), grid, exact=True, rng=1))
     assert "1.88 to 2.04 times as long in both cases" in found[-1]
-    assert "seat_changes_by_match.svg" in text
+    assert "In every row, the dealer loses more often" in text
     reproduce(text)
 
 
