@@ -22,15 +22,17 @@ myst_heading_anchors = 4
 nb_execution_mode = "off"
 
 default_role = "py:obj"
-add_module_names = False
 autodoc_member_order = "bysource"
 autodoc_typehints = "none"
 autosummary_generate = False
 napoleon_use_ivar = True
+napoleon_use_param = False
 napoleon_use_rtype = False
 toc_object_entries_show_parents = "hide"
 
 html_theme = "furo"
+html_static_path = html_css_files = ["site.css"]
+smartquotes = False
 html_show_copyright = False
 html_copy_source = False
 
@@ -69,6 +71,13 @@ def add_generated_text(app, page, source):
         source[0] += reference_section("Charts", oldmaid_sim.plot, inspect.isfunction)
 
 
+def hide_internal_signature(app, kind, name, value, options, signature, returns):
+    """Users never construct a class that takes private arguments, such as `Result`."""
+    if kind == "class" and re.search(r"[( ]_\w", signature or ""):
+        return "", None
+    return None
+
+
 def check_reference(app, env):
     """Warn of a public name, method or property that lacks a docstring or an entry."""
     for module in (oldmaid_sim, oldmaid_sim, oldmaid_sim.plot):
@@ -98,5 +107,6 @@ def write_index(app, error):
 
 def setup(app):
     app.connect("source-read", add_generated_text)
+    app.connect("autodoc-process-signature", hide_internal_signature)
     app.connect("env-check-consistency", check_reference)
     app.connect("build-finished", write_index)
