@@ -25,7 +25,9 @@ DEALERS = {
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Evening(summary.Summarised):
-    """What `evening` returns. Players are numbered as the first round's seats.
+    """Each player's losses over several rounds, as `evening` returns them.
+
+    The players are numbered by their seats in the first round.
 
     Attributes
     ----------

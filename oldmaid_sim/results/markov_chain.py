@@ -21,7 +21,7 @@ _SHOWN_STATES = 30
 
 @dataclasses.dataclass(frozen=True, eq=False, repr=False)
 class MarkovChain:
-    """What `markov_chain` returns. Printing a small one shows its states.
+    """A game's states and transitions, from `markov_chain`. Printing a small one shows them.
 
     Attributes
     ----------

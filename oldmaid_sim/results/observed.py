@@ -36,11 +36,11 @@ def observed(
     lengths: Column | None = None,
     dealers: Iterable[Any] | str | None = None,
 ) -> Result:
-    """A result from real games, for `Result.test`, `compare`, `fairness` and the charts.
+    """Make a result from real games, for `Result.test`, `compare`, `fairness` and the charts.
 
     Parameters
     ----------
-    game : OldMaid, MyShipSails or Ochse
+    game : Game
         The rules that were played.
     losers : list, column or mapping
         Each game's loser, as a seat (0 is the dealer) or a name in any letter case; or a
@@ -49,7 +49,7 @@ def observed(
     names : list of str, optional
         One for each chair, clockwise. Without `dealers`, the first is taken to deal every game.
     lengths : list, column or mapping, optional
-        Each game's draws or passes, in the same rows; or a mapping from those to counts.
+        Each game's length, in the same rows; or a mapping from lengths to counts.
         A game with a blank length still counts for its loser.
     dealers : list, column or {"same", "left", "loser"}, optional
         Who dealt each game, as a name or a chair's number; or how the deal moved from chair 0,

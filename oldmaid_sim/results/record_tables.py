@@ -103,7 +103,7 @@ def idle_draws(records: pd.DataFrame, confidence: float = 0.95) -> pd.DataFrame:
 
 
 def purgatory(records: pd.DataFrame, confidence: float = 0.95) -> pd.DataFrame:
-    """How often a game each seat takes a card to its only one, and the two don't match.
+    """How often per game each seat takes a card while holding only one, and they don't match.
 
     Parameters
     ----------

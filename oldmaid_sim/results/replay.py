@@ -18,16 +18,16 @@ _FIRST_LINES, _LAST_LINES = 400, 100  # A notebook shows only these of a long ga
 
 @dataclass(frozen=True, repr=False)
 class Replay:
-    """What `replay` returns. Printing it gives the transcript.
+    """One game, move by move, as `replay` returns it. Printing it gives the transcript.
 
     Attributes
     ----------
-    game : OldMaid, MyShipSails or Ochse
+    game : Game
         What was played.
     index, seed : int
         The game's number, and the seed of its run.
     length : int
-        Draws, or passes.
+        The number of draws, passes or turns.
     loser, winner : int or None
         Whichever the game has; None if it is unfinished.
     dealt, final_hands : tuple of tuple of str
@@ -35,7 +35,7 @@ class Replay:
     set_aside : tuple of str
         The cards that were not dealt.
     finishing_order : tuple of int
-        Old Maid's seats from the first out to the loser; empty for the passing games.
+        Old Maid's seats from the first out to the loser; empty for other games.
     """
 
     game: Game
@@ -80,7 +80,7 @@ class Replay:
         return moves[list(self._transcript.move_columns)]
 
     def standings(self) -> pd.DataFrame:
-        """Each seat's hand size in Old Maid, or its longest suit in a passing game.
+        """Each seat's hand size through the game, or its longest suit in a passing game.
 
         Returns
         -------

@@ -27,14 +27,14 @@ from oldmaid_sim.stats.fit import effect_size, fit_summary, games_to_reject
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Result(summary.Summarised):
-    """What `simulate`, `exact` and `observed` return. It keeps counts, and gives tables.
+    """The outcome of many games, from `simulate`, `exact` or `observed`. Its methods give tables.
 
     In an exact result, every `low` and `high` equals its estimate. Two results are equal if
     their games, seeds and counts are, whichever engines played them.
 
     Attributes
     ----------
-    game : OldMaid, MyShipSails or Ochse
+    game : Game
         What was played.
     games : int or None
         How many games; None if exact.
@@ -58,7 +58,7 @@ class Result(summary.Summarised):
         return self._frequencies.games if isinstance(self._frequencies, Tally) else None
 
     def loss_by_seat(self, confidence: float = 0.95, simultaneous: bool = False) -> pd.DataFrame:
-        """Each seat's probability of losing Old Maid.
+        """Each seat's probability of losing, in a game that has a loser.
 
         Parameters
         ----------
@@ -94,7 +94,7 @@ class Result(summary.Summarised):
     def win_by_seat(self, confidence: float = 0.95, simultaneous: bool = False) -> pd.DataFrame:
         """Each seat's probability of winning. Unfinished games count as no win.
 
-        It is for the passing games, and for Old Maid with a house rule that names a winner.
+        It is for any game that has a winner, including Old Maid with a rule that names one.
 
         Parameters
         ----------
@@ -104,7 +104,7 @@ class Result(summary.Summarised):
         return self._by_seat("win", confidence, simultaneous)
 
     def raps_by_seat(self, confidence: float = 0.95, simultaneous: bool = False) -> pd.DataFrame:
-        """Each seat's mean raps a game, if the loser pays scabby queen's penalty.
+        """Each seat's mean raps per game, if the loser pays scabby queen's penalty.
 
         Parameters
         ----------
@@ -123,7 +123,7 @@ class Result(summary.Summarised):
         return tables.penalty_by_seat(self.loss_by_seat(confidence, simultaneous), mean)
 
     def chips_by_seat(self, confidence: float = 0.95, simultaneous: bool = False) -> pd.DataFrame:
-        """Each seat's mean net chips a game of Ochse. Nobody pays in an unfinished game.
+        """Each seat's mean net chips per game of Ochse. Nobody pays in an unfinished game.
 
         Parameters
         ----------
@@ -168,7 +168,7 @@ class Result(summary.Summarised):
         return self._by_seat(name, confidence, simultaneous, "mean_by_seat")
 
     def length(self, confidence: float = 0.95) -> "pd.Series[Any]":
-        """How long games last, in draws or passes.
+        """How long games last, in draws, passes or turns.
 
         Parameters
         ----------
@@ -219,7 +219,7 @@ class Result(summary.Summarised):
         minutes : float
             The time allowed, not counting the deal.
         seconds_per_draw : float
-            The time that a draw takes, or a pass in the passing games.
+            The time that a draw takes, or in other games a pass or a turn.
         confidence : float
             The level of the interval.
 
@@ -251,7 +251,7 @@ class Result(summary.Summarised):
         return tables.one_share(frequencies, weight, confidence, "ends_within")
 
     def unfinished_share(self, confidence: float = 0.95) -> "pd.Series[Any]":
-        """The share of games that were stopped at `max_passes` or `max_draws`.
+        """The share of games that were stopped at `max_draws`, `max_passes` or `max_turns`.
 
         Parameters
         ----------

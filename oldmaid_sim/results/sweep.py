@@ -46,7 +46,9 @@ _FAIRNESS = {
 
 
 class Sweep(Summarised):
-    """What `sweep` returns, and `load` for a store. Iterating gives the cells' results.
+    """The results of many variants, from `sweep` or from `load` of a store.
+
+    Each variant is called a cell. Iterating gives the cells' results.
 
     Attributes
     ----------
@@ -65,7 +67,7 @@ class Sweep(Summarised):
         self._grid = LabelledCells(self._cells, seed)
 
     def seats(self, confidence: float = 0.95, simultaneous: bool = False) -> pd.DataFrame:
-        """A row for each cell and seat: the chance of losing, or of winning a passing game.
+        """A row for each cell and seat, with its chance of losing or of winning.
 
         Parameters
         ----------
@@ -116,7 +118,7 @@ class Sweep(Summarised):
         minutes: float | None = None,
         seconds_per_draw: float | None = None,
     ) -> pd.DataFrame:
-        """A row a cell, with its length and fairness.
+        """A row for each cell, with its length and fairness.
 
         Parameters
         ----------

@@ -20,11 +20,11 @@ from oldmaid_sim.stats.intervals import Interval, bounded_mean_interval, differe
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Tournament(summary.Summarised):
-    """What `tournament` returns.
+    """How each strategy did against each other, as `tournament` returns it.
 
     Attributes
     ----------
-    game : MyShipSails or Ochse
+    game : Game
         The rules.
     strategies : tuple of str
         The strategies' names.

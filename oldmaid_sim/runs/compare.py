@@ -31,7 +31,7 @@ def compare(
     executor: Any = None,
     progress: bool | str = "auto",
 ) -> pd.DataFrame:
-    """What each variant changes: every seat's chances, unfairness and mean length.
+    """Measure how each variant changes the seats' chances, the fairness and the mean length.
 
     Parameters
     ----------
@@ -54,7 +54,7 @@ def compare(
         - "loss" or "win", for each seat; missing where only one table has the seat;
         - "loss_vs_fair" or "win_vs_fair", that as a multiple of the fair share, if the tables
           differ in size;
-        - "unfinished", for the passing games;
+        - "unfinished", for games that can be left unfinished;
         - "gap", between the worst and best seats; its interval is conservative;
         - "mean_length", and "mean_length_ratio", the one effect that is not a difference;
         - "chips", for each seat of Ochse, and likewise each counter that both games have.

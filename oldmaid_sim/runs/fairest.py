@@ -24,7 +24,7 @@ _SHOWN_ROWS = 5
 
 @dataclass(frozen=True, eq=False, repr=False)
 class FairestRules:
-    """What `fairest_rules` returns.
+    """A ranking of rules by their fairness, as `fairest_rules` returns it.
 
     Attributes
     ----------

@@ -55,7 +55,7 @@ def records(
 
     Parameters
     ----------
-    game : OldMaid, MyShipSails or Ochse
+    game : Game
         The rules.
     games : int
         How many games.
@@ -75,7 +75,7 @@ def records(
         - `holds_odd_s`, whether one of them is of the odd group;
         - `place_s`, from 1 for the first out to `players` for the loser;
         - `out_at_s`, the draw at which it went out, missing for the loser;
-        - `purgatory_s`, the times that it took a card to its only one without a match;
+        - `purgatory_s`, how often it took a card while holding only one, and they didn't match;
         - `pairs_s`, the pairs that it discarded, those of the opening discard included;
 
         and `odd_moves`, the draws of a card of an odd group. With house rules, `finished`
@@ -83,7 +83,7 @@ def records(
         together at the end have no place.
 
         For the passing games: `winner` (-1 if unfinished), `length`, `finished`, `tied` and,
-        for Ochse, `chips_s`.
+        for Ochse, `chips_s`. For a `CardGame`: `winner` or `loser`, `length` and `finished`.
 
         Each counter comes last, with a column for each seat, such as `reversals_0`.
 
@@ -116,6 +116,8 @@ def moves(
     progress: bool | str = "auto",
 ) -> pd.DataFrame:
     """Play games and keep a row for each card that changes hands. They are the games of `records`.
+
+    It is for Old Maid and the passing games, and not for a `CardGame`.
 
     A game that ends on the deal has no rows, so take means over all the games that you asked
     for. The integer columns are narrow: convert one before you multiply it.

@@ -21,7 +21,7 @@ def replay(game: Game, index: int, *, rng: Rng) -> Replay:
 
     Parameters
     ----------
-    game : OldMaid, MyShipSails or Ochse
+    game : Game
         The rules.
     index : int
         The game's number, from 0. No earlier game is played.

@@ -32,18 +32,19 @@ def simulate(
 
     Parameters
     ----------
-    game : OldMaid, MyShipSails or Ochse
-        The rules.
+    game : Game
+        The rules, such as an `OldMaid`, a `preset` or your own `CardGame`.
     games : int, optional
         How many games, up to 10**12; a million by default. 1e7 is accepted.
     rng : int, str, SeedSequence or Generator, optional
         The seed, its digits as text, or a source to draw one from. By default a fresh seed is
         used, which the result keeps as `seed`.
     precision : float, optional
-        In place of `games`: play enough that every seat's 95% interval reaches at most this
-        far on each side. The number is fixed beforehand.
+        Give this in place of `games` to play enough games that no seat's 95% interval reaches
+        further than this on either side. The number of games is fixed beforehand.
     engine : {"auto", "numpy", "numba", "reference"}
-        "auto" takes numba where it is installed, covers the game and repays its start-up.
+        "auto" uses numba if it is installed, supports the game, and would save more time than
+        it takes to start.
     workers : int, optional
         The number of threads; all usable cores by default. With `executor`, the number of its
         workers to keep busy.

@@ -34,8 +34,9 @@ def tournament(
 
     Parameters
     ----------
-    game : MyShipSails or Ochse
-        The rules. The tournament's strategies take the place of its own.
+    game : Game
+        A game with a `strategy` option, such as `MyShipSails` or `Ochse`. The tournament's
+        strategies take the place of its own.
     strategies : list, or mapping from label to strategy
         From 2 to 32: names, `Patient` objects, or instances of your own `Strategy`.
     games : int, optional
