@@ -32,7 +32,7 @@ toc_object_entries_show_parents = "hide"
 
 html_theme = "furo"
 html_static_path = html_css_files = ["site.css"]
-smartquotes = False
+smartquotes_action = "D"  # Dashes only, so that quoted values can be copied into code.
 html_show_copyright = False
 html_copy_source = False
 
@@ -56,7 +56,9 @@ def reference_section(title, module, kind):
     lines += ["", *(f"   {name}" for name in names), ""]
     for name in names:
         if kind is inspect.isclass:
-            lines += [f".. autoclass:: {name}", "   :members:", "   :show-inheritance:", ""]
+            base = getattr(module, name).__base__.__name__
+            inheritance = "   :show-inheritance:" if base in module.__all__ else ""
+            lines += [f".. autoclass:: {name}", "   :members:", inheritance, ""]
         else:
             lines += [f".. autofunction:: {name}", ""]
     return "\n".join([f"\n## {title}\n", "```{eval-rst}", *lines, "```\n"])
