@@ -56,9 +56,7 @@ def reference_section(title, module, kind):
     lines += ["", *(f"   {name}" for name in names), ""]
     for name in names:
         if kind is inspect.isclass:
-            base = getattr(module, name).__base__.__name__
-            inheritance = "   :show-inheritance:" if base in module.__all__ else ""
-            lines += [f".. autoclass:: {name}", "   :members:", inheritance, ""]
+            lines += [f".. autoclass:: {name}", "   :members:", "   :show-inheritance:", ""]
         else:
             lines += [f".. autofunction:: {name}", ""]
     return "\n".join([f"\n## {title}\n", "```{eval-rst}", *lines, "```\n"])
@@ -78,6 +76,11 @@ def hide_internal_signature(app, kind, name, value, options, signature, returns)
     if kind == "class" and re.search(r"[( ]_\w", signature or ""):
         return "", None
     return None
+
+
+def hide_internal_bases(app, name, value, options, bases):
+    public = [base for base in value.__mro__[1:] if base.__name__ in oldmaid_sim.__all__]
+    bases[:] = public[:1] or [object]
 
 
 def check_reference(app, env):
@@ -110,5 +113,6 @@ def write_index(app, error):
 def setup(app):
     app.connect("source-read", add_generated_text)
     app.connect("autodoc-process-signature", hide_internal_signature)
+    app.connect("autodoc-process-bases", hide_internal_bases)
     app.connect("env-check-consistency", check_reference)
     app.connect("build-finished", write_index)
