@@ -9,7 +9,7 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from oldmaid_sim._util import checks
-from oldmaid_sim.core.game import Game, option_names, traits_of
+from oldmaid_sim.core.game import Game, check_option_names, option_names, traits_of
 from oldmaid_sim.core.wording import option_label
 
 
@@ -22,6 +22,15 @@ def option_values(game: Game) -> dict[str, Any]:
     rules = traits_of(game).rule_fields
     options = {name: getattr(game, name) for name in option_names(game)}
     return options | {name: rules[at].fields[field] for name, (at, field) in _fields(game).items()}
+
+
+def check_names(game: Game, names: Collection[str]) -> None:
+    """Refuse unknown options. Rules' fields are checked later, since the rules may change too."""
+    unknown = [name for name in names if not is_rule_field(name) and name not in option_names(game)]
+    for rule in traits_of(game).rule_fields:
+        for name in rule.fields.keys() & unknown:
+            raise TypeError(f"{name!r} is a field of {rule.name}, so write '{rule.option}.{name}'")
+    check_option_names(type(game), unknown)
 
 
 def with_changes(game: Game, changes: Mapping[str, Any]) -> Game:

@@ -16,12 +16,11 @@ from oldmaid_sim._util.progress import progress_bar
 from oldmaid_sim.core.game import (
     Game,
     check_game,
-    check_option_names,
     check_own_code,
     option_names,
     traits_of,
 )
-from oldmaid_sim.core.rule_fields import is_rule_field, with_changes
+from oldmaid_sim.core.rule_fields import check_names, with_changes
 from oldmaid_sim.core.tally import Tally, is_sweep_column
 from oldmaid_sim.core.wording import option_label, title_of
 from oldmaid_sim.results.cells import GAME, Cell, Label, Labeller
@@ -154,8 +153,8 @@ def cells_of(
     options = {
         option: _values(f"grid[{option!r}]", values) for option, values in (grid or {}).items()
     }
-    for kind in {type(each.value) for each in games}:
-        check_option_names(kind, [name for name in options if not is_rule_field(name)])
+    for each in games:
+        check_names(each.value, options)
     size = len(games) * math.prod(map(len, options.values()))
     if size > MAX_CELLS:
         raise ValueError(f"the sweep has {size:,} cells, and the limit is {MAX_CELLS:,}")

@@ -83,6 +83,7 @@ def test_rules_and_their_field_can_be_swept_together():
     [
         (GAME, {"rules.precent": [1]}, r"use one of rules\.Blame\.percent"),
         (GAME, {"deck.percent": [1]}, r"use one of rules\.Blame\.percent"),
+        (GAME, {"percent": [1]}, r"is a field of Blame, so write 'rules\.percent'"),
         (om.OldMaid(), PERCENTS, "no such field"),
         (GAME, {**PERCENTS, "rules.Blame.percent": [1]}, "given twice"),
     ],
@@ -103,11 +104,40 @@ def test_fractions_are_numbers_in_tables_and_charts():
 
 
 @pytest.mark.parametrize("name", ["rules.chance", "rules.Forgetful.chance"])
-def test_the_command_line(name, capsys):
-    command = f"sweep --deck pairs:3 --rules forgetful:0.1 --vary {name}=0,0.25,50% --games 40"
+@pytest.mark.parametrize("rule", ["forgetful", "forgetful:0.1"])
+def test_the_command_line(rule, name, capsys):
+    command = f"sweep --deck pairs:3 --rules {rule} --vary {name}=0,0.25,50% --games 40"
     assert main([*command.split(), "--seed", "1", "--plot", "chance.png"]) == 0
     table = pd.read_csv(io.StringIO(capsys.readouterr().out))
     assert table[name].tolist() == [0, 0.25, 0.5]
     assert "rules" not in table
     half = om.simulate(om.OldMaid(deck=om.Deck.pairs(3), rules=om.Forgetful(0.5)), 40, rng=1)
     assert table["mean_length"][2] == pytest.approx(half.length()["mean"])
+
+
+@pytest.mark.parametrize(
+    ("flags", "baseline"),
+    [
+        ("--rules forgetful:0.1 --variant rules.chance=0.5", om.Forgetful(0.1)),
+        ("--rules forgetful:0.1 --variant rules.Forgetful.chance=50%", om.Forgetful(0.1)),
+        ("--variant rules=forgetful rules.chance=0.5", None),
+    ],
+)
+def test_a_variant_changes_a_field(flags, baseline, capsys):
+    assert main(f"compare --deck pairs:3 {flags} --games 40 --seed 1".split()) == 0
+    row = pd.read_csv(io.StringIO(capsys.readouterr().out)).set_index("measure").loc["mean_length"]
+    for column, rules in {"baseline": baseline, "value": om.Forgetful(0.5)}.items():
+        result = om.simulate(om.OldMaid(deck=om.Deck.pairs(3), rules=rules), 40, rng=1)
+        assert row[column] == pytest.approx(result.length()["mean"])
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "compare --rules forgetful --variant rules.chance=0.5",
+        "sweep --rules forgetful+peek --vary rules.seats=0,1",
+    ],
+)
+def test_a_field_that_nothing_sets_is_asked_for(command, capsys):
+    assert main(command.split()) == 2
+    assert "forgetful needs its chance" in capsys.readouterr().err

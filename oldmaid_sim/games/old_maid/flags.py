@@ -3,7 +3,7 @@
 import dataclasses
 import re
 import unicodedata
-from typing import Any
+from typing import Any, NamedTuple
 
 from oldmaid_sim._util import checks
 from oldmaid_sim._util.typed_numbers import real, whole
@@ -32,7 +32,16 @@ SPELLINGS = ", ".join(
 )
 
 
-def read_rules(name: str, text: str) -> list[HouseRule]:
+class _Unfinished(NamedTuple):
+    """A rule that was typed without a value for some fields, which other flags may still give."""
+
+    typed: str
+    kind: Any
+    values: dict[str, object]
+    missing: list[str]
+
+
+def read_rules(name: str, text: str) -> list[HouseRule | _Unfinished]:
     rules: list[str] = []
     for part in split_outside_brackets(_unbracketed(text), "+,"):
         if rules and re.match(r"[-.\d]", part):  # This is one more number for the previous rule.
@@ -42,7 +51,7 @@ def read_rules(name: str, text: str) -> list[HouseRule]:
     return [_rule(name, rule) for rule in rules]
 
 
-def _rule(name: str, text: str) -> HouseRule:
+def _rule(name: str, text: str) -> HouseRule | _Unfinished:
     parts = _RULE.fullmatch(text)
     typed = parts[1].strip() if parts else text
     kind = {_letters(each): kind for each, kind in _NAMED.items()}.get(_letters(typed))
@@ -61,11 +70,23 @@ def _rule(name: str, text: str) -> HouseRule:
             takes = f"one value for {' and '.join(fields)}" if fields else "no values"
             raise ValueError(f"{typed} takes {takes}")
         values[field] = _value(f"{typed}'s {field}", str(fields[field].type), value.strip())
-    for field, about in fields.items():
-        if field not in values and about.default is dataclasses.MISSING:
-            raise ValueError(f"{typed} needs its {field}, as in {typed}:{field.upper()}")
-    rule: HouseRule = kind(**values)
-    return rule
+    required = [field for field, about in fields.items() if about.default is dataclasses.MISSING]
+    missing = [field for field in required if field not in values]
+    return _Unfinished(typed, kind, values, missing) if missing else kind(**values)
+
+
+def _finished(rule: HouseRule | _Unfinished, grid: OptionValues) -> HouseRule:
+    """Give a rule the first value of each field that is set apart from it, as by rules.chance=."""
+    if isinstance(rule, HouseRule):
+        return rule
+    values = dict(rule.values)
+    for field in rule.missing:
+        given = grid.get(f"rules.{rule.kind.__name__}.{field}") or grid.get(f"rules.{field}")
+        if not given:
+            raise ValueError(f"{rule.typed} needs its {field}, as in {rule.typed}:{field.upper()}")
+        values[field] = given[0]
+    finished: HouseRule = rule.kind(**values)
+    return finished
 
 
 def _value(name: str, annotation: str, text: str) -> object:
@@ -165,11 +186,15 @@ FLAGS = {
 
 
 def settle(game: OldMaid, values: OptionValues) -> OptionValues:
-    """Apply flags such as --remove to the deck, and take the number of players from --hands."""
+    """Apply flags such as --remove to the deck, finish the rules, and count the --hands."""
     edits = {name: values[name][0] for name in FLAGS if name in values and FLAGS[name].part_of}
     settled = {option: given for option, given in values.items() if option not in edits}
     if edits:
         settled["deck"] = [_edited(deck, edits) for deck in values.get("deck", [game.deck])]
+    if "rules" in values:
+        settled["rules"] = [
+            rules and [_finished(rule, values) for rule in rules] for rules in values["rules"]
+        ]
     sizes = sorted({len(hands) for hands in values.get("hands", ()) if hands is not None})
     if sizes and "players" not in values:
         if len(sizes) > 1:
