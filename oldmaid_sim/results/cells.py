@@ -18,6 +18,7 @@ from oldmaid_sim.core.rule_fields import (
     option_values,
     with_changes,
 )
+from oldmaid_sim.core.tally import is_sweep_column
 from oldmaid_sim.core.wording import (
     option_in_words,
     option_label,
@@ -84,7 +85,7 @@ def label_columns(cells: Sequence[Cell]) -> dict[str, list[Label]]:
             columns[option] = None
         elif label_without_fields(cells[0].game, option, fields):
             columns.pop(option, None)  # The columns of its fields say all that differs.
-    labels = {column: _column(cells, column, fields) for column in columns}
+    labels = {_column_name(cells, column): _column(cells, column, fields) for column in columns}
     solved = {cell.game for cell in cells if cell.wanted is None}
     # A store can hold a game both ways.
     if any(cell.wanted and cell.game in solved for cell in cells):
@@ -99,6 +100,12 @@ def without_repeats(cells: Sequence[Cell]) -> list[Cell]:
     for row, cell in enumerate(cells):
         first.setdefault((cell.game, *(column[row] for column in columns)), cell)
     return list(first.values())
+
+
+def _column_name(cells: Sequence[Cell], column: str) -> str:
+    """A store can join sweeps that differ in an option which is named like a column of results."""
+    clashes = column != GAME and any(is_sweep_column(column, cell.game) for cell in cells)
+    return f"{column} (option)" if clashes else column
 
 
 def _column(cells: Sequence[Cell], column: str, fields: Sequence[str]) -> list[Label]:

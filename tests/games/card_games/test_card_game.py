@@ -370,3 +370,23 @@ def test_a_wrong_game_is_named_with_its_method_and_number(method, code, message)
 def test_what_does_not_apply_is_refused_by_name(call, message):
     with pytest.raises((TypeError, ValueError), match=message):
         call()
+
+
+@pytest.mark.parametrize("option", ["low", "seat", "games", "points"])
+def test_a_store_keeps_an_option_apart_from_a_column_of_the_same_name(option):
+    class Scored(om.HouseRule, counters=["points"]):
+        version = 1
+
+        def after_deal(self, table):
+            table.add_to("points", 0)
+
+    kind = variant(__annotations__={option: int}, version=1)
+    for game in (om.OldMaid(3, rules=Scored()), kind(**{option: 7}), kind(**{option: 8})):
+        om.sweep(game, games=5, rng=1, store="joined.sqlite")
+    held, column = om.load("joined.sqlite"), f"{option} (option)"
+    for table in (held.seats(), held.summary()):
+        assert table.columns.is_unique
+        assert table[column].dropna().unique().tolist() == [8, 7]
+    assert held.seats()["points"].dropna().tolist() == [1, 0, 0]
+    assert held.result(**{column: 7}).game == kind(**{option: 7})
+    assert column in str(held)
