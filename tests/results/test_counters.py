@@ -184,8 +184,13 @@ def test_a_small_mean_is_not_shown_as_a_percentage():
 
 
 def test_a_counter_cannot_hide_a_swept_option():
-    with pytest.raises(ValueError, match="'step' is both"):
+    with pytest.raises(ValueError, match="cannot vary the option 'step'"):
         om.sweep(Clock(counters="step"), {"step": [1, 2]}, games=1).seats()
+
+
+def test_a_misspelt_keyword_is_named():
+    with pytest.raises(TypeError, match=r"given \['counter'\]; its own keyword is counters="):
+        type("Mine", (om.HouseRule,), {}, counter=["score"])
 
 
 def test_every_column_and_measure_beside_a_counter_is_refused_as_its_name():

@@ -73,7 +73,11 @@ class Script:
         def __init__(self, *fields: Any, **named: Any) -> None: ...
 
     def __init_subclass__(cls, counters: Iterable[str] = (), **settings: Any) -> None:
-        super().__init_subclass__(**settings)
+        try:
+            super().__init_subclass__(**settings)
+        except TypeError as error:  # Python's message doesn't say which keyword is wrong.
+            error.add_note(f"the class was given {list(settings)}; its own keyword is counters=")
+            raise
         if "__init__" in vars(cls):
             raise TypeError(
                 f"{cls.__name__} must not define __init__; give it annotated fields, such as "

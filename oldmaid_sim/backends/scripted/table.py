@@ -260,7 +260,9 @@ class Table:
         """The group of the card with this `name` or label, such as "QS" or "Witch"."""
         group = find_group(self._deck, self._match, name)
         if group is None:
-            hint = "" if self._deck.suited else checks.suggestion(name, self._deck.cards)
+            hint = "; give a rank and a suit, as in 'QS'"
+            if not self._deck.suited:
+                hint = checks.suggestion(name, self._deck.cards)
             raise TableError(f"this deck ({self._deck}) has no card {checks.shown(name)}{hint}")
         return group
 
@@ -751,7 +753,8 @@ def whole(value: Any) -> int:
     except TypeError:
         if isinstance(value, np.bool_):
             return int(value)
-        raise TableError(f"{checks.shown(value)} is not a whole number") from None
+        hint = "; table.group_named gives a named card's group" if isinstance(value, str) else ""
+        raise TableError(f"{checks.shown(value)} is not a whole number{hint}") from None
 
 
 def two_seats(chosen: Any) -> tuple[int, int]:
