@@ -27,7 +27,7 @@ gallery: $(VENV)/.fast
 	$(BIN)/python docs/draw_gallery.py
 
 bench: $(VENV)/.fast
-	for name in engines house_rules scale solver sweeps interrupt; do \
+	for name in engines house_rules card_games scale solver sweeps interrupt; do \
 		$(BIN)/python benchmarks/$$name.py || exit; \
 	done
 	$(BIN)/python benchmarks/against.py $(AGAINST)

@@ -16,8 +16,8 @@ from oldmaid_sim._util import startup as _startup  # noqa: F401 (before the slow
 from oldmaid_sim.backends.scripted.table import Table
 from oldmaid_sim.core.deck import Deck
 from oldmaid_sim.core.game import Game
-from oldmaid_sim.games.card_games import family as _card_games  # noqa: F401
 from oldmaid_sim.games.card_games.game import CardGame
+from oldmaid_sim.games.card_games.ready_made import GoFish, HappyFamilies, Pig, Snap
 from oldmaid_sim.games.old_maid import family as _old_maid  # noqa: F401 (it registers itself)
 from oldmaid_sim.games.old_maid.house_rules.ready_made import (
     Forgetful,
@@ -73,6 +73,8 @@ __all__ = [
     "Forgetful",
     "Game",
     "GoAgain",
+    "GoFish",
+    "HappyFamilies",
     "HouseRule",
     "MarkovChain",
     "MostPairsWins",
@@ -81,9 +83,11 @@ __all__ = [
     "OldMaid",
     "Patient",
     "Peek",
+    "Pig",
     "RandomOpener",
     "Replay",
     "Result",
+    "Snap",
     "Strategy",
     "Sweep",
     "Table",

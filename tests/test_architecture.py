@@ -133,7 +133,7 @@ FAMILY_WORDS = {
 }
 # Public methods and columns that carry a family's word, and so must spell it.
 PUBLIC_USES = {
-    "core.deck": {"raps"},  # Deck.raps
+    "core.deck": {"raps", "sets"},  # Deck.raps and Deck.sets
     "output.result_file": {"first_out", "tied", "chips"},  # fixed by format 1
     "results.result": {"first_out", "tied", "chips", "raps"},  # such as Result.chips_by_seat
     "results.tournament": {"strategy", "chips"},  # the index of its tables, and Tournament.chips

@@ -146,6 +146,7 @@ def public_objects():
 
 def public_api():
     made_by_users = (om.OldMaid, om.MyShipSails, om.Ochse, om.Patient, *READY_MADE.values())
+    made_by_users += (om.HappyFamilies, om.GoFish, om.Pig, om.Snap)
     for name, value in public_objects():
         if "." in name and name.partition(".")[0] in READY_MADE:
             continue  # the methods of HouseRule

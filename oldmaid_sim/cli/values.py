@@ -9,6 +9,7 @@ from typing import Any
 
 from oldmaid_sim._util import checks, typed_numbers
 from oldmaid_sim._util.limits import MAX_CELLS, MAX_SEED_BITS
+from oldmaid_sim._util.words import listed
 from oldmaid_sim.core.family import family_of
 from oldmaid_sim.core.flags import Flag, OptionValues, Reader, plain_reader, split_outside_brackets
 from oldmaid_sim.core.game import Game, check_option_names, traits_of
@@ -61,7 +62,11 @@ def rule_flags() -> dict[str, tuple[Flag, list[str]]]:
     for game in {type(entry.game): entry.game for entry in PRESETS.values()}.values():
         for name, flag in flags_of(game).items():
             if hasattr(game, flag.part_of or name):
-                found.setdefault(name, (flag, []))[1].append(traits_of(game).name)
+                known, games = found.get(name, (flag, []))
+                title = traits_of(game).name
+                if flag.help not in known.help:  # two families give the flag different values
+                    known = known._replace(help=f"{known.help}. {flag.help}")
+                found[name] = known, [*games, title]
     return found
 
 
@@ -97,7 +102,7 @@ def game_and_grid(options: argparse.Namespace, swept: dict[str, str]) -> tuple[G
             raise ValueError(f"{name} is both fixed and in --vary; give one or the other")
         if traits_of(game).name not in games:
             raise ValueError(
-                f"{flag_name(name)} is for {' and '.join(games)}, not {traits_of(game).name}"
+                f"{flag_name(name)} is for {listed(games)}, not {traits_of(game).name}"
             )
         text = flag.joiner.join(texts) if flag.joiner else texts[-1]
         grid[name] = [_read(flags_of(game)[name], flag_name(name), text)]

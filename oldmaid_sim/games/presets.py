@@ -11,13 +11,14 @@ from oldmaid_sim._util import checks
 from oldmaid_sim.core.deck import Deck
 from oldmaid_sim.core.game import Game
 from oldmaid_sim.core.wording import add_title
+from oldmaid_sim.games.card_games.ready_made import GoFish, HappyFamilies, Pig, Snap
 from oldmaid_sim.games.old_maid.rules import OldMaid
 from oldmaid_sim.games.passing.rules import MyShipSails, Ochse
 
 
 @dataclass(frozen=True)
 class Preset:
-    title: str
+    title: str | None  # None leaves the game with the title that it would have without a preset
     game: Game
     other_names: tuple[str, ...] = ()
 
@@ -63,11 +64,18 @@ PRESETS = {
         "Jiji-baba", OldMaid(deck=Deck.standard(jokers=1, hidden=True), odd_cards=2)
     ),
     "jogo-do-mico": Preset("Jogo do Mico", OldMaid(deck=Deck.pairs(24)), ("mico",)),
+    # A title would change the labels that release 1.1 gave to games with this deck.
+    "donkey": Preset(None, OldMaid(deck=Deck.pairs(17))),
     "my-ship-sails": Preset("My Ship Sails", MyShipSails(), ("My Bird Sings",)),
     "ochse-leg-dich": Preset("Ochse, leg dich!", Ochse(), ("Ochse, leg dich!", "Ox, lie down!")),
+    "happy-families": Preset(None, HappyFamilies(), ("Happy Family", "Quartett")),
+    "go-fish": Preset(None, GoFish()),
+    "pig": Preset(None, Pig(), ("Spoons",)),
+    "snap": Preset(None, Snap()),
 }
 for _entry in PRESETS.values():
-    add_title(_entry.game, _entry.title)
+    if _entry.title:
+        add_title(_entry.game, _entry.title)
 
 
 def _folded(name: str) -> str:
@@ -84,7 +92,7 @@ _LEAST_SIMILARITY = 0.75  # between a mistyped name and the one suggested, from 
 
 
 def preset(name: str, **changes: Any) -> Any:
-    """A named game, for 4 players unless changed.
+    """A named game, for 4 players unless changed. Snap is for 2.
 
     Parameters
     ----------
@@ -95,7 +103,7 @@ def preset(name: str, **changes: Any) -> Any:
 
     Returns
     -------
-    OldMaid, MyShipSails or Ochse
+    Game
 
     Examples
     --------

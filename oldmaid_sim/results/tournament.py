@@ -171,8 +171,8 @@ class Tournament(summary.Summarised):
 
 
 def measures_of(tournament: Tournament) -> list[str]:
-    """What the strategies can be ranked by."""
-    return ["wins", *(count.name for count in score_counts(tournament.game))]
+    """What the strategies can be ranked by. A counter is left out, as more may not be better."""
+    return ["wins", *(each.name for each in score_counts(tournament.game) if each.kind == "score")]
 
 
 def tournament_title(tournament: Tournament) -> str:

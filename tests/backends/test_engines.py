@@ -61,7 +61,9 @@ def test_the_engines_play_the_same_passing_games(game, first):
     assert outcomes(game, "numba", many) == outcomes(game, "numpy", many)
 
 
-@pytest.mark.parametrize("name", om.presets()["name"])
+@pytest.mark.parametrize(
+    "name", [name for name in om.presets()["name"] if not isinstance(om.preset(name), om.CardGame)]
+)
 def test_every_preset_gives_one_result_on_all_engines(name):
     game = om.preset(name)
     results = [om.simulate(game, 200, rng=3, engine=e) for e in ("reference", "numpy", "numba")]

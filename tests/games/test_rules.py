@@ -101,7 +101,7 @@ def test_the_loser_holds_the_presets_odd_card(name, left):
 
 def test_every_listed_name_finds_its_preset():
     table = om.presets()
-    assert len(table) == 17
+    assert len(table) == 22
     for name, others, call in table.to_numpy():
         for spelling in filter(None, [name, name.upper().replace("-", "_"), *others.split("; ")]):
             assert om.preset(spelling) == game_named(call)

@@ -105,31 +105,24 @@ def refuse_uncalled_methods(script: Script, *also_called: str) -> None:
     """Refuse a method that nothing calls, since it would leave the game quietly unchanged."""
     base = base_of(script)
     known = (*base.hooks, *also_called)
-    # A subclass that replaces one of its parent's hooks may leave that parent's helpers unused.
-    kinds = type(script).__mro__
-    replaced = [
-        any(
-            getattr(kinds[0], hook, None) is not vars(kind)[hook]
-            for hook in known
-            if hook in vars(kind)
-        )
-        for kind in kinds
-    ]
-    public = {
-        name: member
-        for kind, is_replaced in zip(kinds, replaced, strict=True)
-        for name, member in vars(kind).items()
-        if inspect.isfunction(member) and name not in known and not name.startswith("_")
-        if not is_replaced and kind not in base.kind.__mro__
-    }
+    public, inherited = {}, []
+    for kind in type(script).__mro__:
+        methods = {name: each for name, each in vars(kind).items() if inspect.isfunction(each)}
+        names = [name for name in methods if not name.startswith("_")]
+        # A subclass that replaces one of its parent's methods may leave the parent's others unused.
+        is_replaced = any(getattr(type(script), name) is not methods[name] for name in names)
+        if is_replaced or kind in base.kind.__mro__ or kind.__module__.startswith("oldmaid_sim."):
+            inherited += names
+        else:
+            public |= {name: methods[name] for name in names if name not in known}
     called = members(script, *also_called, "__post_init__")[0] if public else {}
     for name, member in public.items():
         hint = checks.suggestion(name, known)
         if name not in called and (member.__code__.co_argcount > 1 or hint):
             raise TypeError(
                 f"nothing would call {type(script).__name__}.{name}: a {base.noun}'s methods are "
-                f"{', '.join(known)}{hint or '.'} If it is a helper, start its name with an "
-                "underscore"
+                f"{', '.join(known)}{hint or checks.suggestion(name, inherited) or '.'} "
+                "If it is a helper, start its name with an underscore"
             )
 
 

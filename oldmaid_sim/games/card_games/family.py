@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 from typing import Any
 
-from oldmaid_sim._util.typed_numbers import whole
+from oldmaid_sim._util.typed_numbers import real, whole
 from oldmaid_sim._util.words import counted
 from oldmaid_sim.backends.scripted.script import summary_line
 from oldmaid_sim.core.family import Family
-from oldmaid_sim.core.flags import Flag, split_by_seat
+from oldmaid_sim.core.flags import Flag, or_none, split_by_seat
 from oldmaid_sim.core.game import traits_of
 from oldmaid_sim.core.wording import Phrases, seats_in_words
 from oldmaid_sim.games.card_games.game import READY_MADE, CardGame, ready_made_base
@@ -19,8 +19,14 @@ def _strategy(name: str, text: str) -> str | list[str]:
     return strategies if len(strategies) > 1 else strategies[0]
 
 
+def _speed(name: str, text: str) -> list[float]:
+    return [real(name, part) for part in split_by_seat(name, text)]
+
+
 FLAGS = {
-    "strategy": Flag("one strategy for all seats, or one a seat, joined by /", _strategy),
+    "families": Flag("the number of families of four cards", whole),
+    "strategy": Flag("Happy Families and Go Fish take random or remembers", _strategy),
+    "speed": Flag("each seat's speed at calling, joined by /, as in 2/1", or_none(_speed)),
     "max_turns": Flag("the turns after which a game is unfinished", whole),
 }
 
