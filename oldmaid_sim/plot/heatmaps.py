@@ -56,13 +56,13 @@ def seat_heatmap(
     runs: Sweep | pd.DataFrame,
     *,
     where: Mapping[str, Any] | None = None,
-    limit: float | None = None,
     ax: Axes | None = None,
     caption: TextOption = True,
     title: TextOption = True,
     legend: LegendOption = True,
     names: Names = None,
     words: Words = None,
+    limit: float | None = None,
 ) -> ChartAxes:
     """Seat against table size: how far each seat's losses, or wins, are from a fair share.
 
@@ -202,7 +202,6 @@ def heatmap(
     y: str,
     *,
     where: Mapping[str, Any] | None = None,
-    limits: tuple[float, float] | None = None,
     tolerance: float = 0.01,
     minutes: float | None = None,
     seconds_per_draw: float | None = None,
@@ -211,6 +210,7 @@ def heatmap(
     title: TextOption = True,
     legend: LegendOption = True,
     words: Words = None,
+    limits: tuple[float, float] | None = None,
 ) -> ChartAxes:
     """One column of a sweep's summary, over two of its options.
 

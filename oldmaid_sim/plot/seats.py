@@ -328,13 +328,13 @@ def seat_panels(
     by: str = "players",
     *,
     where: Mapping[str, Any] | None = None,
-    relative: bool = False,
     confidence: float = 0.95,
     caption: TextOption = True,
     title: TextOption = True,
     legend: LegendOption = True,
     names: Names = None,
     words: Words = None,
+    relative: bool = False,
 ) -> Array:
     """A panel of bars by seat for each value of an option, with one scale and one legend.
 

@@ -1,12 +1,14 @@
 """Compiles a program's order of play, its table and its scripts into one kernel, and runs it."""
 
+import gc
 import itertools
 import linecache
 import os
 import re
 import threading
 import warnings
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from types import CellType, CodeType, FunctionType, ModuleType
 from typing import Any
@@ -28,7 +30,7 @@ from oldmaid_sim.backends.scripted.fingerprint import (
     outside_values,
     resolved,
 )
-from oldmaid_sim.backends.scripted.numba_types import Field
+from oldmaid_sim.backends.scripted.numba_types import Field, Pointer
 from oldmaid_sim.backends.scripted.program import Program
 from oldmaid_sim.backends.scripted.script import Script, base_of, declaration_of
 from oldmaid_sim.backends.scripted.table import (
@@ -52,6 +54,7 @@ from oldmaid_sim.core.tally import Halt, Outcomes
 _INLINED = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 OUR_OPTIONS: dict[str, Any] = {**_INLINED, "error_model": "numpy"}
 USERS_OPTIONS = {**_INLINED, "boundscheck": True}
+_KERNEL_OPTIONS = {"nogil": True, "no_cfunc_wrapper": True, "error_model": "numpy"}
 
 _SIZES = dict.fromkeys(FIXED_NUMBERS + CHANGING_NUMBERS, 1) | LISTS
 _CELL_OF = dict(zip(_SIZES, itertools.accumulate(_SIZES.values(), initial=0), strict=False))
@@ -85,7 +88,7 @@ def play(
         room, names = kernel.copy_room, kernel.names
         cells = _table_cells(program, cap, room, names)
         try:
-            kernel.function(cells, values, arguments)
+            kernel.function(Pointer(_TABLE, cells), Pointer(_SCRIPTS, values), *arguments)
         except Exception:
             index = numbers[int(cells[_CELL_OF["_row"]])]
         else:
@@ -257,8 +260,7 @@ def _table_type() -> Any:
 
 _OURS = Copier(OUR_OPTIONS)
 _TABLE = _table_type()
-_as_table = numba_types.viewer(_TABLE)
-_as_scripts = numba_types.viewer(types.voidptr)
+_SCRIPTS = numba_types.object_type("Scripts", {})  # Each script sees its own fields in it.
 
 
 def _compile(
@@ -280,25 +282,35 @@ def _compile(
         method.compile((kinds[index], _TABLE, *own))  # now, so that an error names this method
         return caller(index, list(hooks).index(name), method, numba_types.viewer(kinds[index]))
 
-    def entry(table: Array, values: Array, rest: tuple[Any, ...]) -> None:
-        play_games(_as_table(table), _as_scripts(values), *rest)
-
     try:
-        with warnings.catch_warnings():
+        with warnings.catch_warnings(), _without_garbage_collection():
             warnings.simplefilter("ignore", numba.NumbaWarning)
             for script in scripts:
                 compiling = type(script).__name__
                 kinds.append(script_type(script, theirs, cells))
             order_of_play: Any = program.order_of_play(bind)
             compiling = " or ".join(names)
-            play_games = _OURS.compiled(order_of_play)
-            signature = types.int64[::1], types.int64[::1], numba.typeof(arguments)
-            return _Kernel(numba.njit(signature, nogil=True, no_cfunc_wrapper=True)(entry))
+            # Arguments of other types, such as a log, get a version of their own when first used.
+            kernel = numba.njit(_OURS.copy(order_of_play), **_KERNEL_OPTIONS)
+            kernel.compile((_TABLE, _SCRIPTS, *map(numba.typeof, arguments)))
+            return _Kernel(kernel)
     except Exception as error:
         if theirs.has_lists:  # numba needs a tuple in a few places, as in f(*SEATS)
             return _compile(program, arguments, lists_as_tuples=True)
         where = _where(error, theirs.originals)
         return f"numba can't compile {compiling}{where}{_rewrites(theirs.originals)}"
+
+
+@contextmanager
+def _without_garbage_collection() -> Iterator[None]:
+    """Compiling makes many objects, and searching them for garbage takes a tenth of its time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
 
 
 def script_type(script: Script, theirs: Copier, cells: "itertools.count[int]") -> Any:

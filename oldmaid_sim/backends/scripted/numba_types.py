@@ -19,6 +19,7 @@ from numba.core.registry import cpu_target
 from numba.core.typing.templates import AttributeTemplate
 from numba.cpython.unicode import _get_code_point
 from numba.extending import (
+    NativeValue,
     infer_getattr,
     lower_builtin,
     lower_cast,
@@ -30,6 +31,7 @@ from numba.extending import (
     overload_attribute,
     overload_method,
     register_model,
+    unbox,
 )
 
 from oldmaid_sim._util.arrays import Array
@@ -372,18 +374,27 @@ def add_constant(kind: Any, name: str, value: object) -> None:
     overload_attribute(type(kind), name, jit_options=_INLINED)(lambda self: lambda self: value)
 
 
+class Pointer:
+    """An argument for a kernel, which sees the start of an array as an object of some type."""
+
+    def __init__(self, kind: Any, cells: Array) -> None:
+        self._numba_type_, self.cells, self.address = kind, cells, cells.ctypes.data
+
+
+@unbox(_Object)
+def _from_pointer(kind, pointer, unboxer):
+    address = unboxer.pyapi.object_getattr_string(pointer, "address")
+    start = unboxer.pyapi.long_as_voidptr(address)
+    unboxer.pyapi.decref(address)
+    return NativeValue(start)
+
+
 def viewer(kind: Any) -> Any:
-    """Make an intrinsic that treats the start of an array, or another object, as this type."""
+    """Make an intrinsic that treats another object as one of this type."""
 
     @intrinsic
     def view(typing: Any, source: Any) -> Any:
-        def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-            start = values[0]
-            if isinstance(source, types.Array):
-                start = context.make_array(source)(context, builder, start).data
-            return builder.bitcast(start, cgutils.voidptr_t)
-
-        return kind(source), lower
+        return kind(source), lambda context, builder, signature, values: values[0]
 
     return view
 

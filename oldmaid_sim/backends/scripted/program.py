@@ -73,7 +73,7 @@ class Program:
     def own_arguments(
         self, outcomes: Outcomes, start: Array, step: Array, halt: Halt, log: Any
     ) -> tuple[Any, ...]:
-        """Any further arguments of that function. Their types must be the same for every game."""
+        """Any further arguments of that function. It is compiled again for other types."""
         return ()
 
     def settings(self, cap: int) -> dict[str, Any]:

@@ -32,7 +32,7 @@ from oldmaid_sim.backends.scripted.table import (
 from oldmaid_sim.core.deck import Deck
 from oldmaid_sim.core.tally import NO_SEAT, Halt, Outcomes
 from oldmaid_sim.games.old_maid.house_rules.rule import HouseRule, last_seat
-from oldmaid_sim.games.old_maid.log import Log, blank_log
+from oldmaid_sim.games.old_maid.log import Log
 from oldmaid_sim.games.old_maid.positions.arrangements import plan_for
 from oldmaid_sim.games.old_maid.positions.sampling import place_all
 from oldmaid_sim.games.old_maid.rules import (
@@ -85,13 +85,12 @@ class HouseProgram(Program):
     ) -> tuple[Any, ...]:
         game = self.game
         # A position has each named card's holder, and in each game the unseen cards' groups.
-        known, unseen = np.zeros(0, np.int64), np.zeros((len(start), 0), np.int16)
+        known = unseen = None
         if game.hands is not None:
             position, known = position_of(game), np.full(len(game.deck), _UNPLACED, np.int64)
             for holder, named in (*enumerate(position.named), (NOWHERE, position.discarded)):
                 known[list(named)] = holder
             unseen = np.ascontiguousarray(place_all(plan_for(position), start, step, halt).T)
-        log = blank_log(0, 0) if log is None else log
         return outcomes["first_out"], known, unseen, game.if_out == "previous", log
 
 
@@ -136,15 +135,15 @@ def _order_of_play(rules: Sequence[HouseRule], bind: Bind) -> Function:
         lengths: Array,
         totals: Array,
         first_out: Array,
-        known: Array,
-        unseen: Array,
+        known: Array | None,
+        unseen: Any,
         turn_goes_back: bool,
-        log: Log,
+        log: Log | None,
     ) -> None:
-        logging = len(log.odd_moves) > 0
+        # numba leaves out the branches for an argument that is None, and so compiles sooner.
         for row in range(len(start)):
             begin_game(table, row, start[row], step[row])
-            if len(known):
+            if known is not None:
                 _lay_out(table, known, unseen)
             else:
                 deal(rules, table)
@@ -153,7 +152,7 @@ def _order_of_play(rules: Sequence[HouseRule], bind: Bind) -> Function:
                 discard(rules, table, seat)
             end_opening(table)
             table._notify(SETTLED, 0, 0, 0)
-            if logging:
+            if log is not None:
                 _note_discard(log, table)
             after_deal(rules, table)
             _go_out_at_random(table)
@@ -178,14 +177,15 @@ def _order_of_play(rules: Sequence[HouseRule], bind: Bind) -> Function:
                 discard(rules, table, taker)
                 paired = table._sizes[taker] < held
                 table._notify(SETTLED, giver, taker, card)
-                stuck = logging and held == 2 and not paired and _is_single(table, taker, card)
+                if log is not None and held == 2 and not paired:
+                    log.purgatory[taker, row] += table.count(taker, table._group[card]) == 1
                 table._last_turn, table.turn = table.turn, table._next_seat(table.turn)
                 after_draw(rules, table, giver, taker, card, paired)
                 if table._holding < table._seats_in:
                     _go_out_in_order(table, giver, taker)
                 table._notify(DRAWN, giver, taker, card)
-                if logging:
-                    _note_draw(log, table, giver, taker, card, paired, stuck)
+                if log is not None:
+                    _note_draw(log, table, giver, taker, card, paired)
 
             if is_halted(halt):
                 return
@@ -193,7 +193,7 @@ def _order_of_play(rules: Sequence[HouseRule], bind: Bind) -> Function:
             lengths[row], first_out[row] = table._length, _first_out(table)
             for at in range(len(totals)):
                 totals[at, row] = total_at(table, at)
-            if logging:
+            if log is not None:
                 _note_end(log, table)
 
     return play
@@ -296,10 +296,6 @@ def _go_out_in_order(table: Table, giver: int, taker: int) -> None:
             _go_out(table, seat)
 
 
-def _is_single(table: Table, seat: int, card: int) -> bool:
-    return table.count(seat, table._group[card]) == 1
-
-
 def _note_discard(log: Log, table: Table) -> None:
     log.odd_moves[table._row] = 0  # a kernel may play its games again with the same log
     for seat in range(table._players):
@@ -309,11 +305,8 @@ def _note_discard(log: Log, table: Table) -> None:
             log.holds_odd[table._holder[card], table._row] = True
 
 
-def _note_draw(
-    log: Log, table: Table, giver: int, taker: int, card: int, paired: bool, stuck: bool
-) -> None:
+def _note_draw(log: Log, table: Table, giver: int, taker: int, card: int, paired: bool) -> None:
     row, odd = table._row, table.is_odd(card)
-    log.purgatory[taker, row] += stuck
     log.odd_moves[row] += odd
     if len(log.first_move):
         at = log.first_move[row] + table._length - 1
