@@ -53,7 +53,7 @@ from oldmaid_sim.core.tally import Halt, Outcomes
 
 _INLINED = {"forceinline": True, "no_cpython_wrapper": True, "no_cfunc_wrapper": True}
 OUR_OPTIONS: dict[str, Any] = {**_INLINED, "error_model": "numpy"}
-USERS_OPTIONS = {**_INLINED, "boundscheck": True}
+USERS_OPTIONS = {**_INLINED, "boundscheck": True, "pipeline_class": numba_types.CheckingCompiler}
 _KERNEL_OPTIONS = {"nogil": True, "no_cfunc_wrapper": True, "error_model": "numpy"}
 
 _SIZES = dict.fromkeys(FIXED_NUMBERS + CHANGING_NUMBERS, 1) | LISTS
@@ -183,6 +183,7 @@ class Copier:
         self.options, self.lists_as_tuples = options, lists_as_tuples
         self.originals: list[FunctionType] = []
         self.has_lists = False
+        self.kinds: list[Any] = []  # of the fields and the global lists
         self._compiled: dict[FunctionType, Any] = {}
 
     def compiled(self, function: FunctionType) -> Any:
@@ -225,9 +226,17 @@ class Copier:
         if isinstance(value, list):  # numba takes no global list
             if not self.lists_as_tuples and (kind := numba_types.sequence_type(value)):
                 self.has_lists = True
+                self.kinds.append(kind)
                 return numba_types.Constant(kind, value)
             return tuple(self.frozen(item, attributes) for item in value)
         return value
+
+    def check_type_tests(self) -> None:
+        """Compiled, the 1 in (1, 0.5) is a float, and code must not be able to tell."""
+        names = {name for each in self.originals for name in names_in(each.__code__)[0]}
+        items = [getattr(kind, "dtype", None) for kind in self.kinds]
+        if types.float64 in items and names & {"isinstance", "type"}:
+            raise TypeError("the type of an item would not be the same as in Python")
 
     def _as_module(self, title: str, members: dict[str, Any], attributes: list[str]) -> ModuleType:
         module = ModuleType(title)
@@ -289,6 +298,7 @@ def _compile(
                 compiling = type(script).__name__
                 kinds.append(script_type(script, theirs, cells))
             order_of_play: Any = program.order_of_play(bind)
+            theirs.check_type_tests()
             compiling = " or ".join(names)
             # Arguments of other types, such as a log, get a version of their own when first used.
             kernel = numba.njit(_OURS.copy(order_of_play), **_KERNEL_OPTIONS)
@@ -317,6 +327,7 @@ def script_type(script: Script, theirs: Copier, cells: "itertools.count[int]") -
     """Make numba's type for a script, with the methods and values that its code can reach."""
     methods, values = members(script)
     kinds = {name: numba_types.kind_of(value) for name, value in values.items()}
+    theirs.kinds += kinds.values()
     fields = {name: Field(next(cells), kind, fixed=True) for name, kind in kinds.items() if kind}
     kind = numba_types.object_type(f"Script{next(_serial)}", fields)
     for name in values.keys() - fields.keys():

@@ -1,7 +1,8 @@
 """The types and operations that numba needs in order to compile scripts and their table.
 
 Every private part of numba that the scripted engine uses is used here, so this is the module to
-mend when a release of numba changes one. It has three parts: sequences, objects and primitives.
+mend when a release of numba changes one. It has four parts: sequences, a check of the user's
+code, objects and primitives.
 """
 
 import functools
@@ -14,7 +15,10 @@ import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.compiler import Compiler
+from numba.core.errors import TypingError
 from numba.core.imputils import impl_ret_borrowed, lower_constant
+from numba.core.ir import DynamicRaise
 from numba.core.registry import cpu_target
 from numba.core.typing.templates import AttributeTemplate
 from numba.cpython.unicode import _get_code_point
@@ -339,6 +343,30 @@ for _operation in (*_COMPARISONS, *_ARITHMETIC):
     _add_with_arrays(_operation)
 
 
+# The check refuses calls that numba would compile to something other than what Python does.
+
+_WRITTEN_AS_IN_PYTHON = types.Integer, types.Boolean, types.UnicodeType, types.StringLiteral
+
+
+class CheckingCompiler(Compiler):
+    """Refuses to turn a float or a tuple into text, which numba writes as "<object type:...>"."""
+
+    def compile_extra(self, function):
+        compiled = super().compile_extra(function)
+        for block in self.state.func_ir.blocks.values():
+            # An error's message does not matter, since plain Python plays that game again.
+            if not isinstance(block.terminator, DynamicRaise):
+                for call in filter(self._writes_wrongly, block.find_exprs("call")):
+                    raise TypingError("this text would not be what Python writes", call.loc)
+        return compiled
+
+    def _writes_wrongly(self, call):
+        called = getattr(self.state.typemap[call.func.name], "typing_key", None)
+        return called in (str, repr) and not all(
+            isinstance(kind, _WRITTEN_AS_IN_PYTHON) for kind in self.state.calltypes[call].args
+        )
+
+
 # Objects, such as the table and a script, are plain pointers into an array of 64-bit cells.
 # numba's own classes count references at every call, which would halve the speed.
 
@@ -365,7 +393,7 @@ def object_type(name: str, fields: Mapping[str, Field]) -> Any:
     return kind(name)
 
 
-def add_method(kind: Any, name: str, function: Callable[..., Any], **options: bool) -> None:
+def add_method(kind: Any, name: str, function: Callable[..., Any], **options: Any) -> None:
     typer = functools.wraps(function)(lambda *kinds, **named: function)
     overload_method(type(kind), name, jit_options=options)(typer)
 

@@ -55,9 +55,10 @@ def results(expressions, values, place):
 
 def kernel_for(rule):
     copier = Copier(USERS_OPTIONS)
-    view = numba_types.viewer(compiler.script_type(rule, copier, itertools.count(0, 2)))
+    kind = compiler.script_type(rule, copier, itertools.count(0, 2))
     method = copier.compiled(type(rule).loser)
-    return numba.njit(lambda cells: method(view(cells), None))
+    kernel = numba.njit(lambda script: method(script, None))
+    return lambda cells: kernel(numba_types.Pointer(kind, cells))
 
 
 CASES = {
@@ -102,3 +103,64 @@ def test_a_branch_on_a_field_is_played_alike(seats):
     assert om.simulate(game, 50, rng=1, engine="numba") == om.simulate(
         game, 50, rng=1, engine="reference"
     )
+
+
+@pytest.mark.parametrize(
+    ("expression", "value"),
+    [
+        ("str(X)", 0.5),
+        ("len(f'{X}')", 0.5),
+        ("repr(X)", (0, 2)),
+        ("str(X)", None),
+        ("str(X[0])", (1, 0.5)),
+    ],
+)
+def test_what_would_differ_does_not_compile(expression, value):
+    with pytest.raises(numba.TypingError, match="would not be what Python writes"):
+        list(results([expression], [value], "field"))
+
+
+def test_text_and_types_that_are_exact_still_compile():
+    for expressions, values in [(["f'{X}'"], [3, True, "a"]), (["isinstance(X, float)"], [0.5, 1])]:
+        for plain, fast in results(expressions, values, "field"):
+            assert fast == plain
+
+
+class Rarely(om.HouseRule):
+    weights: tuple = (1, 0.5)
+
+    def label(self):
+        return str(self.weights[0])
+
+    def after_deal(self, table):
+        if table.below(100_000) == 0 and self.label() == "1":  # The trial doesn't reach this.
+            table.turn = 1
+
+
+class Complains(om.HouseRule):
+    chance: float = 0.5
+
+    def after_deal(self, table):
+        if self.chance > 1:
+            raise ValueError(f"a chance of {self.chance} is too high")
+
+
+@pytest.mark.slow
+def test_a_float_as_text_is_refused_unless_it_is_for_an_error():
+    with pytest.raises(ValueError, match=r"can't compile Rarely\.after_deal, at line"):
+        om.simulate(om.OldMaid(rules=Rarely()), 10, rng=1, engine="numba")
+    game = om.OldMaid(rules=Complains())
+    assert om.simulate(game, 10, rng=1, engine="numba") == om.simulate(game, 10, rng=1)
+
+
+class AsksType(om.HouseRule):
+    weights: tuple = (1, 0.5)
+
+    def after_deal(self, table):
+        if table.below(100_000) == 0 and isinstance(self.weights[0], int):
+            table.turn = 1
+
+
+def test_the_type_of_a_mixed_tuples_item_is_left_to_plain_python():
+    with pytest.raises(ValueError, match="can't compile AsksType"):
+        om.simulate(om.OldMaid(rules=AsksType()), 10, rng=1, engine="numba")
