@@ -160,7 +160,8 @@ _TAKEN_ENDINGS = ("_low", "_high", "_gap")  # a sweep adds these to a counter's 
 def is_sweep_column(name: str, game: Game) -> bool:
     """Whether a sweep's tables have a column of this name for the results of a game."""
     counters = counter_names(game)
-    intervals = [stem + end for stem in (*counters, "length", "gap") for end in _TAKEN_ENDINGS]
+    stems = (*counters, *(f"{counter}_gap" for counter in counters), "length", "gap")
+    intervals = [stem + end for stem in stems for end in _TAKEN_ENDINGS]
     return name in _SWEEP_COLUMNS or name in counters or name in intervals
 
 

@@ -372,7 +372,7 @@ def test_what_does_not_apply_is_refused_by_name(call, message):
         call()
 
 
-@pytest.mark.parametrize("option", ["low", "seat", "games", "points"])
+@pytest.mark.parametrize("option", ["low", "seat", "games", "points", "points_gap_low"])
 def test_a_store_keeps_an_option_apart_from_a_column_of_the_same_name(option):
     class Scored(om.HouseRule, counters=["points"]):
         version = 1
