@@ -32,7 +32,7 @@ from oldmaid_sim.cli.values import (
 )
 from oldmaid_sim.core.family import family_of
 from oldmaid_sim.core.game import game_to_data, traits_of
-from oldmaid_sim.reports.report import PAGES, SECONDS_PER_DRAW, check_folder
+from oldmaid_sim.reports.report import SECONDS_PER_DRAW, check_folder, file_names
 from oldmaid_sim.results.cells import Cell, LabelledCells
 from oldmaid_sim.results.comparison import comparison_summary
 from oldmaid_sim.results.evening import evening_source, evening_summary
@@ -80,14 +80,15 @@ def sweep(options: Namespace) -> None:
     pace = {} if options.report is not None and options.minutes is None else _pace(options)
     _check_chart(options, list(typed))
     check_outputs(options)
-    write_report = (
-        None if options.report is None else _reporter("--report", options.report, options)
-    )
-    if options.overwrite and not write_report:
+    if options.overwrite and options.report is None:
         raise ValueError("--overwrite needs --report DIR")
-    if compared or options.plot:
+    write_report = None
+    if compared or options.plot or options.report is not None:
         cells, _ = cells_of(game, grid, options.engine, skip_impossible=options.skip_impossible)
         _check_cells(cells, options, list(typed), compared)
+        if options.report is not None:
+            write_report = _reporter("--report", options.report, options)
+            _check_report(om.Sweep(cells, 0), options)
     runs = om.sweep(
         game,
         grid,
@@ -153,8 +154,8 @@ def fairest(options: Namespace) -> None:
 
 def report(options: Namespace) -> None:
     """Write a game up in Markdown and HTML, with findings, charts and tables."""
-    game = game_from(options)
-    print(_reporter("--out", options.out, options)(game, **_sampling(options)))
+    game, names = _game_and_names(options)
+    print(_reporter("--out", options.out, options)(game, names=names, **_sampling(options)))
 
 
 def evening(options: Namespace) -> None:
@@ -238,8 +239,17 @@ def _reporter(flag: str, typed: str, options: Namespace) -> Callable[..., Path]:
     folder, seconds = named_file(flag, typed), options.seconds_per_draw
     seconds = SECONDS_PER_DRAW if seconds is None else seconds
     checks.real_number("--seconds-per-draw", seconds, 0, math.inf, ends=False)
-    check_folder(folder, PAGES, options.overwrite)
     return partial(om.report, out=folder, overwrite=options.overwrite, seconds_per_draw=seconds)
+
+
+def _check_report(planned: om.Sweep, options: Namespace) -> None:
+    """Before the run, refuse a report whose files are taken, or would be by another flag."""
+    folder, names = named_file("--report", options.report), file_names(planned)
+    check_folder(folder, names, options.overwrite)
+    taken = {(folder / name).resolve() for name in ("", *names)}
+    for flag in ("store", "plot", "out"):
+        if (typed := getattr(options, flag)) and checks.file_path(flag, typed).resolve() in taken:
+            raise ValueError(f"--report needs {typed} for itself; give --{flag} another name")
 
 
 def _sampling(options: Namespace) -> dict[str, Any]:
@@ -266,6 +276,7 @@ def _check_cells(
     """Before the run, refuse cells that can't be compared, or drawn side by side."""
     grid, outcomes = LabelledCells(cells, 0), [traits_of(cell.game).outcome for cell in cells]
     mixed = "--vary gives some games that have a loser and some that have a winner"
+    panels = options.plot and not options.plot_column and _fits_panels(grid, varied)
     if compared:
         pairs = grid.pairs(compared, grid.rows_with(compared, grid.labels[compared][0]))
         if not pairs:
@@ -274,7 +285,7 @@ def _check_cells(
             raise ValueError(
                 f"{mixed}, which --compare {compared} cannot compare; leave it out, or use --seats"
             )
-    elif not options.plot_column and _fits_panels(grid, varied) and len(set(outcomes)) > 1:
+    elif panels and len(set(outcomes)) > 1:
         raise ValueError(
             f"{mixed}, whose seats --plot cannot draw together; add --plot-column, "
             "or sweep each kind alone"

@@ -126,7 +126,7 @@ def build_parser() -> argparse.ArgumentParser:
     sub.add_argument("--json", action="store_true", help="print the ranking as JSON")
     sub.add_argument("--out", metavar="FILE", help="write it as CSV too; - is standard output")
 
-    sub = add(commands.report, _add_rules, _add_sampling)
+    sub = add(commands.report, _add_rules, _add_sampling, _add_names)
     sub.add_argument("--out", required=True, metavar="DIR", help="the folder to write into")
     sub.add_argument("--overwrite", action="store_true", help="replace files that are there")
     sub.add_argument(

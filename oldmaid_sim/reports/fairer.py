@@ -19,6 +19,7 @@ from oldmaid_sim.runs.sweep import cells_of, sweep
 
 _SECONDS = 1.0  # by the engines' estimates, so that the games don't depend on the machine
 _MOST_GAMES = 50_000
+_MOST_DRAWS = 25e6  # in the whole search, since the estimates are too low for long games
 _MOST_WAYS = 32  # With more combinations than this, the options are changed one at a time.
 _WORTHWHILE = 0.01  # A smaller gain in the gap is not worth a change of rules.
 
@@ -45,7 +46,8 @@ def search(result: Result, seed: int, running: dict[str, Any]) -> Search | None:
         ways = [way for way in ways if len(changed(way)) <= 1]
     engines = engines_for(game)
     engine = engines.get("numpy") or engines.get(result.engine) or engines["reference"]
-    affordable = int(float(f"{_SECONDS / engine.seconds(game) / len(ways):.1g}"))
+    in_all = min(_SECONDS / engine.seconds(game), _MOST_DRAWS / (1 + result.length()["mean"]))
+    affordable = int(float(f"{in_all / len(ways):.1g}"))
     games = min(max(affordable, 10), result.games or _MOST_GAMES, _MOST_GAMES)
     tried = sweep(ways, games=games, rng=seed, **running)
     table = tried.summary().assign(rules=pd.Series(ways))

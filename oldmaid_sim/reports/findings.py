@@ -7,8 +7,10 @@ from oldmaid_sim._util.words import counted, listed, plural
 from oldmaid_sim.core.game import Game, traits_of
 from oldmaid_sim.output.precision import decimals_for, format_number, half_width
 from oldmaid_sim.results.fairness import EXACT_ERROR, extreme_seats
-from oldmaid_sim.results.result import Result, fair_seats, frequencies_of
+from oldmaid_sim.results.result import Result, fair_seats, frequencies_of, is_observed
 from oldmaid_sim.results.tables import has_lengths, shares_by_seat
+
+Names = Sequence[str] | None
 
 VERBS = {"loss": "lose", "win": "win"}
 _MOST_NAMED = 4
@@ -41,17 +43,20 @@ def sentence(clause: str) -> str:
     return f"{clause[:1].upper()}{clause[1:]}."
 
 
-def seat_name(game: Game, seat: int) -> str:
+def seat_name(game: Game, seat: int, names: Names = None) -> str:
+    if names:
+        return names[seat]
     return "the dealer" if seat == 0 and not traits_of(game).position else f"seat {seat}"
 
 
-def seat_numbering(game: Game) -> str:
+def seat_numbering(game: Game, names: Names = None) -> str:
+    players = f" In that order, the players are {listed(names)}." if names else ""
     if traits_of(game).position:
-        return "The seats are numbered clockwise from 0."
-    return "Seat 0 deals, and numbers rise clockwise."
+        return f"The seats are numbered clockwise from 0.{players}"
+    return f"Seat 0 deals, and numbers rise clockwise.{players}"
 
 
-def who(result: Result, names: Sequence[str] | None = None, opening: str = "") -> str:
+def who(result: Result, names: Names = None, opening: str = "") -> str:
     """Say which seats lose or win most and least often, if the games separate any."""
     traits, frequencies = traits_of(result.game), frequencies_of(result)
     if not frequencies.seat.any():
@@ -63,7 +68,7 @@ def who(result: Result, names: Sequence[str] | None = None, opening: str = "") -
         return span(rounded(*row) for row in sorted(table.loc[seats].to_numpy(float).tolist()))
 
     def group(seats: list[int], end: str) -> str:
-        each = (names[seat] if names else seat_name(result.game, seat) for seat in seats)
+        each = (seat_name(result.game, seat, names) for seat in seats)
         named = listed(each, "and" if exact else "or")
         if len(seats) > _MOST_NAMED:
             named = f"{'' if exact else 'one of '}{len(seats)} seats"
@@ -116,12 +121,13 @@ def how_long(result: Result, pace: float) -> str:
     if not (has_lengths(frequencies_of(result)) and frequencies_of(result).seat.any()):
         return ""
     traits, length = traits_of(result.game), result.length()
-    subject = "A game that finishes" if length["unfinished"] else "A game"
-    return (
-        f"{'The rest of the game' if traits.position and not length['unfinished'] else subject} "
-        f"takes {rounded(*length.iloc[:3], unit='number')} {plural(traits.step)} on average, "
+    subject = "a real game" if is_observed(result) else "a game"
+    subject = f"the rest of {subject}" if traits.position else subject
+    return sentence(
+        f"{subject}{' that finishes' if length['unfinished'] else ''} takes "
+        f"{rounded(*length.iloc[:3], unit='number')} {plural(traits.step)} on average, "
         f"which is about {duration(float(length['mean']), pace)} if a {traits.step} takes "
-        f"{counted(pace, 'second')}."
+        f"{counted(pace, 'second')}"
     )
 
 

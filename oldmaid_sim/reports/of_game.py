@@ -6,14 +6,14 @@ from typing import Any
 import pandas as pd
 
 from oldmaid_sim import plot
-from oldmaid_sim._util.words import counted, plural
+from oldmaid_sim._util.words import counted, listed, plural
 from oldmaid_sim.core.family import family_of
 from oldmaid_sim.core.game import Game, traits_of
 from oldmaid_sim.core.tally import Observed
 from oldmaid_sim.core.wording import title_in_words
 from oldmaid_sim.output.precision import format_intervals
 from oldmaid_sim.reports import fairer, findings
-from oldmaid_sim.reports.findings import VERBS, duration, rounded, seat_name, span
+from oldmaid_sim.reports.findings import VERBS, Names, duration, rounded, seat_name, span
 from oldmaid_sim.reports.page import Page
 from oldmaid_sim.results.fairness import extreme_seats
 from oldmaid_sim.results.record_tables import loss_given_odd
@@ -27,7 +27,7 @@ from oldmaid_sim.results.result import (
     names_of,
     source_of,
 )
-from oldmaid_sim.results.summary import summary_of
+from oldmaid_sim.results.summary import seat_labels, summary_of
 from oldmaid_sim.results.tables import has_lengths, score_counts, seat_table_names, seat_tables
 from oldmaid_sim.runs.evening import evening
 from oldmaid_sim.runs.exact import exact
@@ -56,14 +56,16 @@ def can_be_played(game: Game) -> bool:
     return all(own.code is not None for own in traits_of(game).own_code)
 
 
-def game_page(result: Result, seed: int, pace: float, running: dict[str, Any]) -> Page:
+def game_page(
+    result: Result, names: Names, seed: int, pace: float, running: dict[str, Any]
+) -> Page:
     """The report of a simulated or exact result. `seed` is for any further games."""
     game, playable = result.game, can_be_played(result.game)
     solved = quick_solution(game) if result.games and playable else None
     search = fairer.search(result, seed, running) if playable else None
     found = [
         findings.how_many_unfinished(result),
-        findings.who(result),
+        findings.who(result, names),
         findings.how_fair(result),
         findings.how_long(result, pace),
         search.finding if search else "",
@@ -73,17 +75,17 @@ def game_page(result: Result, seed: int, pace: float, running: dict[str, Any]) -
             "These figures rest on a model of the unseen cards, in which every arrangement that "
             "gives no hand a pair is equally likely."
         )
-    page = _opening(result, title_in_words(game), found)
-    _seats(page, result, solved, "exact")
+    page = _opening(result, names, title_in_words(game), found)
+    _seats(page, result, names, solved, "exact")
     if search:
-        _fairer_rules(page, result, search)
+        _fairer_rules(page, result, names, search)
     _lengths(page, result, solved, "exact", pace)
     if _every_round_is_alike(game):
         if result.games:
-            _odd_card(page, result)
-        _evening(page, result)
+            _odd_card(page, result, names)
+        _evening(page, result, names)
     if result.games and playable:
-        _first_game(page, result, with_odds=solved is not None)
+        _first_game(page, result, names, with_odds=solved is not None)
     return page
 
 
@@ -98,15 +100,15 @@ def observed_page(seen: Result, model: Result | None, pace: float) -> Page:
     else:
         found += [findings.how_fair(seen), "No model of these rules could be played to the end."]
     title = f"{counted(seen.games or 0, 'real game')} of {title_in_words(seen.game)}"
-    notes = [f"The model: {source_of(model)}."] if model else []
+    notes = [f"The model's source: {source_of(model)}."] if model else []
     counts = frequencies_of(seen)
     assert isinstance(counts, Observed)
     if names and not (counts.dealer_known or traits_of(seen.game).position):
         notes.append(f"This report assumes that {names[0]} dealt every game.")
     if counts.blank_rows:
         notes.append(f"It leaves out {counted(counts.blank_rows, 'blank row')}.")
-    page = _opening(seen, title, found, *notes)
-    _seats(page, seen, model, "model")
+    page = _opening(seen, names, title, found, *notes)
+    _seats(page, seen, names, model, "model")
     if has_lengths(frequencies_of(seen)):
         _lengths(page, seen, model, "model", pace)
     return page
@@ -118,13 +120,14 @@ def _fit(seen: Result, model: Result) -> str:
     tested = {f"who {verb}s": test["p_value"], "length": test.get("length_p_value", math.nan)}
     tested = {what: p for what, p in tested.items() if not math.isnan(p)}
     unusual = {what: p for what, p in tested.items() if p < 0.05 / len(tested)}
-    about = " and ".join(
-        f"{what} ({'p < 0.001' if p < 0.001 else f'p = {p:.2g}'})"
-        for what, p in (unusual or tested).items()
-    )
+    about = [f"in {what} ({_p_value(p)})" for what, p in (unusual or tested).items()]
     if unusual:
-        return f"The real games differ from the model in {about}, by more than luck explains."
-    return f"The real games don't clearly differ from the model in {about}."
+        return f"The real games differ from the model {listed(about)}, by more than luck explains."
+    return f"The real games don't clearly differ from the model {listed(about, 'or')}."
+
+
+def _p_value(p: float) -> str:
+    return "p < 0.001" if p < 0.001 else f"p = {p:.2g}"
 
 
 def _games_needed(seen: Result, model: Result) -> str:
@@ -139,28 +142,31 @@ def _games_needed(seen: Result, model: Result) -> str:
         )
     needed = model.games_needed()
     needed = int(float(f"{needed:.2g}")) if model.games else needed
-    enough = "are enough" if (seen.games or 0) >= needed else "are too few"
+    # This test of all the seats together may succeed before any two seats clearly differ.
+    p_value = seen.fairness()["p_value"]
+    shown = "do show it, taking all seats together" if p_value < 0.05 else "don't show it"
     return (
         f"If the model is right, it takes about {needed:,} games to have an 80% chance of showing "
-        f"that the seats are unequal, so these {seen.games:,} {enough}."
+        f"that the seats are unequal. The real games {shown} ({_p_value(p_value)})."
     )
 
 
-def _opening(result: Result, title: str, found: list[str], *notes: str) -> Page:
+def _opening(result: Result, names: Names, title: str, found: list[str], *notes: str) -> Page:
     game, page = result.game, Page(title)
     page.bullets(filter(None, found))
-    page.paragraph(findings.seat_numbering(game), f"Source: {source_of(result)}.", *notes)
+    page.paragraph(findings.seat_numbering(game, names), f"Source: {source_of(result)}.", *notes)
     page.attach("result.json", file_content(result))
     page.heading("The rules")
     page.paragraph(game.describe())
     return page
 
 
-def _seats(page: Page, result: Result, other: Result | None, label: str) -> None:
+def _seats(page: Page, result: Result, names: Names, other: Result | None, label: str) -> None:
     """Chart each seat's chances, beside those of an exact result or a model if there is one."""
     game, traits = result.game, traits_of(result.game)
     tables = seat_tables(game, frequencies_of(result))
     shown, data = summary_of(result).seats, tables[traits.outcome]
+    shown["seat"] = seat_labels(game.players, names, "" if traits.position else "dealer")
     verb, draw = VERBS[traits.outcome], getattr(plot, f"{traits.outcome}_by_seat")
     title = f"Who {verb}s: {title_in_words(game)}"
     text = f"Each bar is the share of games that a seat {verb}s."
@@ -172,14 +178,18 @@ def _seats(page: Page, result: Result, other: Result | None, label: str) -> None
         shown.insert(2, f"{traits.outcome}, {label}", format_intervals(theirs.to_numpy().tolist()))
         data = data.assign(**{label: theirs["estimate"]})
     if other and other.games:
-        ax = draw({"real games": result, label: other}, title=title)
+        ax = draw({"real games": result, label: other}, title=title, names=names)
     else:
-        ax = draw(result, title=title, **({"exact": other} if other else {}))
-        text += f" The marks are the {label} chances." if other else ""
+        marks = {"exact": other, "words": {"exact": label}} if other else {}
+        ax = draw(result, title=title, names=names, **marks)
+        text += f" The diamonds mark the {label} chances." if other else ""
     page.heading(f"Who {verb}s")
     page.chart(f"{traits.outcome}_by_seat", ax, title, text, data)
     page.table(shown)
-    page.paragraph("Brackets hold 95% intervals." if result.games else "These chances are exact.")
+    page.paragraph(
+        "“First out” is the chance of being the first to have no cards." * ("first out" in shown),
+        "Brackets hold 95% intervals." if result.games else "These chances are exact.",
+    )
     for name in list(tables)[1:]:
         page.csv(f"{name}_by_seat", tables[name])
     for count in score_counts(game):
@@ -188,11 +198,11 @@ def _seats(page: Page, result: Result, other: Result | None, label: str) -> None
             means = tables[count.name][["estimate", "low", "high"]].to_numpy(float).tolist()
             ends = span(format_intervals(sorted(means), "number"))
             text = f"The seats' mean {count.words} in a game: {ends}."
-            ax = plot.mean_by_seat(result, count.name, title=title)
+            ax = plot.mean_by_seat(result, count.name, title=title, names=names)
             page.chart(f"{count.name}_by_seat", ax, title, text, tables[count.name])
 
 
-def _fairer_rules(page: Page, result: Result, search: fairer.Search) -> None:
+def _fairer_rules(page: Page, result: Result, names: Names, search: fairer.Search) -> None:
     page.csv("rules_tried", search.tried.summary())
     if not search.fairer:
         return
@@ -200,13 +210,13 @@ def _fairer_rules(page: Page, result: Result, search: fairer.Search) -> None:
     both = {"as played": result, search.change: search.fairer}
     title = f"A fairer way to play: {title_in_words(result.game)}"
     text = (
-        f"Of {len(search.tried)} ways to start and to take turns, this is the simplest of the "
-        "fairest. It was measured again on fresh games, so that luck in the search does "
-        "not flatter it."
+        f"We tried {len(search.tried)} ways to start and to take turns. Among the fairest, "
+        f"“{search.change}” changes the fewest rules. Its bars come from new games, so that "
+        "luck in the search does not flatter it."
     )
     tables = {name: getattr(each, f"{outcome}_by_seat")() for name, each in both.items()}
     page.heading("A fairer way to play")
-    ax = getattr(plot, f"{outcome}_by_seat")(both, title=title)
+    ax = getattr(plot, f"{outcome}_by_seat")(both, title=title, names=names)
     page.chart("fairer", ax, title, text, pd.concat(tables, names=["rules"]))
 
 
@@ -227,14 +237,15 @@ def _lengths(page: Page, result: Result, other: Result | None, label: str, pace:
     title = f"How long games last: {name}"
     text = over("median", "half", lambda steps: counted(steps, traits.step))
     if other and frequencies_of(other).seat.any():
-        mean = format_intervals([other.length().tolist()], "number")[0]
+        mean = rounded(*other.length().iloc[:3], unit="number")
         text += f" The {label} mean is {mean} {plural(traits.step)}."
     ax = plot.length(both if is_observed(result) else result, title=title)
     page.chart("length", ax, title, text, data)
 
     title = f"Games still going as the minutes pass: {name}"
     text = over("p90", "90%", lambda steps: f"about {duration(steps, pace)}")
-    text += f" That assumes {counted(pace, 'second')} a {traits.step}, and no time for the deal."
+    text += f" That assumes {counted(pace, 'second')} a {traits.step}"
+    text += "." if traits.position else ", and no time for the deal."
     minutes = data.index.get_level_values("length") * pace / 60
     going = data[[]].assign(minutes=minutes, still_going=1 - data["cumulative"])
     ax = plot.length(both, "playing", seconds_per_draw=pace, title=title)
@@ -249,29 +260,31 @@ def _every_round_is_alike(game: Game) -> bool:
         return False
 
 
-def _odd_card(page: Page, result: Result) -> None:
+def _odd_card(page: Page, result: Result, names: Names) -> None:
     games = min(result.games or 0, _MOST_RECORDS)
     rows = records(result.game, games, rng=result.seed, progress=False)
     if not rows.filter(like="holds_odd").any(axis=None):
         return
     table = loss_given_odd(rows)
     title = f"Starting with the odd card: {title_in_words(result.game)}"
-    text = f"This shows the first {counted(games, 'game')}."
+    text = "An odd card is one that could be left without a partner at the end."
     # Each seat is compared with itself, since the seats with more cards hold the odd one more.
     both = table[table["games"] > 0].unstack().dropna()
     if not both.empty and both["games"].shape[1] == 2:
         without, holding = both["estimate"].mean()
         margin = math.hypot(*((both["high"] - both["low"]) / 2).to_numpy().flat) / len(both)
-        text += " Starting with an odd card " + (
-            f"takes the average seat's chance of losing from {without:.1%} to {holding:.1%}."
+        text += (
+            f" The average seat loses {holding:.1%} of the games that it starts with one, and "
+            f"{without:.1%} of the others."
             if abs(holding - without) > margin
-            else "makes no clear difference to the average seat."
+            else " Starting with one makes no clear difference to the average seat."
         )
+    text += f" This uses the first {counted(games, 'game')}."
     page.heading("Starting with the odd card")
-    page.chart("odd_card", plot.given(table, title=title), title, text, table)
+    page.chart("odd_card", plot.given(table, title=title, names=names), title, text, table)
 
 
-def _evening(page: Page, result: Result) -> None:
+def _evening(page: Page, result: Result, names: Names) -> None:
     ways = {"the same dealer": "same", "the deal passes left": "left"}
     nights = {name: evening(result, _ROUNDS, way) for name, way in ways.items()}
     losses = {name: night.losses() for name, night in nights.items()}
@@ -285,32 +298,29 @@ def _evening(page: Page, result: Result) -> None:
         f"and {left} if the deal passes to the left."
     )
     page.heading("An evening")
-    ax = plot.evening(nights, title=title)
+    ax = plot.evening(nights, title=title, names=names)
     page.chart("evening", ax, title, text, pd.concat(losses, names=["dealing"]))
 
 
-def _first_game(page: Page, result: Result, *, with_odds: bool) -> None:
+def _first_game(page: Page, result: Result, names: Names, *, with_odds: bool) -> None:
     traits, name = traits_of(result.game), title_in_words(result.game)
     try:
         played = replay(result.game, 0, rng=result.seed)
     except TypeError:  # This kind of game has no replays.
         return
     seat = played.loser if traits.outcome == "loss" else played.winner
-    end = (
-        "it is stopped"
-        if seat is None
-        else f"{seat_name(result.game, seat)} {VERBS[traits.outcome]}s"
-    )
+    verb = VERBS[traits.outcome]
+    end = "it is stopped" if seat is None else f"{seat_name(result.game, seat, names)} {verb}s"
     title = f"The first game, {traits.step} by {traits.step}: {name}"
     text = (
         f"Each row shows one seat's {transcript_of(played).standing.lower()}. This is just one "
-        f"game, the first of the run, and {end} after {counted(played.length, traits.step)}."
+        f"game, the first one played, and {end} after {counted(played.length, traits.step)}."
     )
     page.heading("One game in full")
-    ax = plot.hand_sizes(played, title=title)
+    ax = plot.hand_sizes(played, title=title, names=names)
     page.chart("first_game", ax, title, text, played.standings().add_prefix("seat_"))
     if with_odds:
         title = f"Each seat's chance of losing in the first game: {name}"
         text = "These are the odds in that game, for someone who can see every hand."
-        ax = plot.odds(played, title=title)
+        ax = plot.odds(played, title=title, names=names)
         page.chart("first_game_odds", ax, title, text, played.odds().add_prefix("seat_"))

@@ -4,6 +4,7 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import product
 
 import pandas as pd
 
@@ -33,6 +34,8 @@ _MOST_FINDINGS = 5
 _MOST_ROWS = 60  # of a table, or of a chart that has a row for each variant
 _MOST_PANELS = 9
 _BOUNDS = {"gap": ["gap_low", "gap_high"], "mean_length": ["length_low", "length_high"]}
+_OTHERWISE = ", with no clear change otherwise"
+_CHARTS = [*_BOUNDS, "seats", "seat_changes"]
 
 
 def sweep_page(whole: Sweep, pace: float) -> Page:
@@ -60,14 +63,12 @@ def sweep_page(whole: Sweep, pace: float) -> Page:
         * bool(left_out),
     )
     page.heading("The rules")
-    page.paragraph(
-        f"These are the rules of the first variant ({_variants(runs, options)[0]}).",
-        games[0].describe(),
-    )
+    page.paragraph(f"These are the rules of the first variant ({_variants(runs, options)[0]}):")
+    page.paragraph(games[0].describe())
     page.csv("summary", whole.summary())
     page.csv("seats", whole.seats())
     across = options[0]
-    for place, option in enumerate(options):
+    for option in options:
         page.heading(grid.heading(option))
         subject, *clauses = changes[option]
         if len(options) > 2:
@@ -76,14 +77,26 @@ def sweep_page(whole: Sweep, pace: float) -> Page:
         shown = list(dict.fromkeys([across, option]))
         part, held = _part(runs, shown, options)
         if all(len(set(grid_of(part).labels.get(name, ()))) > 1 for name in shown):
-            name = re.sub(r"\W", "_", option, flags=re.ASCII).lower()
-            # Names that differ only in case or in accents must still get different files.
-            name += "" if name == option else f"_{place}"
+            name = _in_file_name(option, options)
             if option != across or len(options) == 1:
                 _trends(page, part, shown, name, held, pace)
             (_seats if option == across else _seat_changes)(page, part, option, name, held)
     _all_variants(page, runs, options, pace)
     return page
+
+
+def file_names(runs: Sweep) -> list[str]:
+    """Every file that a sweep's report may have, so that a clash is found before a long run."""
+    options = varied_options(runs)
+    charts = product(_CHARTS, (_in_file_name(option, options) for option in options))
+    images = [f"{a}_by_{b}.{kind}" for a, b in charts for kind in ("csv", "svg", "png")]
+    return ["summary.csv", "seats.csv", *images]
+
+
+def _in_file_name(option: str, options: Sequence[str]) -> str:
+    """Options that differ only in case or in accents must still get different files."""
+    name = re.sub(r"\W", "_", option, flags=re.ASCII).lower()
+    return name if name == option else f"{name}_{options.index(option)}"
 
 
 def varied_options(runs: Sweep) -> list[str]:
@@ -123,7 +136,7 @@ def _other_rules(page: Page, runs: Sweep, option: str) -> None:
     first, *others = (list(family_of(cell.game).sentences(cell.game)) for cell in grid.cells)
     for value, rules in zip(grid.in_words(option)[1:], others, strict=True):
         if new := [rule for rule in rules if rule not in first]:
-            page.paragraph(f"The rules of “{value}” differ in this:", *new)
+            page.paragraph(f"With “{value}”, the rules say: “{' '.join(new)}”")
 
 
 def _variants(runs: Sweep, options: Sequence[str]) -> list[str]:
@@ -158,7 +171,7 @@ def _overview(runs: Sweep, options: Sequence[str]) -> str:
     parts = {
         "clearly unfair, with a gap of over 1 point between the worst seat and the best": "unfair",
         "fair to within 1 point" + (f" ({'; '.join(fair)})" if len(fair) <= 3 else ""): "fair",
-        "undecided by these games": "undecided",
+        "too close to call fair or unfair without more games": "undecided",
     }
     counts = {words: verdicts.count(verdict) for words, verdict in parts.items()}
     clauses = [f"{n} {'is' if n == 1 else 'are'} {words}" for words, n in counts.items() if n]
@@ -171,9 +184,10 @@ def _what_changes(runs: Sweep, option: str, options: Sequence[str], pace: float)
     table = _comparison(runs, option) if len(values) == 2 and len(options) > 1 else None
     if table is not None:
         subject = f"changing from “{values[0]}” to “{values[1]}”"
-        return [subject, _paired_gaps(table), _paired_lengths(table)]
+        cases = "at {} table sizes" if {*options} - {option} == {"players"} else "in {} cases"
+        return [subject, _paired_gaps(table, cases), _paired_lengths(table, cases)]
     part, held = _part(runs, [option], options)
-    subject = f"{f'with “{held}”, ' if held else ''}changing the {_headings(runs, [option])}"
+    subject = f"{f'with “{held}”, ' if held else ''}the choice of {_headings(runs, [option])}"
     if len(part) < 2:
         return [subject, "cannot be judged, since no two variants differ in that alone"]
     return [subject, *(_range(part, [option], column, pace) for column in _BOUNDS)]
@@ -199,7 +213,7 @@ def _range(runs: Sweep, options: Sequence[str], column: str, pace: float) -> str
         time = duration(row[column], pace)
         return f"{rounded(*value, unit='number')} {steps} ({row['said']}; about {time})"
 
-    return f"moves {what} from {end(table.iloc[0])} to {end(table.iloc[-1])}"
+    return f"affects {what}, which ranges from {end(table.iloc[0])} to {end(table.iloc[-1])}"
 
 
 def _clear_rows(table: pd.DataFrame, measure: str) -> tuple[pd.DataFrame, int]:
@@ -209,13 +223,12 @@ def _clear_rows(table: pd.DataFrame, measure: str) -> tuple[pd.DataFrame, int]:
     return rows[are_clear(rows) & moved], len(rows)
 
 
-def _in_cases(clear: int, made: int) -> str:
-    if clear == made:
-        return {1: "", 2: " in both cases"}.get(made, f" in all {made} cases")
-    return f" in {clear} of {made} cases, with no clear change in the rest"
+def _in_cases(clear: int, made: int, cases: str) -> str:
+    every = "both" if made == 2 else f"all {made}"
+    return f" {cases.format(every if clear == made else f'{clear} of {made}')}" * (made > 1)
 
 
-def _paired_gaps(table: pd.DataFrame) -> str:
+def _paired_gaps(table: pd.DataFrame, cases: str) -> str:
     clear, made = _clear_rows(table, "gap")
     if clear.empty:
         return "makes no clear difference to the gap"
@@ -223,17 +236,18 @@ def _paired_gaps(table: pd.DataFrame) -> str:
     for verb, rows in (("narrows", clear["estimate"] < 0), ("widens", clear["estimate"] > 0)):
         if sizes := sorted(clear["estimate"][rows].abs()):
             points = span(f"{100 * size:.1f}" for size in sizes)
-            parts.append(f"{verb} the gap by {points} points in {len(sizes)} of {made} cases")
-    return " and ".join(parts) + ", with no clear change in the rest" * (len(clear) < made)
+            parts.append(f"{verb} the gap by about {points} points{_in_cases(len(sizes), made, cases)}")
+    return ", and ".join(parts) + _OTHERWISE * (len(clear) < made)
 
 
-def _paired_lengths(table: pd.DataFrame) -> str:
+def _paired_lengths(table: pd.DataFrame, cases: str) -> str:
     clear, made = _clear_rows(table, RATIO)
     if clear.empty:
         return "makes no clear difference to a game's mean length"
     ratios = span(f"{ratio:.2f}" for ratio in sorted(clear["estimate"]))
     games = "finished games" if table.attrs["left_out"] else "games"
-    return f"makes {games} {ratios} times as long{_in_cases(len(clear), made)}"
+    where = _in_cases(len(clear), made, cases) + _OTHERWISE * (len(clear) < made)
+    return f"makes {games} {ratios} times as long{where}"
 
 
 def _title(words: str, runs: Sweep) -> str:
@@ -241,7 +255,7 @@ def _title(words: str, runs: Sweep) -> str:
 
 
 def _held(held: str) -> str:
-    return f" All are with “{held}”." if held else ""
+    return f" The chart is for “{held}”." if held else ""
 
 
 def _trends(page: Page, runs: Sweep, shown: list[str], name: str, held: str, pace: float) -> None:
@@ -250,7 +264,7 @@ def _trends(page: Page, runs: Sweep, shown: list[str], name: str, held: str, pac
         if summary[column].isna().all():
             continue
         title = _title(f"{words}, by {by}", runs)
-        text = sentence(f"changing the {by} {_range(runs, shown, column, pace)}") + _held(held)
+        text = sentence(f"the choice of {by} {_range(runs, shown, column, pace)}") + _held(held)
         ax = plot.trend(runs, column, *shown, title=title)
         data = summary[[*shown, "games", column, *_BOUNDS[column]]]
         page.chart(f"{column}_by_{name}", ax, title, text, data)
@@ -296,15 +310,15 @@ def _seat_changes(page: Page, runs: Sweep, option: str, name: str, held: str) ->
     if not clear.empty:
         most = math.ceil(1000 * clear["estimate"].abs().max()) / 10
         text = (
-            f"Of these {made} seats, {len(clear)} clearly change their chance to "
-            f"{VERBS[outcome]}, by up to {most} points. Red seats do worse than before, blue "
+            f"The chance to {VERBS[outcome]} clearly changes in {len(clear)} of the {made} "
+            f"squares, by up to {most} points. Red seats do worse than with “{first}”, blue "
             "seats do better, and any in grey show no clear change."
         )
     cases, dealer = table["measure"].eq("gap").sum(), clear["estimate"][clear["seat"] == 0]
     if 1 < cases == len(dealer) and (dealer > 0).nunique() == 1:
         seat = seat_name(grid_of(runs).cells[0].game, 0)
         way = "more" if dealer.iloc[0] > 0 else "less"
-        text = f"In every row, {seat} {VERBS[outcome]}s {way} often than before. {text}"
+        text = f"In every row, {seat} {VERBS[outcome]}s {way} often after the change. {text}"
     ax = plot.seat_heatmap(table, title=title)
     page.chart(f"seat_changes_by_{name}", ax, title, text + _held(held), table)
 
@@ -316,7 +330,9 @@ def _all_variants(page: Page, runs: Sweep, options: Sequence[str], pace: float) 
     table = as_words(summary[[*options, *numbers]])
     times = [duration(mean, pace) if mean == mean else "" for mean in summary["mean_length"]]
     page.heading("All the variants")
-    page.table(table.assign(time=times), len(options))
+    headings = [grid_of(runs).heading(option).lower() for option in options]
+    table.columns = pd.Index([*headings, *table.columns[len(options) :]])
+    page.table(table.assign(**{"mean time": times}), len(options))
     page.paragraph(
         f"Lengths are in {steps_of([cell.game for cell in grid_of(runs).cells])}.",
         "" if summary["exact"].all() else "Brackets hold 95% intervals.",

@@ -3,7 +3,7 @@
 import math
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +18,6 @@ from oldmaid_sim.runs.simulate import games_wanted, simulate
 from oldmaid_sim.runs.sweep import cells_of
 from oldmaid_sim.version import __version__
 
-PAGES = ("report.md", "report.html")
 SECONDS_PER_DRAW = 5.0
 
 
@@ -34,6 +33,7 @@ def report(
     workers: int | None = None,
     progress: bool | str = "auto",
     seconds_per_draw: float = SECONDS_PER_DRAW,
+    names: Sequence[str] | None = None,
 ) -> Path:
     """Write up a game, a result or a sweep: its findings, then its rules, charts and tables.
 
@@ -54,6 +54,8 @@ def report(
         With an exact result, `rng` seeds the search for fairer rules.
     seconds_per_draw : float
         The time that a draw, a pass or a turn is assumed to take.
+    names : list of str, optional
+        The players, clockwise from seat 0. A sweep takes none, and real games have their own.
 
     Returns
     -------
@@ -72,6 +74,10 @@ def report(
     folder, overwrite = checks.file_path("out", out), checks.flag("overwrite", overwrite)
     pace = checks.real_number("seconds_per_draw", seconds_per_draw, 0, math.inf, ends=False)
     running: dict[str, Any] = {"engine": engine, "workers": workers, "progress": progress}
+    if names is not None and (
+        isinstance(subject, Sweep) or (isinstance(subject, Result) and is_observed(subject))
+    ):
+        raise ValueError("a sweep's report takes no names, and real games get theirs in observed()")
     if isinstance(subject, Result | Sweep):
         _check_unused(subject, games=games, precision=precision, rng=rng)
     if isinstance(subject, Sweep):
@@ -81,12 +87,14 @@ def report(
         subject = subject if played[1:] else played[0]
 
     if isinstance(subject, Sweep):
-        check_folder(folder, PAGES, overwrite)
+        check_folder(folder, file_names(subject), overwrite)
         page, rules = of_sweep.sweep_page(subject, pace), [each.game for each in played]
         call, arguments = _sweep_call(subject), ""
     else:
         rules = [subject.game if isinstance(subject, Result) else check_game(subject)]
-        check_folder(folder, [*PAGES, *of_game.file_names(rules[0])], overwrite)
+        check_folder(folder, file_names(rules[0]), overwrite)
+        if names is not None:
+            names = [str(name) for name in checks.one_a_seat("names", names, rules[0].players)]
         if not isinstance(subject, Result):
             subject = simulate(subject, games, rng=rng, precision=precision, **running)
         seed = seed_from(rng) if subject.seed is None else subject.seed
@@ -98,7 +106,7 @@ def report(
             arguments = f", games={wanted:_}{arguments}" if model and model.games else ""
             page = of_game.observed_page(subject, model, pace)
         else:
-            page = of_game.game_page(subject, seed, pace, running)
+            page = of_game.game_page(subject, names, seed, pace, running)
             if subject.games:
                 call, arguments = repr(subject.game), f", games={subject.games:_}{arguments}"
 
@@ -112,8 +120,9 @@ def report(
     )
     if call:
         arguments += "" if pace == SECONDS_PER_DRAW else f", seconds_per_draw={pace!r}"
-        names = {"report", *({call.partition("(")[0]} & {"load", "sweep"})}
-        imports = ", ".join(sorted(names | _library_names(() if "load" in names else tuple(rules))))
+        arguments += f", names={names!r}" if names else ""
+        used = {"report", *({call.partition("(")[0]} & {"load", "sweep"})}
+        imports = ", ".join(sorted(used | _library_names(() if "load" in used else tuple(rules))))
         page.code(f"from oldmaid_sim import {imports}\n\nreport({call}, 'report'{arguments})")
     contents = page.files()
     check_folder(folder, contents, overwrite)  # again, since the run may have been a long one
@@ -132,6 +141,18 @@ def _check_unused(subject: Result | Sweep, **sampling: object) -> None:
                 f"{name} is for a game that is still to be played, and this "
                 f"{type(subject).__name__.lower()} already has its numbers; leave {name} out"
             )
+
+
+def file_names(subject: Game | Sweep) -> list[str]:
+    """Every file that a report may have. The games need not have been played yet."""
+    from oldmaid_sim.reports import of_game, of_sweep
+
+    if isinstance(subject, Sweep) and len(subject) == 1:
+        subject = grid_of(subject).cells[0].game
+    own = (
+        of_sweep.file_names(subject) if isinstance(subject, Sweep) else of_game.file_names(subject)
+    )
+    return ["report.md", "report.html", *own]
 
 
 def check_folder(folder: Path, names: Iterable[str], overwrite: bool) -> None:

@@ -7,10 +7,13 @@ from pathlib import Path
 import matplotlib.pyplot as plt
 import pandas as pd
 import pytest
+from matplotlib.text import Text
 
 import oldmaid_sim as om
 from oldmaid_sim.cli import main
+from oldmaid_sim.core.wording import title_in_words
 from oldmaid_sim.reports import fairer, findings
+from oldmaid_sim.reports.report import file_names
 
 SMALL = om.OldMaid(players=2, deck=om.Deck.pairs(2))
 THREE = om.OldMaid(players=3)
@@ -123,6 +126,14 @@ def test_five_players_are_told_to_let_seat_1_start():
     assert search.fairer.seed != search.tried.seed
 
 
+@pytest.mark.slow
+def test_a_large_table_gets_a_short_search():
+    search = fairer.search(om.simulate(om.OldMaid(players=30), 10_000, rng=1), 1, {})
+    assert search.fairer.game == om.OldMaid(players=30, order="reverse")
+    tried = search.tried.summary()
+    assert (tried["games"] * tried["mean_length"]).sum() < 30e6
+
+
 def test_few_games_support_no_claim():
     result = om.simulate(om.OldMaid(), 100, rng=1)  # The true gap is under 2 points.
     assert findings.who(result).startswith("No seat clearly loses more")
@@ -144,10 +155,54 @@ def test_real_games_are_set_against_the_model(counts, words, no_images):
     assert "- - " not in text
 
 
+@pytest.mark.parametrize(
+    ("counts", "words"), [([14, 15, 29], "do show it"), ([17, 19, 22], "don't show it")]
+)
+def test_real_games_that_reject_equal_seats_are_said_to(counts, words, no_images):
+    # Pearson's statistic is 7.3 and 0.7, against 6.0 at the 5% level. No two seats differ clearly.
+    found, _ = written(om.observed(THREE, dict(enumerate(counts))))
+    assert found[0].startswith("No seat clearly loses more")
+    assert words in found[-1]
+
+
+def test_names_are_used_throughout_a_report(monkeypatch):
+    ticks = {}
+
+    def blank(ax, formats):
+        ticks[ax.get_title()] = " ".join(text.get_text() for text in ax.figure.findobj(Text))
+        plt.close(ax.figure)
+        return [b"" for _ in formats]
+
+    monkeypatch.setattr("oldmaid_sim.reports.page.rendered", blank)
+    line = "report --names Al,Bo,Cy --deck pairs:7 --games 3000 --seed 1 --out first"
+    assert main(line.split()) == 0
+    text = Path("first/report.md").read_text(encoding="utf-8")
+    assert re.match(r"- (Al|Bo|Cy)\b", text.split("\n\n")[1])
+    assert "0 Al (dealer)" in text
+    by_seat = [words for title, words in ticks.items() if not re.match("How long|Games", title)]
+    assert len(by_seat) >= 5
+    assert all("Bo" in words for words in by_seat)
+    reproduce(text)
+
+
+def test_names_that_cannot_be_used_are_refused():
+    for subject in THREE, om.observed(SMALL, [0, 1]), om.sweep(SMALL, {"first": [0, 1]}, games=9):
+        with pytest.raises(ValueError, match="names"):
+            om.report(subject, "first", names=["Al", "Bo"])
+
+
+@pytest.mark.parametrize("rule", [om.Peek([0]), om.TakeNewest([0, -1])])
+def test_a_positions_title_has_no_dealer(rule):
+    title = title_in_words(om.OldMaid(hands=[5, 3, 5, 2], rules=rule, first=-1))
+    assert "seat 0" in title
+    assert "dealer" not in title
+    assert "the dealer" in title_in_words(om.OldMaid(rules=rule))
+
+
 def test_a_sweep_says_what_each_option_changes(no_images):
     grid = {"players": [2, 3], "match": ["rank", "colour"]}
     found, text = written(om.sweep(om.OldMaid(), grid, exact=True, rng=1))
-    assert "1.88 to 2.04 times as long in both cases" in found[-1]
+    assert "1.88 to 2.04 times as long at both table sizes" in found[-1]
     assert "In every row, the dealer loses more often" in text
     reproduce(text)
 
@@ -168,7 +223,9 @@ def test_a_sweep_claims_no_change_where_there_is_none(no_images):
     ],
 )
 def test_any_sweep_is_reported_and_reproduced(games, grid, no_images):
-    _, text = written(om.sweep(games, grid, games=100, rng=1, skip_impossible=True))
+    runs = om.sweep(games, grid, games=100, rng=1, skip_impossible=True)
+    _, text = written(runs)
+    assert {path.name for path in Path("first").iterdir()} <= {*file_names(runs)}
     assert "<i>" not in text.partition("## Reproduce")[0]
     reproduce(text)
 
@@ -187,3 +244,21 @@ def test_the_command_line_reports_a_sweep(no_images, capsys):
     assert "a draw takes 2 seconds" in Path("post/report.md").read_text(encoding="utf-8")
     assert main([*line.split(), "1e12"]) == 2  # It is refused before the run.
     assert "--overwrite" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("flags", "there", "words"),
+    [
+        ("players=2,3", "summary.csv", "summary.csv exists"),
+        ("players=2,3 --vary match=rank,colour", "gap_by_match.png", "gap_by_match.png exists"),
+        ("players=3", "result.json", "result.json exists"),
+        ("players=2,3 --out post/seats.csv --overwrite", "notes.txt", "give --out another"),
+        ("players=2,3 --plot post/gap_by_players.svg", "notes.txt", "give --plot another"),
+    ],
+)
+def test_a_sweeps_report_refuses_a_clash_before_the_run(flags, there, words, capsys, monkeypatch):
+    monkeypatch.setattr(om, "sweep", lambda *_, **__: pytest.fail("the games were played"))
+    Path("post").mkdir()
+    Path("post", there).write_text("mine")
+    assert main(f"sweep --report post --vary {flags}".split()) == 2
+    assert words in capsys.readouterr().err

@@ -148,13 +148,13 @@ def _house_rule(game: OldMaid, rule: HouseRule) -> _RuleInWords:
             )
         case ready_made.Peek(seats=seats):
             return _RuleInWords(
-                f"{listed(map(seat_in_words, seats))} peeking",
+                f"{_seats_phrase(game, seats)} peeking",
                 f"{_takers(game, seats)} sees the giver's cards, and takes a match, or failing "
                 "that avoids the odd group.",
             )
         case ready_made.TakeNewest(seats=seats):
             return _RuleInWords(
-                f"{listed(map(seat_in_words, seats))} taking the newest card",
+                f"{_seats_phrase(game, seats)} taking the newest card",
                 f"{_takers(game, seats)} takes the card that the giver last drew, if still held.",
             )
     return _users_rule(rule)
@@ -171,6 +171,12 @@ def _users_rule(rule: HouseRule) -> _RuleInWords:
     if "winner" in declared.methods:
         sentence += " That rule names a winner and no loser, so results count wins."
     return _RuleInWords(f"{name} ({', '.join(fields)})" if fields else name, sentence)
+
+
+def _seats_phrase(game: OldMaid, seats: Sequence[int]) -> str:
+    if game.hands is None:
+        return listed(map(seat_in_words, seats))
+    return listed(f"seat {seat % game.players}" for seat in seats)  # A position has no dealer.
 
 
 def _takers(game: OldMaid, seats: tuple[int, ...]) -> str:
@@ -223,7 +229,6 @@ _WORDS: dict[str, Callable[[Any], str]] = {
     "deck": str,
     "match": "{} pairs".format,
     "deal_from": lambda seat: f"first card to {seat_in_words(seat)}",
-    "first": lambda seat: f"{seat_in_words(seat)} starts",
     "order": {"offer": "usual order", "reverse": "reverse order"}.__getitem__,
     "if_out": "an empty seat's turn to the {} seat".format,
     "discard": lambda when: (
@@ -256,6 +261,6 @@ class OldMaidPhrases(Phrases):
         if name == "rules":
             phrases = [_house_rule(game, rule).phrase for rule in rules_of(game)]
             return listed(phrases) or "no house rule"
-        if name == "first" and game.hands is not None:  # A position has no dealer.
-            return f"seat {game.first % game.players} starts"
+        if name == "first":
+            return f"{_seats_phrase(game, [game.first])} starts"
         return _WORDS[name](getattr(game, name)) if name in _WORDS else super().option(game, name)
