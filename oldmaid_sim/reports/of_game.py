@@ -14,7 +14,7 @@ from oldmaid_sim.core.wording import title_in_words
 from oldmaid_sim.output.precision import format_intervals
 from oldmaid_sim.reports import fairer, findings
 from oldmaid_sim.reports.findings import VERBS, Names, duration, rounded, seat_name, span
-from oldmaid_sim.reports.page import Page
+from oldmaid_sim.reports.page import Page, chart_files
 from oldmaid_sim.results.fairness import extreme_seats
 from oldmaid_sim.results.record_tables import loss_given_odd
 from oldmaid_sim.results.replay import transcript_of
@@ -42,8 +42,7 @@ _CHARTS = ["length", "still_playing", "fairer", "odd_card", "evening", "first_ga
 def file_names(game: Game) -> list[str]:
     """Every file that a game's report may have, so that a clash is found before a long run."""
     charts = [*(f"{name}_by_seat" for name in seat_table_names(game)), *_CHARTS, "first_game_odds"]
-    images = [f"{chart}.{kind}" for chart in charts for kind in ("csv", "svg", "png")]
-    return ["result.json", "length_distribution.csv", "rules_tried.csv", *images]
+    return ["result.json", "length_distribution.csv", "rules_tried.csv", *chart_files(charts)]
 
 
 def quick_solution(game: Game) -> Result | None:

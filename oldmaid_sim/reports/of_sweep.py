@@ -4,7 +4,6 @@ import math
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from itertools import product
 
 import pandas as pd
 
@@ -23,7 +22,7 @@ from oldmaid_sim.reports.findings import (
     sentence,
     span,
 )
-from oldmaid_sim.reports.page import Page
+from oldmaid_sim.reports.page import Page, chart_files
 from oldmaid_sim.results.cells import GAME
 from oldmaid_sim.results.comparison import RATIO
 from oldmaid_sim.results.fairness import EXACT_ERROR
@@ -88,9 +87,8 @@ def sweep_page(whole: Sweep, pace: float) -> Page:
 def file_names(runs: Sweep) -> list[str]:
     """Every file that a sweep's report may have, so that a clash is found before a long run."""
     options = varied_options(runs)
-    charts = product(_CHARTS, (_in_file_name(option, options) for option in options))
-    images = [f"{a}_by_{b}.{kind}" for a, b in charts for kind in ("csv", "svg", "png")]
-    return ["summary.csv", "seats.csv", *images]
+    charts = [f"{chart}_by_{_in_file_name(by, options)}" for chart in _CHARTS for by in options]
+    return ["summary.csv", "seats.csv", *chart_files(charts)]
 
 
 def _in_file_name(option: str, options: Sequence[str]) -> str:
@@ -236,7 +234,9 @@ def _paired_gaps(table: pd.DataFrame, cases: str) -> str:
     for verb, rows in (("narrows", clear["estimate"] < 0), ("widens", clear["estimate"] > 0)):
         if sizes := sorted(clear["estimate"][rows].abs()):
             points = span(f"{100 * size:.1f}" for size in sizes)
-            parts.append(f"{verb} the gap by about {points} points{_in_cases(len(sizes), made, cases)}")
+            parts.append(
+                f"{verb} the gap by about {points} points{_in_cases(len(sizes), made, cases)}"
+            )
     return ", and ".join(parts) + _OTHERWISE * (len(clear) < made)
 
 

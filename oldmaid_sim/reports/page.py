@@ -34,6 +34,10 @@ th, td { padding: 0.3rem 0.6rem; border-bottom: 1px solid #ddd }
 """
 
 
+def chart_files(charts: Iterable[str]) -> list[str]:
+    return [f"{chart}.{kind}" for chart in charts for kind in ("csv", "svg", "png")]
+
+
 class Page:
     """Every method takes plain text and escapes it, so users' text is never read as markup."""
 

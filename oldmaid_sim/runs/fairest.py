@@ -88,7 +88,8 @@ def fairest_rules(
     Parameters
     ----------
     game : OldMaid
-        The table: its players, deck and other options stay as they are.
+        The table: its players, deck and other options stay as they are. Choices that its house
+        rules exclude are left out.
     games, rng, precision, exact, engine, workers, executor, progress
         As for `sweep`. The winner is played again under a seed derived from `rng`.
 
@@ -113,7 +114,7 @@ def fairest_rules(
         "executor": executor,
         "progress": progress,
     }
-    runs = sweep(game, grid, rng=rng, exact=exact, **running)
+    runs = sweep(game, grid, rng=rng, exact=exact, skip_impossible=True, **running)
     # The gaps are rounded so that equally fair rules keep the grid's order, the plainest first.
     summary = runs.summary().sort_values("gap", kind="stable", key=lambda gap: gap.round(9))
     unfinished = ["unfinished"] if summary["unfinished"].any() else []

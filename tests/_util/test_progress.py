@@ -9,7 +9,12 @@ WIDGETS = """
 import sys
 from unittest.mock import MagicMock
 
-class HBox(MagicMock):
+class HBox:
+    layout = MagicMock()
+
+    def __init__(self, children):
+        self.children = children
+
     def _ipython_display_(self):
         display({"text/plain": "a widget"}, raw=True)
 

@@ -90,3 +90,9 @@ def test_rules_that_differ_by_noise_are_not_told_apart():
     alike = best.ranking.loc[[1, *best.ranking.attrs["alike"][1]]]
     assert alike["first"].tolist() == [1] * 4
     assert "can't tell ranks 1 to 4 apart" in str(best)
+
+
+def test_the_fairest_rules_leave_out_what_a_house_rule_excludes():
+    best = om.fairest_rules(om.OldMaid(3, om.Deck.pairs(4), rules=om.RandomOpener()), 50, rng=1)
+    assert best.ranking["first"].tolist() == [0, 0, 0, 0]
+    assert "4 of 4 ranks" in str(best)
