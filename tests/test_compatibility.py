@@ -120,6 +120,38 @@ def test_counters_of_format_3_open_and_top_up():
     assert topped_up == om.simulate(game, 70, rng=1)
 
 
+class Draws(om.CardGame, counters=["points"]):
+    rounds: int = 3
+    version = 1
+
+    def take_turn(self, table):
+        table.add_to("points", table.turn, table.rank(table.random_card(table.turn)))
+        table.turn = table.left_of(table.turn)
+
+    def is_over(self, table):
+        return table.length == self.rounds * table.players
+
+    def loser(self, table):
+        return table.leader("points")
+
+
+CARD_GAMES = {"go-fish": om.GoFish(2, ["remembers", "random"]), "own-card-game": Draws(3)}
+
+
+@pytest.mark.parametrize(("name", "game"), CARD_GAMES.items())
+def test_card_games_of_format_3_open_and_top_up(name, game):
+    saved = DATA / "format_3" / f"{name}.json"
+    result = om.load(saved)
+    assert result == om.simulate(game, 50, rng=1)
+    result.save("again.json")
+    assert Path("again.json").read_bytes() == saved.read_bytes()
+
+    shutil.copy(DATA / "format_3" / "card-games.sqlite", "store.sqlite")
+    assert om.load("store.sqlite").result(game=name) == result
+    topped_up = om.sweep(game, games=70, store="store.sqlite").result()
+    assert topped_up == om.simulate(game, 70, rng=1)
+
+
 def test_a_store_of_format_1_takes_a_new_option_and_keeps_what_it_had():
     shutil.copy(RELEASED / "store.sqlite", "store.sqlite")
     before = list(om.load("store.sqlite"))

@@ -507,6 +507,9 @@ class Table:
             self._take(holder, card)
             return
         place, above = 0, self._rings[self._in_ring(holder, 0)]
+        if above != card and self._rings[self._in_ring(holder, self._sizes[holder] - 1)] == card:
+            self._sizes[holder] -= 1  # the bottom card leaves without moving the others
+            return
         while above != card:  # the cards above it each drop one place
             place += 1
             at = self._in_ring(holder, place)

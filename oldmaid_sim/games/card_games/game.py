@@ -50,6 +50,7 @@ class ReadyMade(NamedTuple):
     sentences: Callable[[Any], Iterable[str]]  # a game's rules, for `describe`
     strategies: tuple[str, ...] = ()  # the names that its option `strategy` takes
     face_down: bool = False  # whether each seat keeps its cards in the pile of the same number
+    simultaneous: bool = False  # whether every seat plays in each turn
 
 
 READY_MADE: dict[type, ReadyMade] = {}

@@ -32,7 +32,7 @@ from oldmaid_sim.core.deck import Deck
 from oldmaid_sim.core.game import traits_of
 from oldmaid_sim.core.stream import RunKey
 from oldmaid_sim.core.tally import NO_SEAT
-from oldmaid_sim.core.transcript import Move, Transcript, hand_lines
+from oldmaid_sim.core.transcript import Hands, Move, Transcript, hand_lines
 from oldmaid_sim.games.card_games.game import CardGame, ready_made_base
 
 _DEALT, _TURN_BEGINS, _TURN_ENDS = range(3)  # the events that a recording table hears of
@@ -153,6 +153,7 @@ class _Recorder(RecordingTable):
     def __init__(self, game: CardGame) -> None:
         super().__init__(CardProgram(game))
         self.face_down = (about := ready_made_base(game)) is not None and about.face_down
+        self.simultaneous = about is not None and about.simultaneous
         self.number = 0  # of the turn that is being played, or that was played last
         self.moves: list[Move] = []
         self.sentences: defaultdict[int, list[str]] = defaultdict(list)
@@ -164,16 +165,22 @@ class _Recorder(RecordingTable):
     def on_event(self, event: int, giver: int, taker: int, card: int) -> None:
         if event == _TURN_BEGINS:
             self.number += 1
-            self.say(f"It is seat {self.turn}'s turn.")
+            self.say(
+                "All play at once." if self.simultaneous else f"It is seat {self.turn}'s turn."
+            )
             return
         if event == _DEALT:
             self.dealt, self.set_aside = self.named_hands(), self.undealt()
             stock = self.named_cards(STOCK)
             self.piles = self.named_piles() | ({"the stock": stock} if stock else {})
+            if self.face_down:
+                self.piles = {}
+                self.say("Each seat's cards are the pile with its number, listed from the top.")
+        self.standings.append(tuple(map(len, self.named_hands())))
+
+    def named_hands(self) -> Hands:
         seats = range(self.players)
-        self.standings.append(
-            tuple(self.size(self.pile(s) if self.face_down else s) for s in seats)
-        )
+        return tuple(self.named_cards(self.pile(s) if self.face_down else s) for s in seats)
 
     def on_move(self, card: int, source: int, target: int, words: str) -> None:
         if not self.opening:  # the hands and piles as dealt show those moves

@@ -81,5 +81,5 @@ add_ready_made(
     HappyFamilies, ReadyMade("happy-families", "Happy Families", _happy_families, _ASKING)
 )
 add_ready_made(GoFish, ReadyMade("go-fish", "Go Fish", _go_fish, _ASKING))
-add_ready_made(Pig, ReadyMade("pig", "Pig", _pig))
+add_ready_made(Pig, ReadyMade("pig", "Pig", _pig, simultaneous=True))
 add_ready_made(Snap, ReadyMade("snap", "Snap", _snap, face_down=True))

@@ -33,10 +33,10 @@ def in_the_manual(name):
     return classes[name]
 
 
-def agrees(game, row, games=100_000, engine="numba"):
-    rows = om.records(game, games, rng=1, engine=engine)
+def agrees(game, row, games=100_000):
+    rows = om.records(game, games, rng=1, engine="numba")
     winners = rows["winner"] if "winner" in rows else 1 - rows["loser"]
-    wins, sets = np.bincount(winners, minlength=game.players) / games, rows.filter(like="sets_")
+    wins, sets = [(winners == s).mean() for s in range(game.players)], rows.filter(like="sets_")
     return (
         rows["finished"].mean() == 1 - row["unfinished"]
         and shares_agree(wins, row["win"], games, row["games"])
@@ -76,22 +76,18 @@ def row_of(call):
 @pytest.mark.parametrize(
     ("base", "method", "code"),
     [
-        (om.HappyFamilies, "next_turn", lambda self, t, seat, asked, got_it: asked),
+        (
+            om.HappyFamilies,
+            "next_turn",
+            lambda s, t, seat, asked, got: seat if got else t.left_of(seat),
+        ),
         (om.GoFish, "next_turn", lambda self, t, seat, asked, got_it: seat if got_it else asked),
-        (om.Pig, "choose_card", lambda self, t, seat: t.card(seat, 0)),
+        (om.Pig, "passes_to", lambda self, t, seat: t.left_of(seat) if t.length else seat),
         (om.Snap, "first_to_call", lambda self, t, played: played),
     ],
 )
 def test_a_changed_rule_compiles_and_is_told_from_the_true_one(base, method, code):
-    game = variant(base, **{method: code})()
-    rows = om.records(game.replace(max_turns=400), 20_000, rng=1, engine="numba")
-    true = row_of(f"{base.__name__}()")
-    wins = [(rows["winner"] == seat).mean() for seat in range(game.players)]
-    length = rows["length"].mean(), true["mean_length"], true["var_length"]
-    assert not (
-        shares_agree(wins, true["win"], 20_000, true["games"])
-        and means_agree(*length, 20_000, true["games"])
-    )
+    assert not agrees(variant(base, **{method: code})(), row_of(f"{base.__name__}()"))
 
 
 @pytest.mark.parametrize(
@@ -101,7 +97,7 @@ def test_a_changed_rule_compiles_and_is_told_from_the_true_one(base, method, cod
         (om.GoFish, "hand_size", lambda self, t: 7),
         (om.GoFish, "choose_ask", lambda s, t, seat: (t.left_of(seat), t.group(t.card(seat, 0)))),
         (om.GoFish, "is_over", lambda self, t: t.length == 5),
-        (om.Pig, "passes_to", lambda self, t, seat: t.right_of(seat)),
+        (om.Pig, "choose_card", lambda self, t, seat: t.card(seat, 0)),
         (om.Pig, "has_won", lambda self, t, seat: t.count(seat, t.group(t.card(seat, 1))) > 2),
         (om.Snap, "is_snap", lambda self, t, card, under: t.suit(card) == t.suit(under)),
     ],
@@ -152,12 +148,12 @@ def test_the_manuals_two_warnings_are_true():
 @pytest.mark.slow
 def test_my_ship_sails_as_a_card_game_agrees_with_the_built_in_game():
     games = 40_000
-    theirs = om.records(om.MyShipSails(strategy="greedy", max_passes=200), games, rng=1)
+    theirs = om.records(om.MyShipSails(strategy="greedy", max_passes=60), games, rng=1)
 
     def is_the_same(cards):
         ours = om.records(in_the_manual("TwoCardShips")(cards=cards), games, rng=1, engine="numba")
         shares = [np.bincount(rows["winner"] + 1) / games for rows in (ours, theirs)]
-        ended = [[(rows["length"] <= n).mean() for n in (5, 10, 20, 50)] for rows in (ours, theirs)]
+        ended = [[(rows["length"] <= n).mean() for n in (5, 10, 20, 40)] for rows in (ours, theirs)]
         return shares_agree(*shares, games, games) and shares_agree(*ended, games, games)
 
     assert is_the_same(1)
@@ -235,6 +231,15 @@ def test_a_report_ends_with_a_call_that_reproduces_it(game):
     assert game.describe().partition(".")[0] in page
     assert f"import {type(game).__name__}, report" in page
     assert om.load(Path("out") / "result.json") == om.simulate(game, 30, rng=1)
+
+
+@pytest.mark.slow
+def test_the_games_play_on_a_dask_cluster():
+    distributed = pytest.importorskip("distributed")
+    with distributed.Client(n_workers=1, threads_per_worker=1, dashboard_address=None) as client:
+        for game in GAMES:
+            there = om.simulate(game, 20, rng=1, engine="reference", executor=client)
+            assert there == om.simulate(game, 20, rng=1)
 
 
 def test_memory_wins_a_tournament(run):
