@@ -41,6 +41,11 @@ def can_be_seen(bounds: Array, span: float) -> bool:
     return bool((bounds[:, 1] - bounds[:, 0] > _SHORTEST_SEEN * span).any())
 
 
+def width_for_bars(count: int) -> float:
+    """Return the width of a figure with this many bars, in inches."""
+    return max(7.5, 3.5 + 0.45 * min(count, 20))
+
+
 @dataclass(frozen=True)
 class BarSeries:
     label: str
@@ -66,6 +71,16 @@ class Bars:
             bars = chart.ax.bar(at, each.rows[:, 0], self._width, color=each.colours)
             if each.label and np.nan_to_num(each.rows).any():
                 self.entries.append((bars, each.label))
+
+    @classmethod
+    def by_label(cls, chart: Chart, rows: Mapping[str, Array]) -> Self:
+        """Draw each label's rows in a colour of its own, with row n in group n."""
+        coloured = zip(rows.items(), chart.theme.colours(len(rows)), strict=True)
+        series = [
+            BarSeries(label, np.arange(len(each)), each, [colour])
+            for (label, each), colour in coloured
+        ]
+        return cls(chart, series)
 
     def level(self, value: float, label: str, colour: str | None = None) -> None:
         """Draw a dashed horizontal line."""
@@ -255,6 +270,7 @@ def _ink(chart: Chart, value: float) -> str:
     return "black" if np.isfinite(value) else chart.theme.ink  # An infinite value is not shaded.
 
 
+# These two are not lambdas, because a figure that holds a lambda cannot be pickled.
 def _fit_cells(chart: Chart, labels: list[FittedText]) -> None:
     show_if_they_fit(labels, *chart.unit)
 

@@ -3,14 +3,14 @@
 from collections.abc import Mapping
 from typing import Any
 
-import numpy as np
 from matplotlib.axes import Axes
 
 from oldmaid_sim._util import checks
+from oldmaid_sim._util.arrays import Array
 from oldmaid_sim._util.words import counted
 from oldmaid_sim.core.wording import title_in_words
 from oldmaid_sim.plot._layout.chart import Chart, ChartAxes
-from oldmaid_sim.plot.drawing import BOUNDS, Bars, BarSeries, Points, draw_lines
+from oldmaid_sim.plot.drawing import BOUNDS, Bars, Points, draw_lines, width_for_bars
 from oldmaid_sim.plot.wording import (
     LegendOption,
     Names,
@@ -20,6 +20,7 @@ from oldmaid_sim.plot.wording import (
     Words,
     check_names,
     interval_label,
+    with_text_labels,
 )
 from oldmaid_sim.results.evening import DEALERS, Evening, evening_source
 from oldmaid_sim.results.result import names_of
@@ -72,15 +73,10 @@ def evening(
         for label, each in evenings.items()
     }
 
-    chart = Chart(ax, wording, width=max(7.5, 3.5 + 0.45 * min(len(players) * len(evenings), 20)))
+    chart = Chart(ax, wording, width_for_bars(len(players) * len(evenings)))
     if means:
-        series = [
-            BarSeries(label, np.arange(len(players)), table[BOUNDS].to_numpy(float), [colour])
-            for (label, table), colour in zip(
-                tables.items(), chart.theme.colours(len(tables)), strict=True
-            )
-        ]
-        _draw_means(chart, series, players, first.rounds, confidence)
+        rows = {label: table[BOUNDS].to_numpy(float) for label, table in tables.items()}
+        _draw_means(chart, rows, players, first.rounds, confidence)
         labels = "Player, clockwise from the first dealer", "Rounds lost, on average"
     else:
         (table,) = tables.values()
@@ -109,13 +105,13 @@ def _checked(given: object, may_be_several: bool) -> dict[str, Evening]:
         raise ValueError("kind='distribution' shows one evening; give each an ax of its own")
     if len({(each.game.players, each.rounds) for each in evenings.values()}) > 1:
         raise ValueError("evenings side by side must have equally many players and rounds")
-    return {str(label): each for label, each in evenings.items()}
+    return with_text_labels("evening", evenings)
 
 
 def _draw_means(
-    chart: Chart, series: list[BarSeries], players: SeatNames, rounds: int, confidence: float
+    chart: Chart, rows: Mapping[str, Array], players: SeatNames, rounds: int, confidence: float
 ) -> None:
-    bars = Bars(chart, series)
+    bars = Bars.by_label(chart, rows)
     bars.level(rounds / len(players), f"fair: {rounds / len(players):,.2f}")
     bars.intervals(interval_label(confidence))
     bars.finish("number", len(players))

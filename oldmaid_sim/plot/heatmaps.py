@@ -21,11 +21,11 @@ from oldmaid_sim.plot.sweeps import (
     VERDICTS,
     OptionValues,
     SummaryColumn,
+    check_one_cell_each,
     common_outcome,
     in_percentage_points,
     narrowed,
     summary_column,
-    tells_cells_apart,
     too_many_options,
     unfinished_cells,
 )
@@ -148,16 +148,14 @@ def _changes(
     for row, group in enumerate(groups):
         at = row, group["seat"].to_numpy(int)
         intervals[at], noise[at] = group[BOUNDS], ~are_clear(group)
-    changes, labels = (
-        intervals[..., 0],
-        _labels(intervals, "number" if shown.scale == 1 else "points"),
-    )
+    changes = intervals[..., 0]
+    labels = _labels(intervals, "number" if shown.scale == 1 else "points")
     labels = np.where(noise, np.char.add(np.char.add("(", labels), ")"), labels)
 
     width, height = _size(labels)
     chart = Chart(ax, wording, width + (1 if by_size else 2), height + 0.6)
     reach = limit or max(np.abs(np.nan_to_num(changes)).max(), 0.01)
-    scale = _centred_scale(shown.measure.startswith("loss"), reach, -most, most)
+    scale = _centred_scale(shown.measure in ("loss", "loss_vs_fair"), reach, -most, most)
     draw_cells(chart, changes, *scale, labels)
     for row, seat in np.argwhere(noise):
         chart.ax.add_artist(Rectangle((seat - 0.5, row - 0.5), 1, 1, fc=_NOISE_COLOUR, lw=0))
@@ -248,14 +246,13 @@ def heatmap(
     grid = grid_of(runs)
     shown = summary_column(runs, column, tolerance, 0.95, minutes, seconds_per_draw)
     across, down = OptionValues(grid, x), OptionValues(grid, y)
-    if x == y or not tells_cells_apart(grid, x, y):
-        raise too_many_options(grid, f"one variant for each {x} and {y}")
+    check_one_cell_each(grid, x, y)
     values = np.full((len(down), len(across)), math.nan)
     labels = np.full(values.shape, "", object)
     values[down.codes, across.codes], labels[down.codes, across.codes] = shown.values, shown.labels
     scale = _colour_range(shown, limits)
 
-    verdicts = shown.name == "verdict"
+    verdicts = shown.measure == "verdict"
     cell = 0.55 if across.are_numbers and not verdicts else 1.1
     width = (2.2 if down.are_numbers else 3.8) + cell * len(across)
     height = 2.0 + len(down) * (0.3 if down.are_numbers else 0.45)
@@ -266,7 +263,7 @@ def heatmap(
         shown.format_tick,
         "",
         range(len(VERDICTS)) if verdicts else None,
-        whole=shown.name.endswith("_seat"),
+        whole=shown.measure in ("worst_seat", "best_seat"),
     )
     chart.x.categories(across.under_heading())
     chart.y.categories(down.under_heading())
@@ -275,7 +272,7 @@ def heatmap(
 
 
 def _colour_range(column: SummaryColumn, limits: object) -> Normalize:
-    if column.name == "verdict":
+    if column.measure == "verdict":
         if limits is not None:
             raise ValueError("a verdict is not a number, so it takes no limits")
         return BoundaryNorm(np.arange(len(VERDICTS) + 1) - 0.5, 256)
@@ -283,14 +280,14 @@ def _colour_range(column: SummaryColumn, limits: object) -> Normalize:
     if limits is not None:
         if not isinstance(limits, tuple | list | np.ndarray) or len(limits) != 2:
             raise TypeError(f"limits must be a low and a high end, not {checks.shown(limits)}")
-        name = f"each of limits, in the units of the summary's {column.name!r},"
+        name = f"each of limits, in the units of the summary's {column.measure!r},"
         low, high = (checks.real_number(name, end, least, most) for end in limits)
         if not -math.inf < low < high < math.inf:
             raise ValueError(f"limits must be finite, with the low end first, not {limits}")
         return Normalize(low, high)
     finite = column.values[np.isfinite(column.values)].tolist() or [0]
     low, high = 0 if column.from_zero else min(finite), max(finite)
-    if column.name.startswith("gap"):
+    if column.measure == "gap":
         high = max(high, _LEAST_GAP)
     if high == low:
         high = min(low + 1, most)

@@ -15,7 +15,7 @@ from oldmaid_sim.core.game import rules_key
 from oldmaid_sim.core.wording import phrases_of, title_in_words
 from oldmaid_sim.plot._layout.chart import Chart, ChartAxes
 from oldmaid_sim.plot._layout.figure import Entry, PanelText, new_figure
-from oldmaid_sim.plot.drawing import BOUNDS, Bars, BarSeries, seat_ticks
+from oldmaid_sim.plot.drawing import BOUNDS, Bars, BarSeries, seat_ticks, width_for_bars
 from oldmaid_sim.plot.sweeps import (
     OptionValues,
     common_outcome,
@@ -37,6 +37,7 @@ from oldmaid_sim.plot.wording import (
     number,
     percent,
     seat_axis,
+    with_text_labels,
 )
 from oldmaid_sim.results.comparison import multiples_of_fair
 from oldmaid_sim.results.result import Result, check_result, fair_seats, names_of, sources_of
@@ -44,8 +45,8 @@ from oldmaid_sim.results.sweep import Sweep, grid_of
 
 Results = Result | Mapping[Any, Result]
 
-QUESTIONS = {"loss": "Who loses", "win": "Who wins"}
-SHARES = {"loss": "Games lost", "win": "Games won"}
+_QUESTIONS = {"loss": "Who loses", "win": "Who wins"}
+_SHARES = {"loss": "Games lost", "win": "Games won"}
 
 MOST_PANELS = 36
 
@@ -160,17 +161,15 @@ def mean_by_seat(
     'Mean chips a game'
     """
     wording, results = Wording(title, legend, caption, words), labelled(result, "result")
-    means = [each.mean_by_seat(name, confidence).to_numpy() for each in results.values()]
+    means = {
+        label: each.mean_by_seat(name, confidence).to_numpy() for label, each in results.items()
+    }
     games = [each.game for each in results.values()]
     players = max(game.players for game in games)
     seats, position = check_names(names, players), any_position(games)
 
-    chart = Chart(ax, wording, width=max(7.5, 3.5 + 0.45 * min(players * len(results), 20)))
-    series = zip(results, means, chart.theme.colours(len(results)), strict=True)
-    bars = Bars(
-        chart,
-        [BarSeries(label, np.arange(len(rows)), rows, [colour]) for label, rows, colour in series],
-    )
+    chart = Chart(ax, wording, width_for_bars(players * len(results)))
+    bars = Bars.by_label(chart, means)
     chart.ax.axhline(0, color=chart.theme.ink, linewidth=0.8)
     bars.intervals(interval_label(confidence))
     bars.finish("number", players)
@@ -188,10 +187,9 @@ def labelled(results: Results, name: str) -> dict[str, Result]:
     given = results if isinstance(results, Mapping) else {"": results}
     if not given:
         raise ValueError(f"{name} is empty")
-    by_label = {str(label): check_result(result, name) for label, result in given.items()}
-    if len(by_label) < len(given):
-        raise ValueError(f"two labels of {name} read the same: {list(given)}")
-    return by_label
+    return with_text_labels(
+        name, {label: check_result(each, name) for label, each in given.items()}
+    )
 
 
 def exact_shares(exact: object, outcome: str, keys: Sequence[str | None]) -> Array:
@@ -258,15 +256,11 @@ class SeatShares:
             bars.level(share, words, colours[label] if colours and len(fair) > 1 else None)
         bars.intervals(interval_label(self._confidence))
         if marks:
-            blank = np.full(self.players + 1, np.nan)
-            rows = self._rows.items()
-            bars.marks(
-                [
-                    np.r_[marks.get(n, []), blank][: len(r) + len(self._extra_ticks)]
-                    for n, r in rows
-                ],
-                "exact",
-            )
+            heights = []
+            for label, rows in self._rows.items():
+                exact = marks.get(label, np.full(len(rows), np.nan))
+                heights.append(np.r_[exact, [np.nan] * len(self._extra_ticks)])
+            bars.marks(heights, "exact")
         unit = "number" if self._relative else "share"
         bars.finish(unit if value_labels else None, self.players + len(self._extra_ticks))
         chart.y.numbers(number if self._relative else percent, grid=True)
@@ -307,13 +301,13 @@ def _chart(
         chances = exact_shares(solved, outcome, list(keys.values()))
         marks |= {label: chances for label in keys if keys[label] == rules_key(solved.game)}
 
-    chart = Chart(ax, wording, width=max(7.5, 3.5 + 0.45 * min(shares.players * len(results), 20)))
+    chart = Chart(ax, wording, width_for_bars(shares.players * len(results)))
     colours = dict(zip(results, chart.theme.colours(len(results)), strict=True))
     chart.legend(shares.draw(chart, seats, colours if any(results) else None, marks))
     game = title_in_words(*shares.games, leave_out=shares.option_in_ticks(seats))
     source = sources_of(results.values())
-    heading = f"{QUESTIONS[outcome]}: {game}"
-    return chart.finish(heading, seat_axis(shares.position), SHARES[outcome], source)
+    heading = f"{_QUESTIONS[outcome]}: {game}"
+    return chart.finish(heading, seat_axis(shares.position), _SHARES[outcome], source)
 
 
 def _own_names(results: Mapping[str, Result]) -> Names:
@@ -404,9 +398,10 @@ def seat_panels(
 
     entries = [(drawn[label], label) for label in [*groups.words, "dealer"] if label in drawn]
     position = any(panel.position for panel in shares)
-    level, multiple = (
-        ("equal share", "an equal share") if position else ("fair share", "a fair share")
-    )
+    level = "equal share" if position else "fair share"
+    y_label = _SHARES[outcome]
+    if relative:
+        y_label += f", as a multiple of {'an' if position else 'a'} {level}"
     entries.append((Line2D([], [], color=chart.theme.ink, ls="--", lw=1), level))
     if (interval := interval_label(confidence)) in drawn:
         entries.append((drawn[interval], interval))
@@ -416,8 +411,8 @@ def seat_panels(
         wording,
         chart.theme,
         entries,
-        title=f"{QUESTIONS[outcome]}: {game}",
-        labels=(seat_axis(position), SHARES[outcome] + f", as a multiple of {multiple}" * relative),
+        title=f"{_QUESTIONS[outcome]}: {game}",
+        labels=(seat_axis(position), y_label),
         caption=grid.source() + (unfinished_cells(grid) if relative else ""),
     )
     return axes

@@ -39,11 +39,11 @@ from oldmaid_sim.results.sweep import Sweep, grid_of
 
 VERDICTS = ["fair", "undecided", "unfair"]
 
-_BOUND_PREFIXES = {"mean_length": "length", "gap": "gap", "ends_within": "ends_within"}
+_SHARES = ("unfinished", "ends_within")
 # These columns of a summary leave out the unfinished games.
 _FINISHED_ONLY = {
-    *("mean_length", "length_low", "length_high", "length_std"),
-    *("gap", "gap_low", "gap_high", "p_value", "log10_p", "verdict", "worst_seat", "best_seat"),
+    *("mean_length", "length_std"),
+    *("gap", "p_value", "log10_p", "verdict", "worst_seat", "best_seat"),
 }
 
 
@@ -96,12 +96,12 @@ def trend(
     runs = narrowed(runs, where)
     grid = grid_of(runs)
     shown = summary_column(runs, column, tolerance, confidence, minutes, seconds_per_draw)
-    if shown.name == "verdict":
+    if shown.measure == "verdict":
         raise ValueError("a verdict is not a number; draw 'gap', or the verdicts with heatmap")
     across = OptionValues(grid, x)
     lines = OptionValues(grid, hue or other_option(grid, x, f"one variant for each {x} and line"))
-    if hue and (hue == x or not tells_cells_apart(grid, x, hue)):
-        raise too_many_options(grid, f"one variant for each {x} and {hue}")
+    if hue:
+        check_one_cell_each(grid, x, hue)
     at = np.array(across.values, float)[across.codes] if across.are_numbers else across.codes
     values = np.where(np.isfinite(shown.values), shown.values, np.nan)
     bounds = np.column_stack([values, values]) if shown.bounds is None else shown.bounds
@@ -202,18 +202,23 @@ def unfinished_cells(grid: LabelledCells) -> str:
     )
 
 
-def tells_cells_apart(grid: LabelledCells, *options: str) -> bool:
-    return len(set(zip(*(grid.labels[option] for option in options), strict=True))) == len(
-        grid.cells
-    )
+def _tells_cells_apart(grid: LabelledCells, *options: str) -> bool:
+    combinations = set(zip(*(grid.labels[option] for option in options), strict=True))
+    return len(combinations) == len(grid.cells)
+
+
+def check_one_cell_each(grid: LabelledCells, one: str, other: str) -> None:
+    """Refuse two options unless each pair of their values has at most one cell."""
+    if one == other or not _tells_cells_apart(grid, one, other):
+        raise too_many_options(grid, f"one variant for each {one} and {other}")
 
 
 def other_option(grid: LabelledCells, option: str, need: str) -> str | None:
     """Return the one other option in which the cells differ, or None if there is none."""
-    if tells_cells_apart(grid, option):
+    if _tells_cells_apart(grid, option):
         return None
     for other in grid.labels:
-        if tells_cells_apart(grid, option, other):
+        if _tells_cells_apart(grid, option, other):
             return other
     raise too_many_options(grid, need)
 
@@ -229,7 +234,7 @@ def too_many_options(grid: LabelledCells, need: str) -> ValueError:
 class SummaryColumn:
     """A column of a sweep's summary, with the text and number formats that a chart needs."""
 
-    name: str
+    measure: str  # the column's name, or for an end of an interval the name of its estimate
     values: Array
     bounds: Array | None  # each cell's low and high
     words: str
@@ -246,10 +251,9 @@ class SummaryColumn:
     @property
     def possible(self) -> tuple[float, float]:
         """The least and the greatest value that the column can have."""
-        if self.name == "log10_p":
+        if self.measure == "log10_p":
             return -math.inf, 0
-        is_share = self.name.startswith(("gap", "unfinished", "ends_within", "p_value"))
-        return 0, 1 if is_share else math.inf
+        return 0, 1 if self.measure in (*_SHARES, "gap", "p_value") else math.inf
 
 
 def summary_column(
@@ -262,11 +266,11 @@ def summary_column(
 ) -> SummaryColumn:
     grid = grid_of(runs)
     summary = runs.summary(tolerance, confidence, minutes=minutes, seconds_per_draw=pace)
-    if str(column).startswith("ends_within") and column not in summary:
+    if _measure_of(str(column)) == "ends_within" and column not in summary:
         raise ValueError(f"column={column!r} needs minutes and seconds_per_draw")
     drawable = [str(name) for name in summary if name not in (*grid.labels, "seed")]
     name = checks.one_of("column", column, drawable)
-    series = summary[name]
+    series, measure = summary[name], _measure_of(name)
     if name == "verdict":
         dealt = np.array([not traits_of(cell.game).position for cell in grid.cells])
         if not any(dealt):
@@ -278,22 +282,30 @@ def summary_column(
     bounds = _bounds(grid, summary, name, confidence)
     rows = np.column_stack([values, *([values, values] if bounds is None else bounds.T)])
 
-    words = _in_words(name, tolerance, minutes, pace)
-    note = unfinished_cells(grid) if name in _FINISHED_ONLY else ""
+    words = _in_words(measure, tolerance, minutes, pace)
+    if name != measure:
+        words += f": the {name.rpartition('_')[2]} end of the interval"
+    note = unfinished_cells(grid) if measure in _FINISHED_ONLY else ""
     words += " (finished games)" if note else ""
-    column_of = partial(SummaryColumn, name, values, bounds, words, grid.source() + note)
-    if name.startswith("gap"):
-        return column_of(
-            "percentage points", in_percentage_points, value_labels(rows, "points"), True
-        )
-    if name.startswith(("unfinished", "ends_within")):
-        return column_of("", percent, value_labels(rows, "share"), True)
-    if name == "verdict":
-        return column_of("", _verdict, list(map(_verdict, np.nan_to_num(values))), False)
-    unit = steps_of([cell.game for cell in grid.cells]) if "length" in name else ""
-    from_zero = name == "p_value" or "_gap" in name
+    column_of = partial(SummaryColumn, measure, values, bounds, words, grid.source() + note)
+    if measure == "gap":
+        labels = value_labels(rows, "points")
+        return column_of("percentage points", in_percentage_points, labels, from_zero=True)
+    if measure in _SHARES:
+        return column_of("", percent, value_labels(rows, "share"), from_zero=True)
+    if measure == "verdict":
+        return column_of("", _verdict, list(map(_verdict, np.nan_to_num(values))), from_zero=False)
     labels = list(map(_three_digits, values)) if bounds is None else value_labels(rows, "number")
-    return column_of(unit, number, labels, from_zero)
+    # A counter's column starts with the user's own word, which says nothing about its unit.
+    if measure.endswith("_gap") or measure == "p_value":
+        return column_of("", number, labels, from_zero=True)
+    unit = steps_of([cell.game for cell in grid.cells]) if "length" in measure else ""
+    return column_of(unit, number, labels, from_zero=False)
+
+
+def _measure_of(column: str) -> str:
+    stem = column.removesuffix("_low").removesuffix("_high")
+    return "mean_length" if stem == "length" else stem
 
 
 def _clear_seat(result: Result | None, column: str) -> float:
@@ -315,15 +327,12 @@ def _bounds(
                 for cell in grid.cells
             ]
         )
-    ends = [f"{_BOUND_PREFIXES.get(name, name)}_{end}" for end in ("low", "high")]
+    stem = "length" if name == "mean_length" else name
+    ends = [f"{stem}_low", f"{stem}_high"]
     return summary[ends].to_numpy(float, na_value=math.nan) if ends[0] in summary else None
 
 
 def _in_words(name: str, tolerance: float, minutes: float | None, pace: float | None) -> str:
-    stem, _, end = name.rpartition("_")
-    if end in ("low", "high"):
-        of = _in_words("mean_length" if stem == "length" else stem, tolerance, minutes, pace)
-        return f"{of}: the {end} end of the interval"
     if name == "ends_within":
         time, step = counted(float(minutes or 0), "minute"), counted(float(pace or 0), "second")
         return f"Games over within {time}, at a card every {step}"

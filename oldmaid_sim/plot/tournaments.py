@@ -6,13 +6,9 @@ from matplotlib.axes import Axes
 from oldmaid_sim._util import checks
 from oldmaid_sim.core.wording import phrases_of, title_in_words
 from oldmaid_sim.plot._layout.chart import Chart, ChartAxes
-from oldmaid_sim.plot.drawing import BOUNDS, Bars, BarSeries
+from oldmaid_sim.plot.drawing import BOUNDS, Bars
 from oldmaid_sim.plot.wording import LegendOption, TextOption, Wording, Words, interval_label
-from oldmaid_sim.results.tournament import (
-    Tournament,
-    measures_of,
-    tournament_source,
-)
+from oldmaid_sim.results.tournament import Tournament, measures_of, tournament_source
 
 
 def tournament(
@@ -59,9 +55,7 @@ def tournament(
     best = tournament.best_replies(by, confidence)["best_reply"].to_numpy()
 
     chart = Chart(ax, wording, width=min(max(7.5, 3 + 0.45 * len(table)), 14))
-    colours, places = chart.theme.colours(len(strategies)), np.arange(len(strategies))
-    series = zip(rows.items(), colours, strict=True)
-    bars = Bars(chart, [BarSeries(lone, places, each, [colour]) for (lone, each), colour in series])
+    bars = Bars.by_label(chart, rows)
     if by == "wins":
         bars.level(1 / game.players, f"fair: 1/{game.players}")
         chart.y.percentages()

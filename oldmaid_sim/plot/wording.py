@@ -3,7 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
-from typing import Any, Self
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
@@ -19,6 +19,7 @@ Words = Mapping[str, str] | None
 Names = Iterable[str] | Mapping[int, str] | None
 
 SeatNames = Sequence[str | None]
+_Item = TypeVar("_Item")
 
 _CLAUSE_BREAK = re.compile(r"[:;()\n]")
 _NUMBER_OR_COMMA = re.compile(r"(?<!\w)\d[\d.,/]*(?!\w)%?|, ")
@@ -118,6 +119,14 @@ def check_names(names: Names, players: int) -> list[str | None]:
         seats = {checks.whole_number("a seat in names", s, 0, players - 1): names[s] for s in names}
         return [UserText(seats[seat]) if seat in seats else None for seat in range(players)]
     return [UserText(name) for name in checks.one_a_seat("names", names, players)]
+
+
+def with_text_labels(name: str, given: Mapping[Any, _Item]) -> dict[str, _Item]:
+    """Turn a mapping's keys into text, and refuse two that would then hide one another."""
+    by_label = {str(label): item for label, item in given.items()}
+    if len(by_label) < len(given):
+        raise ValueError(f"two labels of {name} read the same: {list(given)}")
+    return by_label
 
 
 def unfinished_note(shares: Mapping[str, float]) -> str:

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from matplotlib.collections import LineCollection, PolyCollection
 from matplotlib.colors import to_rgb
+from matplotlib.patches import StepPatch
 from matplotlib.text import Text
 
 BOUNDS = ["low", "high"]
@@ -113,6 +114,12 @@ def cell_figures(ax):
 def line_called(ax, label):
     (line,) = (line for line in ax.lines if line.get_label() == label)
     return line
+
+
+def steps_of(ax):
+    """Return the heights and the edges of the chart's only stepped line."""
+    (steps,) = (patch.get_data() for patch in ax.patches if isinstance(patch, StepPatch))
+    return steps.values, steps.edges
 
 
 def dashed_level(ax):

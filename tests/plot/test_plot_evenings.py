@@ -19,3 +19,9 @@ def test_evening():
         chances = night.distribution().loc[player, "estimate"]
         assert list(line.get_ydata()) == chances[line.get_xdata().astype(int)].tolist()
         assert line.get_ydata().sum() > 0.999
+
+
+def test_no_evening_is_hidden_by_a_label_that_reads_the_same():
+    night = om.evening(run(THREE), 10)
+    with pytest.raises(ValueError, match="two labels of evening read the same"):
+        plot.evening({1: night, "1": night})

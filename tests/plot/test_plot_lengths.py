@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from chart_checks import NO_WARNINGS, legend_of, words_on
+from chart_checks import NO_WARNINGS, legend_of, steps_of, words_on
 from chart_examples import (
     GREEDY,
     THREE,
@@ -20,17 +20,18 @@ pytestmark = NO_WARNINGS
 def test_length():
     solved = solution(THREE)
     chances = solved.length_distribution()["probability"]
-    shares, edges, _ = plot.length(solved).patches[0].get_data()
+    shares, edges = steps_of(plot.length(solved))
     assert shares.tolist() == chances[: len(shares)].tolist()
     assert edges[17] == 16.5
     assert shares.sum() > 0.999
-    still, minutes, _ = plot.length(solved, "playing", seconds_per_draw=6).patches[0].get_data()
+    still, minutes = steps_of(plot.length(solved, "playing", seconds_per_draw=6))
     assert minutes[20] == pytest.approx(2)
     assert still[20] == pytest.approx(1 - solved.ends_within(2, 6)["estimate"])
 
     ax = plot.length({"greedy": run(GREEDY)}, "playing")
     unfinished = run(GREEDY).unfinished_share()["estimate"]
-    assert ax.patches[0].get_data().values[-1] == pytest.approx(unfinished, abs=0.001)
+    still, _ = steps_of(ax)
+    assert still[-1] == pytest.approx(unfinished, abs=0.001)
     assert legend_of(ax) == [f"greedy ({unfinished:.1%} unfinished)"]
 
 
@@ -39,10 +40,10 @@ def test_a_charts_size_does_not_grow_with_the_longest_game():
     result = om.simulate(game, 40, rng=1, engine="numba")
     chances = result.length_distribution()["probability"].to_numpy()
     assert len(chances) > 10_000
-    shares, edges, _ = plot.length(result).patches[0].get_data()
+    shares, edges = steps_of(plot.length(result))
     assert len(shares) <= 1024
     assert shares @ np.diff(edges) == pytest.approx(chances.sum())
-    still, edges, _ = plot.length(result, "playing").patches[0].get_data()
+    still, edges = steps_of(plot.length(result, "playing"))
     drawn = np.repeat(still, np.diff(edges).astype(int))
     assert len(still) <= 1024
     assert drawn[: len(chances)] == pytest.approx(1 - chances.cumsum(), abs=0.002)

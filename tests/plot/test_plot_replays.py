@@ -52,5 +52,6 @@ def test_odds_shade_what_is_simulated(monkeypatch):
     table.attrs = {"exact": (table.index > 2).tolist(), "source": "exact from length 3"}
     monkeypatch.setattr(om.Replay, "odds", lambda *_: table)
     ax = plot.odds(replay)
-    assert ax.patches[0].get_bbox().intervalx.tolist() == [0, 2.5]
+    (shaded,) = (patch for patch in ax.patches if patch.get_label() == "simulated")
+    assert shaded.get_bbox().intervalx.tolist() == [0, 2.5]
     assert legend_of(ax)[-1] == "simulated"

@@ -9,6 +9,7 @@ from chart_checks import (
     heights,
     legend_of,
     line_called,
+    steps_of,
     ticks_of,
     title_of,
     words_on,
@@ -117,7 +118,7 @@ def test_charts_show_the_unfinished_games_of_a_house_rule():
     ax = plot.places(games)
     assert legend_of(ax)[:2] == ["none (still in at the end)", "3 (loses)"]
     assert heights(ax.containers[-1]) == pytest.approx(games.filter(like="place").isna().mean())
-    still, edges, _ = plot.length(result, "playing").patches[0].get_data()
+    still, edges = steps_of(plot.length(result, "playing"))
     assert (still[-1], edges[-1]) == (pytest.approx(unfinished), 15)
     stopped = om.replay(game, int(games["loser"].idxmin()), rng=1)
     assert title_of(plot.hand_sizes(stopped)).endswith("at most 14 draws: unfinished")

@@ -3,9 +3,10 @@
 import numpy as np
 import pandas as pd
 import pytest
-from chart_checks import BOUNDS, interval_ends, legend_of, line_called, ticks_of
+from chart_checks import BOUNDS, cell_figures, interval_ends, legend_of, line_called, ticks_of
 from chart_examples import FOUR, MATCHES, grid
 
+import oldmaid_sim as om
 from oldmaid_sim import plot
 
 
@@ -24,3 +25,22 @@ def test_trend():
     assert list(ax.lines[0].get_ydata()) == runs.summary().query("players == 3")["gap"].tolist()
     assert ax.yaxis.get_major_formatter()(0.2) == "20"
     assert ax.get_ylabel().endswith("percentage points")
+
+
+class Counting(om.HouseRule, counters=["gaps", "unfinished_sets", "run_length"]):
+    def after_deal(self, table):
+        table.add_to("gaps", 0, 3)
+        table.add_to("unfinished_sets", 0, 3)
+        table.add_to("run_length", 0, 3)
+
+
+def test_a_counters_name_does_not_choose_its_unit():
+    game, options = om.OldMaid(rules=Counting()), {"players": [2, 3], "order": ["offer"]}
+    runs = om.sweep(game, options, games=20, rng=1, engine="reference")
+    for column in ("gaps_gap", "unfinished_sets_gap", "run_length_gap"):
+        ax = plot.trend(runs, column)
+        assert list(ax.lines[0].get_ydata()) == [3, 3]
+        assert ax.yaxis.get_major_formatter()(3) == "3"
+        assert ", in " not in ax.get_ylabel()
+        shaded = plot.heatmap(runs, column, "players", "order", limits=(0, 5))
+        assert [float(text) for text in cell_figures(shaded).values()] == [3, 3]
