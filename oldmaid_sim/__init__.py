@@ -1,4 +1,4 @@
-"""Monte Carlo and exact answers for Old Maid, My Ship Sails and Ochse, leg dich!
+"""Monte Carlo and exact answers for Old Maid, its relatives and other simple card games.
 
 Examples
 --------

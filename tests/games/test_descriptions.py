@@ -72,7 +72,7 @@ class Sudden(om.HouseRule):
         (om.Forgetful([0.25, 0, 0, 0]), "seat 0 25%, the rest 0%", "as they form"),
         (om.Peek([-1, 1]), "Each of seats 1 and 3 sees", "Peek"),
         (om.TakeNewest(2), "Seat 2 takes the card that the giver last drew", "TakeNewest"),
-        (Sudden(), "Sudden() applies: The first to go out wins. Play ends", "loses"),
+        (Sudden(), "Sudden() applies: The first to go out wins. That rule names a winner", "loses"),
     ],
 )
 def test_a_house_rule_takes_the_place_of_what_it_overrules(rule, said, overruled):

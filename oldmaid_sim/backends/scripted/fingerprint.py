@@ -105,7 +105,8 @@ def refuse_uncalled_methods(script: Script, *also_called: str) -> None:
     """Refuse a method that nothing calls, since it would leave the game quietly unchanged."""
     base = base_of(script)
     known = (*base.hooks, *also_called)
-    public, inherited = {}, []
+    public: dict[str, Any] = {}
+    inherited: list[str] = []
     for kind in type(script).__mro__:
         methods = {name: each for name, each in vars(kind).items() if inspect.isfunction(each)}
         names = [name for name in methods if not name.startswith("_")]

@@ -1,5 +1,7 @@
 """Fills in a position's hands for a batch of games, by the walk that `sampling` describes."""
 
+from typing import Any
+
 import numpy as np
 from llvmlite import ir
 
@@ -26,7 +28,7 @@ from oldmaid_sim.backends.simd.tracing import (
 )
 from oldmaid_sim.backends.simd.values import WORD, Memory, Value, lanes, scalar
 from oldmaid_sim.games.old_maid.positions.parsing import Position
-from oldmaid_sim.games.old_maid.positions.sampling import UNSEEN_GROUPS, Plan
+from oldmaid_sim.games.old_maid.positions.sampling import UNSEEN_GROUPS
 
 _MOST_GROUPS = 64  # the limit of this engine
 _CLASS = ir.IntType(16)
@@ -43,8 +45,8 @@ def known_hands(position: Position, planes: int) -> Array:
 
 
 @traced
-def fill_in(plan: Plan, known: Memory, batch: Batch, hands: Memory, halt: Memory) -> None:
-    """Give each game the `known` cards, and unseen cards of its own."""
+def fill_in(plan: Any, known: Memory, batch: Batch, hands: Memory, halt: Memory) -> None:
+    """Give each game the `known` cards, and unseen cards of its own by a `sampling.Plan`."""
     waiting, position = Variable(lanes(0) == 0), Variable(scalar(0))
     for vector in loop(batch.streams.shape[0]):
         waiting.value, position.value = True, UNSEEN_GROUPS
@@ -64,7 +66,7 @@ def fill_in(plan: Plan, known: Memory, batch: Batch, hands: Memory, halt: Memory
 class _Attempt:
     """One walk for each game of a vector that is still `waiting` for its cards."""
 
-    def __init__(self, plan: Plan, streams: Streams, waiting: Value) -> None:
+    def __init__(self, plan: Any, streams: Streams, waiting: Value) -> None:
         self.plan, self.streams, self.groups = plan, streams, plan.left.shape[0]
         self.kept = Variable(waiting)  # the games that have taken no barred group so far
         self.node = scratch(1, element=WORD)
