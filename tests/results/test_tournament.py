@@ -143,3 +143,27 @@ def test_chips_leave_the_other_rows_adjusted_as_without_them():
     for rows in ("measure == 'chips'", "measure not in ('chips', 'mean_length_ratio')"):
         family = table.query(rows)
         assert family["p_holm"].tolist() == holm(family["p_value"].to_numpy()).tolist()
+
+
+class Blunder(om.CardGame):
+    """Seat 0 loses if it is careless, and otherwise seat 1 does."""
+
+    players: int = 2
+    strategy: tuple[str, ...] = ("careful", "careful")
+
+    def deal(self, table):
+        pass
+
+    def take_turn(self, table):
+        pass
+
+    def is_over(self, table):
+        return True
+
+    def loser(self, table):
+        return 0 if self.strategy[0] == "careless" else 1
+
+
+def test_losses_are_never_counted_as_wins():
+    with pytest.raises(ValueError, match="Blunder names only a loser"):
+        om.tournament(Blunder(), ["careful", "careless"], games=5, rng=1)
