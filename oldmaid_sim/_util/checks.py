@@ -25,7 +25,7 @@ COMMAND_TERMS: ContextVar[Mapping[str, str] | None] = ContextVar("command_terms"
 
 
 class UnknownChoice(ValueError):
-    """Raised for a word that no game accepts, as opposed to options that conflict."""
+    """Raised for a misspelt word. Unlike options that conflict, a sweep never skips this."""
 
 
 def warn(message: str) -> None:

@@ -1,6 +1,5 @@
 """What each command does. A function's name is the command's, and its docstring is the help."""
 
-import math
 from argparse import Namespace
 from collections.abc import Callable, Sequence
 from functools import partial
@@ -36,6 +35,7 @@ from oldmaid_sim.reports.report import SECONDS_PER_DRAW, check_folder, file_name
 from oldmaid_sim.results.cells import Cell, LabelledCells
 from oldmaid_sim.results.comparison import comparison_summary
 from oldmaid_sim.results.evening import evening_source, evening_summary
+from oldmaid_sim.results.result import check_minutes, check_pace
 from oldmaid_sim.results.summary import Summary, as_text
 from oldmaid_sim.results.sweep import grid_of, seats_summary, sweep_summary
 from oldmaid_sim.results.tournament import measures_of, tournament_source
@@ -74,18 +74,18 @@ def replay(options: Namespace) -> None:
 def sweep(options: Namespace) -> None:
     """Simulate every combination of some options, and print a table, or CSV if piped."""
     typed = assignments("--vary", options.vary)
-    game, grid = game_and_grid(options, typed)
-    compared = options.compare and checks.one_of("--compare", options.compare, list(typed))
+    (game, grid), varied = game_and_grid(options, typed), list(typed)
+    compared = options.compare and checks.one_of("--compare", options.compare, varied)
     # A report has its own use for the pace, so it needs no --minutes.
     pace = {} if options.report is not None and options.minutes is None else _pace(options)
-    _check_chart(options, list(typed))
+    _check_chart(options, varied)
     check_outputs(options)
     if options.overwrite and options.report is None:
         raise ValueError("--overwrite needs --report DIR")
     write_report = None
     if compared or options.plot or options.report is not None:
         cells, _ = cells_of(game, grid, options.engine, skip_impossible=options.skip_impossible)
-        _check_cells(cells, options, list(typed), compared)
+        _check_cells(cells, options, varied, compared)
         if options.report is not None:
             write_report = _reporter("--report", options.report, options)
             _check_report(om.Sweep(cells, 0), options)
@@ -110,7 +110,7 @@ def sweep(options: Namespace) -> None:
 
     def draw() -> None:
         if options.plot:
-            save_chart(_sweep_chart(runs, options, list(typed), compared, pace), options)
+            save_chart(_sweep_chart(runs, options, varied, compared, pace), options)
 
     def write_up() -> None:
         if write_report:
@@ -226,19 +226,13 @@ def _pace(options: Namespace) -> dict[str, float]:
         return {}
     if minutes is None or seconds is None:
         raise ValueError("--minutes and --seconds-per-draw go together; give both")
-    return {
-        "minutes": checks.real_number("--minutes", minutes, 0, math.inf),
-        "seconds_per_draw": checks.real_number(
-            "--seconds-per-draw", seconds, 0, math.inf, ends=False
-        ),
-    }
+    return {"minutes": check_minutes(minutes), "seconds_per_draw": check_pace(seconds)}
 
 
 def _reporter(flag: str, typed: str, options: Namespace) -> Callable[..., Path]:
     """`report` with its folder and pace, which are checked before a run that may be long."""
     folder, seconds = named_file(flag, typed), options.seconds_per_draw
-    seconds = SECONDS_PER_DRAW if seconds is None else seconds
-    checks.real_number("--seconds-per-draw", seconds, 0, math.inf, ends=False)
+    seconds = SECONDS_PER_DRAW if seconds is None else check_pace(seconds)
     return partial(om.report, out=folder, overwrite=options.overwrite, seconds_per_draw=seconds)
 
 

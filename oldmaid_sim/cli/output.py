@@ -19,8 +19,8 @@ from oldmaid_sim._util.words import counted
 from oldmaid_sim.cli.values import flag_name
 from oldmaid_sim.core.game import game_to_data, traits_of
 from oldmaid_sim.output.markup import to_csv
-from oldmaid_sim.output.precision import format_intervals
-from oldmaid_sim.results.result import file_content, frequencies_of, summary_with_names
+from oldmaid_sim.output.precision import format_interval
+from oldmaid_sim.results.result import file_content, frequencies_of, summary_of
 from oldmaid_sim.results.summary import Summary, as_text
 from oldmaid_sim.results.sweep import chance_of_ending
 from oldmaid_sim.results.tables import overall_shares, seat_tables
@@ -90,7 +90,8 @@ def show_result(
     result: om.Result, options: Namespace, names: list[str] | None, pace: dict[str, float]
 ) -> None:
     """Print a result's summary or its JSON, and write the files that the flags ask for."""
-    summary, more = summary_with_names(result, names), dict[str, Any](names=names) if names else {}
+    summary = summary_of(result, names)
+    more: dict[str, Any] = {"names": names} if names else {}
     if pace:
         chance = chance_of_ending(result, pace["minutes"], pace["seconds_per_draw"])
         more["ends_within"] = pace | dict(zip(("estimate", "low", "high"), chance, strict=True))
@@ -98,7 +99,7 @@ def show_result(
             summary.findings.append(
                 f"Ends within {counted(pace['minutes'], 'minute')}, at "
                 f"{counted(pace['seconds_per_draw'], 'second')} a {traits_of(result.game).step}: "
-                f"{format_intervals([chance])[0]}."
+                f"{format_interval(*chance)}."
             )
     text = (
         json.dumps(_plain(_tables(result) | more), indent=2) if options.json else as_text(summary)

@@ -38,7 +38,7 @@ def with_changes(game: Game, changes: Mapping[str, Any]) -> Game:
     options = {name: value for name, value in changes.items() if not is_rule_field(name)}
     fields = {name: value for name, value in changes.items() if is_rule_field(name)}
     if any(name.partition(".")[0] in options for name in fields):  # The fields are of new rules.
-        game = game.replace(**options)
+        game, options = game.replace(**options), {}
     by_rule: dict[int, dict[str, Any]] = {}
     for name, value in fields.items():
         at, field = _find_field(game, name)

@@ -1,17 +1,15 @@
 """What engines return for each game, the totals that a result keeps, and stopping an engine."""
 
-import re
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
-from oldmaid_sim._util import checks
 from oldmaid_sim._util.arrays import Array
-from oldmaid_sim.core.game import Game, counter_names, traits_of
+from oldmaid_sim.core.game import Game, traits_of
 
 
 @dataclass(frozen=True, eq=False)
@@ -31,9 +29,13 @@ class Tally:
         return int(self.seat.sum())
 
     @property
+    def unfinished(self) -> int:
+        return self.games - self.finished
+
+    @property
     def timed(self) -> int:
         """The number of games whose length is known, or is known to be past the cap."""
-        return int(self.length.sum()) + self.games - self.finished
+        return int(self.length.sum()) + self.unfinished
 
     def __add__(self, other: "Tally") -> "Tally":
         length = np.zeros(max(len(self.length), len(other.length)), np.int64)
@@ -62,6 +64,7 @@ class Probabilities:
     mean: float | Fraction
     std: float
     longest: int | None  # None if there is no bound
+    unfinished: ClassVar[int] = 0  # A game that is solved has no cap.
 
 
 Frequencies = Tally | Probabilities
@@ -134,52 +137,6 @@ def counter_sums(values: Array) -> CounterSums:
         distinct, times = (each.astype(object) for each in np.unique(values, return_counts=True))
         sums = times @ distinct, times @ distinct**2, times @ distinct**3
     return CounterSums(games, int(sums[0]), int(sums[1]), int(sums[2]), negative)
-
-
-# The columns and measures of the tables in which counters appear, and those that `format_table`
-# shows as percentages. A saved counter's name must stay valid, so never add to these.
-_SWEEP_COLUMNS = frozenset(
-    """
-    seat outcome estimate low high fair complete game games seed exact method unfinished variant
-    measure baseline value p_value p_holm gap mean_length length_std median_length p90_length
-    p99_length max_length worst_seat best_seat log10_p verdict
-    """.split()  # noqa: SIM905
-)
-_TAKEN_NAMES = _SWEEP_COLUMNS | frozenset(
-    """
-    count loss win loss_vs_fair win_vs_fair mean_length_ratio loser winner length finished tied
-    chips raps first_out hand holds_odd place out_at purgatory pairs odd_moves players deck match
-    deal_from first order if_out discard bluff read deal_by odd_cards hands discarded rules
-    max_draws max_passes max_turns strategy tie probability cumulative soft hard start tolerance
-    ends_within
-    """.split()  # noqa: SIM905
-)
-_TAKEN_ENDINGS = ("_low", "_high", "_gap")  # a sweep adds these to a counter's name
-
-
-def is_sweep_column(name: str, game: Game) -> bool:
-    """Whether a sweep's tables have a column of this name for the results of a game."""
-    counters = counter_names(game)
-    stems = (*counters, *(f"{counter}_gap" for counter in counters), "length", "gap")
-    intervals = [stem + end for stem in stems for end in _TAKEN_ENDINGS]
-    return name in _SWEEP_COLUMNS or name in counters or name in intervals
-
-
-def check_counter_name(name: object) -> str:
-    if not isinstance(name, str):
-        raise TypeError(f"a counter's name must be text, not {checks.shown(name)}")
-    if not re.fullmatch(r"\w+([ -]\w+)*", name):  # A report makes a file name of it.
-        raise ValueError(
-            "a counter's name must be made of letters, digits, underscores, hyphens and spaces, "
-            f"not {checks.shown(name)}"
-        )
-    spelled = name.lower().replace(" ", "_")  # Printed tables show an underscore as a space.
-    if spelled in _TAKEN_NAMES or spelled.endswith(_TAKEN_ENDINGS):
-        raise ValueError(
-            f"a counter cannot be named {name!r}, which would clash with a column or a measure of "
-            f"the library's tables; choose another name, such as {name + '_total'!r}"
-        )
-    return name
 
 
 class Halted(Exception):

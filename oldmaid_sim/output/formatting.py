@@ -22,7 +22,9 @@ _SHARES = {
     "probability", "cumulative", "soft", "hard", "start", "fair", "unfinished", "gap", "tolerance",
     "ends_within",
 }  # fmt: skip
-_SHARE_MEASURES = {"loss", "win", "unfinished", "gap"}  # of `compare`
+# In a table from `compare`, the unit of these columns depends on each row's measure.
+_BY_MEASURE = ("baseline", "value", "estimate")
+_SHARE_MEASURES = {"loss", "win", "unfinished", "gap"}
 # The library's names of columns and measures that a reader could not guess.
 _PLAIN_NAMES = {
     "p_holm": "adjusted p value",
@@ -190,9 +192,9 @@ def _groups(columns: list[Hashable]) -> Columns:
 
 
 def _rows_by_measure(table: pd.DataFrame, estimate: Hashable) -> dict[Any, list[int]]:
-    """In a table from `compare`, the unit of these columns depends on each row's measure."""
+    """The rows of each measure, or all rows under None if the column has one unit throughout."""
     measures = [None] * len(table)
-    if estimate in ("baseline", "value", "estimate"):
+    if estimate in _BY_MEASURE:
         if "measure" in table.index.names:
             measures = table.index.get_level_values("measure").tolist()
         elif "measure" in table:
@@ -236,16 +238,10 @@ def _unit(
 def _own_unit(table: pd.DataFrame, name: Hashable, measure: Any) -> str | None:
     """The unit that the library gives to a column of this name, if it has such a column."""
     marked = {"share": "share", "mean": "number"}.get(table.attrs.get("unit", ""))
-    if measure is not None and name in ("baseline", "value"):
-        return "share" if measure in _SHARE_MEASURES else "number"
-    if measure is not None and name == "estimate":
-        return (
-            "points"
-            if measure in _SHARE_MEASURES
-            else "ratio"
-            if measure == "mean_length_ratio"
-            else "number"
-        )
+    if measure is not None and name in _BY_MEASURE:
+        if measure in _SHARE_MEASURES:
+            return "points" if name == "estimate" else "share"
+        return "ratio" if (name, measure) == ("estimate", "mean_length_ratio") else "number"
     if name == "estimate" or (name == "fair" and "estimate" in table):
         # Only a table of shares has a count or an outcome beside the estimate.
         return marked or ("share" if "count" in table or "outcome" in table else "number")

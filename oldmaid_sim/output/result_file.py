@@ -5,16 +5,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from oldmaid_sim._util import checks, files
-from oldmaid_sim._util.files import verify_checksum, with_checksum
+from oldmaid_sim._util import checks
+from oldmaid_sim._util.checksums import verify_checksum, with_checksum
+from oldmaid_sim._util.files import RESULT_FORMAT
 from oldmaid_sim.core.game import Game, format_needed, game_from_data, game_to_data, traits_of
 from oldmaid_sim.core.tally import Frequencies, Observed, Probabilities, Tally
 
-FORMAT = files.RESULT_FORMAT
 FORMAT_VERSION = 3
 
 # Format 1 lists these counts for every game, in this order, even where the game has none.
-_FORMAT_1_COUNTS = {"first_out": [], "tied": 0, "chips": []}
+_FORMAT_1_COUNTS = {"seat": [], "length": [], "first_out": [], "tied": 0, "chips": []}
 
 
 class Parts(NamedTuple):
@@ -42,12 +42,10 @@ def parts_to_data(parts: Parts) -> dict[str, Any]:
     frequencies = frequencies_to_data(parts.frequencies)
     version = max(2 if "observed" in frequencies else 1, format_needed(parts.game))
     if version == 1 and "counts" in frequencies:
-        frequencies["counts"] = {"seat": [], "length": [], **_FORMAT_1_COUNTS} | frequencies[
-            "counts"
-        ]
+        frequencies["counts"] = _FORMAT_1_COUNTS | frequencies["counts"]
     return with_checksum(
         {
-            "format": FORMAT,
+            "format": RESULT_FORMAT,
             "format_version": version,
             "game": game_to_data(parts.game),
             # The seed is text, since many JSON readers round large integers.
@@ -60,7 +58,7 @@ def parts_to_data(parts: Parts) -> dict[str, Any]:
 
 
 def parts_from_data(data: Any) -> Parts:
-    if not isinstance(data, dict) or data.get("format") != FORMAT:
+    if not isinstance(data, dict) or data.get("format") != RESULT_FORMAT:
         raise ValueError("it does not say that it is an oldmaid_sim result")
     version = checks.whole_number("format_version", data.get("format_version"), 1, None)
     if version > FORMAT_VERSION:

@@ -15,7 +15,7 @@ from oldmaid_sim.core.wording import title_in_words
 from oldmaid_sim.plot._layout.chart import Chart, ChartAxes
 from oldmaid_sim.plot.seats import Results, labelled
 from oldmaid_sim.plot.wording import LegendOption, TextOption, Wording, Words, percent_unfinished
-from oldmaid_sim.results.result import Result, frequencies_of, source_of
+from oldmaid_sim.results.result import Result, check_pace, frequencies_of, source_of
 
 _SHARE_SHOWN = 0.999  # The axis is long enough for this share of the finished games.
 _MOST_STEPS = 1024
@@ -65,7 +65,7 @@ def length(
     scale, x_label = 1.0, " or ".join(map(plural, steps)).capitalize()
     step = " or ".join(steps)
     if seconds_per_draw is not None:
-        pace = checks.real_number("seconds_per_draw", seconds_per_draw, 0, math.inf, ends=False)
+        pace = check_pace(seconds_per_draw)
         scale, x_label = pace / 60, f"Minutes, at {counted(pace, 'second')} a {step}"
     chances = [each.length_distribution()["probability"].to_numpy(float) for each in named.values()]
     last = max(map(_last_shown, named.values(), chances))

@@ -26,8 +26,8 @@ from oldmaid_sim.results.result import (
     is_observed,
     names_of,
     source_of,
+    summary_of,
 )
-from oldmaid_sim.results.summary import seat_labels, summary_of
 from oldmaid_sim.results.tables import has_lengths, score_counts, seat_table_names, seat_tables
 from oldmaid_sim.runs.evening import evening
 from oldmaid_sim.runs.exact import exact
@@ -164,8 +164,7 @@ def _seats(page: Page, result: Result, names: Names, other: Result | None, label
     """Chart each seat's chances, beside those of an exact result or a model if there is one."""
     game, traits = result.game, traits_of(result.game)
     tables = seat_tables(game, frequencies_of(result))
-    shown, data = summary_of(result).seats, tables[traits.outcome]
-    shown["seat"] = seat_labels(game.players, names, "" if traits.position else "dealer")
+    shown, data = summary_of(result, names).table, tables[traits.outcome]
     verb, draw = VERBS[traits.outcome], getattr(plot, f"{traits.outcome}_by_seat")
     title = f"Who {verb}s: {title_in_words(game)}"
     text = f"Each bar is the share of games that a seat {verb}s."

@@ -1,6 +1,5 @@
 """`report`, which writes up a game, a result or a sweep, with the call that reproduces it."""
 
-import math
 import os
 import sys
 from collections.abc import Iterable, Sequence
@@ -11,7 +10,7 @@ from oldmaid_sim._util import checks, files
 from oldmaid_sim.core.game import Game, changed_options, check_game, traits_of
 from oldmaid_sim.games.presets import preset
 from oldmaid_sim.results.cells import GAME
-from oldmaid_sim.results.result import Result, is_observed
+from oldmaid_sim.results.result import Result, check_pace, is_observed
 from oldmaid_sim.results.sweep import Sweep, grid_of
 from oldmaid_sim.runs.seeds import Rng, seed_from
 from oldmaid_sim.runs.simulate import games_wanted, simulate
@@ -72,7 +71,7 @@ def report(
 
     subject = preset(game) if isinstance(game, str) else game
     folder, overwrite = checks.file_path("out", out), checks.flag("overwrite", overwrite)
-    pace = checks.real_number("seconds_per_draw", seconds_per_draw, 0, math.inf, ends=False)
+    pace = check_pace(seconds_per_draw)
     running: dict[str, Any] = {"engine": engine, "workers": workers, "progress": progress}
     if names is not None and (
         isinstance(subject, Sweep) or (isinstance(subject, Result) and is_observed(subject))

@@ -10,6 +10,7 @@ import pandas as pd
 
 from oldmaid_sim._util import checks
 from oldmaid_sim._util.words import counted
+from oldmaid_sim.core.column_names import is_sweep_column
 from oldmaid_sim.core.game import Game, option_names, traits_of
 from oldmaid_sim.core.rule_fields import (
     field_in_words,
@@ -18,7 +19,6 @@ from oldmaid_sim.core.rule_fields import (
     option_values,
     with_changes,
 )
-from oldmaid_sim.core.tally import is_sweep_column
 from oldmaid_sim.core.wording import (
     option_in_words,
     option_label,
@@ -37,7 +37,7 @@ GAME = "game"  # the axis of a list or mapping of games
 Label = int | float | str | None
 
 
-@dataclass
+@dataclass(eq=False)
 class Cell:
     """One game of a sweep, and its result so far."""
 

@@ -13,7 +13,7 @@ from oldmaid_sim.core.game import Game, traits_of
 from oldmaid_sim.core.tally import Frequencies, Observed, Tally
 from oldmaid_sim.results.tables import contending_seats
 from oldmaid_sim.stats.fit import AMPLE, fit_test
-from oldmaid_sim.stats.intervals import Interval, check_confidence, normal_quantile
+from oldmaid_sim.stats.intervals import Interval, normal_quantile
 
 EXACT_ERROR = 1e-9  # Exact chances that differ by less are taken as equal.
 
@@ -28,18 +28,18 @@ class ExtremeSeats(NamedTuple):
     best: list[int]
 
 
-def extreme_seats(game: Game, frequencies: Frequencies, confidence: float = 0.95) -> ExtremeSeats:
+def extreme_seats(game: Game, frequencies: Frequencies) -> ExtremeSeats:
     """Rule a seat out as the worst only if another clearly does worse, and likewise as the best.
 
     Each ordered pair of seats gets an exact binomial test, with Bonferroni's correction. So the
-    chance that any seat is wrongly ruled out is at most 1 - `confidence`, however few the games.
+    chance that any seat is wrongly ruled out is at most 5%, however few the games.
     """
     from scipy.special import betainc
 
     seats = np.array(contending_seats(game, frequencies))
     weights = frequencies.seat[seats].astype(float)
     if isinstance(frequencies, Tally):
-        level = (1 - check_confidence(confidence)) / max(len(seats) * (len(seats) - 1), 1)
+        level = 0.05 / max(len(seats) * (len(seats) - 1), 1)
         # This is the chance of so lopsided a split of two equal seats' games.
         exceeds = betainc(weights[:, None], weights + 1, 0.5) <= level
     else:

@@ -72,12 +72,13 @@ def observed(
     >>> seen.loss_by_seat()["count"].tolist()
     [1, 3, 0]
     """
-    reader = SeatReader(check_game(game).players, names)
+    reader = _SeatReader(check_game(game).players, names)
     # Two columns of one table have a row for each game, whatever their values.
-    check = None if _share_an_index(losers, dealers) else reader.check_not_counts
+    check = None if _share_an_index(losers, dealers) else reader.check_losers_not_counts
     seats, rows = _read("losers", losers, reader.seat, check)
     seat_names = reader.names
-    if dealers is not None and (dealt_by := _dealers(game, dealers, rows, reader)) and rows:
+    dealt_by = [] if dealers is None else _dealers(game, dealers, rows, reader)
+    if rows and dealt_by:
         pairs = zip(rows, dealt_by, strict=True)
         rows = [None if loser is None else (loser - by) % game.players for loser, by in pairs]
         seats = Counter(rows)
@@ -91,7 +92,7 @@ def observed(
             + (f" and {blank:,} blank" if blank else "")
         )
     if rows is None or not _share_an_index(losers, lengths):
-        _check_not_counts(one_column("lengths", lengths), games, blank)
+        _check_lengths_not_counts(_one_column("lengths", lengths), games, blank)
     timed = Counter[Any]() if lengths is None else _lengths(game, lengths, rows)
     if timed.total() > games:
         raise ValueError(f"lengths has {counted(timed.total(), 'game')}, but losers only {games:,}")
@@ -108,7 +109,7 @@ def observed(
 
 
 def _dealers(
-    game: Game, dealers: object, losers: list[int | None] | None, reader: "SeatReader"
+    game: Game, dealers: object, losers: list[int | None] | None, reader: "_SeatReader"
 ) -> list[int]:
     """The chair that dealt each row's game. It is empty if chair 0 dealt them all."""
     if traits_of(game).position:
@@ -164,7 +165,7 @@ def _share_an_index(*columns: object) -> bool:
     return len(indexes) == 2 and indexes[0].equals(indexes[1])
 
 
-def _check_not_counts(lengths: object, games: int, blank: int) -> None:
+def _check_lengths_not_counts(lengths: object, games: int, blank: int) -> None:
     """Refuse counts by length, as from ``groupby(...).size()``, which look like games' lengths."""
     if not isinstance(lengths, pd.Series) or lengths.name == "count" or lengths.hasnans:
         return
@@ -186,7 +187,7 @@ def _lengths(game: Game, lengths: Column, seats: list[int | None] | None) -> Cou
     most, why = (traits.cap, traits.cap_option) if traits.cap else (MAX_PASSES, "")
 
     def length(typed: Any, where: str) -> int | None:
-        cell = cleaned(typed)
+        cell = _cleaned(typed)
         return None if cell is None else checks.whole_number(where, cell, 0, most, why)
 
     timed, rows = _read("lengths", lengths, length)
@@ -205,17 +206,22 @@ def _read(
     name: str, given: object, read: Reader, check: Callable[[object], None] | None = None
 ) -> tuple[Counter[Any], list[int | None] | None]:
     """Count the values. A column, unlike counts, also gives its rows. A blank is read as None."""
-    given = one_column(name, given)
-    if (counts := counts_in(name, given)) is not None:
+    given = _one_column(name, given)
+    if isinstance(given, Mapping) or (isinstance(given, pd.Series) and given.name == "count"):
         found: Counter[Any] = Counter()
-        for key, count in counts.items():
-            found[read(key, f"a key of {name}")] += count
+        for value, typed in given.items():
+            label = f"the count for {checks.shown(value)} in {name}"
+            count = checks.whole_number(label, _cleaned(typed), 0, MAX_GAMES)
+            found[read(value, f"a key of {name}")] += count
         return found, None
     if check:
         check(given)
+    wanted = "a list or column with a row a game, or a mapping to counts"
+    if isinstance(given, set | frozenset):
+        raise TypeError(f"{name} must be {wanted}; a set forgets how often each came up")
     known: dict[object, int | None] = {}
     rows = []
-    for row, cell in enumerate(cells_in(name, given), 1):
+    for row, cell in enumerate(checks.items_of(name, given, MAX_OBSERVED_ROWS, wanted=wanted), 1):
         key = (type(cell), cell) if isinstance(cell, Hashable) else row
         if key not in known:
             known[key] = read(cell, f"row {row:,} of {name}")
@@ -223,7 +229,7 @@ def _read(
     return Counter(rows), rows
 
 
-def cleaned(cell: Any) -> Any:
+def _cleaned(cell: Any) -> Any:
     """A cell without stray spaces: None if it is blank, and an int if it is a whole number."""
     if isinstance(cell, str):
         text = " ".join(re.sub("[\u200b\u200e\u200f\u2060\ufeff]", "", cell).split())
@@ -237,7 +243,7 @@ def cleaned(cell: Any) -> Any:
     return cell
 
 
-def one_column(name: str, value: Any) -> Any:
+def _one_column(name: str, value: Any) -> Any:
     """The column of a table that has only one; anything else as it is."""
     if isinstance(value, pd.DataFrame):
         if value.shape[1] != 1:
@@ -249,25 +255,7 @@ def one_column(name: str, value: Any) -> Any:
     return value[:, 0] if isinstance(value, np.ndarray) and value.shape[1:] == (1,) else value
 
 
-def counts_in(name: str, value: object) -> dict[Any, int] | None:
-    """The counts of a mapping or of ``value_counts()``; None for a column."""
-    if not (isinstance(value, Mapping) or (isinstance(value, pd.Series) and value.name == "count")):
-        return None
-    counts: dict[Any, int] = {}
-    for key, count in value.items():
-        label = f"the count for {checks.shown(key)} in {name}"
-        counts[key] = counts.get(key, 0) + checks.whole_number(label, cleaned(count), 0, MAX_GAMES)
-    return counts
-
-
-def cells_in(name: str, column: Any) -> list[Any]:
-    wanted = "a list or column with a row a game, or a mapping to counts"
-    if isinstance(column, set | frozenset):
-        raise TypeError(f"{name} must be {wanted}; a set forgets how often each came up")
-    return checks.items_of(name, column, MAX_OBSERVED_ROWS, wanted=wanted)
-
-
-class SeatReader:
+class _SeatReader:
     """Reads a name or a number as its place at the table, with errors that say how to mend it."""
 
     def __init__(self, players: int, names: object) -> None:
@@ -277,7 +265,7 @@ class SeatReader:
         self._numbered = False
         if names is None:
             return
-        given = list(map(cleaned, checks.one_a_seat("names", names, players)))
+        given = list(map(_cleaned, checks.one_a_seat("names", names, players)))
         for seat, name in enumerate(given):
             if type(name) not in (str, int):
                 raise ValueError(f"names[{seat}] must be a name, not {checks.shown(name)}")
@@ -287,7 +275,7 @@ class SeatReader:
         # If some names are numbers, a number would be ambiguous, so it is always read as a name.
         self._numbered = any(type(name) is int for name in given)
 
-    def check_not_counts(self, column: object) -> None:
+    def check_losers_not_counts(self, column: object) -> None:
         """Refuse a Series that may be counts by seat, which would pass for a few games' seats."""
         if not isinstance(column, pd.Series) or len(column) > 20 * self._players:
             return
@@ -303,7 +291,7 @@ class SeatReader:
 
     def seat(self, typed: Any, where: str) -> int | None:
         """The seat in a cell, or None if it is blank. `where` names the cell in an error."""
-        cell = cleaned(typed)
+        cell = _cleaned(typed)
         if cell is None:
             lost = [name for name in self.names or () if _folded(name) in _READ_AS_MISSING]
             if lost and not isinstance(typed, str):

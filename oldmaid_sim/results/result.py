@@ -201,10 +201,8 @@ class Result(summary.Summarised):
             unfinished share, and in an exact result a tail of under 1e-12.
         """
         frequencies = self._timed("length_distribution")
-        weights, whole = (
-            frequencies.length,
-            frequencies.games if isinstance(frequencies, Tally) else 1,
-        )
+        weights = frequencies.length
+        whole = frequencies.games if isinstance(frequencies, Tally) else 1
         return pd.DataFrame(
             {"probability": weights / whole, "cumulative": np.minimum(weights.cumsum() / whole, 1)}
         ).rename_axis("length")
@@ -234,13 +232,12 @@ class Result(summary.Summarised):
         >>> round(float(result.ends_within(2, seconds_per_draw=5)["estimate"]), 2)
         0.89
         """
-        minutes = checks.real_number("minutes", minutes, 0, math.inf)
-        pace = checks.real_number("seconds_per_draw", seconds_per_draw, 0, math.inf, ends=False)
-        # As typed, so that 4.1 minutes at 6 seconds are 41 draws and not 40.99.
+        minutes, pace = check_minutes(minutes), check_pace(seconds_per_draw)
+        # Decimal fractions make 4.1 minutes at 6 seconds 41 draws, and not 40.99.
         allowed = Fraction(f"{minutes:.12g}") * 60 // Fraction(f"{pace:.12g}")
         traits = traits_of(self.game)
         cap, option = traits.cap, traits.cap_option
-        if cap and allowed > cap and self._unfinished:
+        if cap and allowed > cap and unfinished_count(self):
             raise ValueError(
                 f"minutes={minutes:g} allows {counted(allowed, traits.step)}, but some games "
                 f"were stopped at {option}={cap:,}; simulate with a higher "
@@ -263,7 +260,7 @@ class Result(summary.Summarised):
         Series
             `estimate`, `low`, `high` and, if simulated, `count`.
         """
-        return tables.one_share(self._frequencies, self._unfinished, confidence, "unfinished")
+        return tables.one_share(self._frequencies, unfinished_count(self), confidence, "unfinished")
 
     def tied_share(self, confidence: float = 0.95) -> "pd.Series[Any]":
         """The share of all passing games in which several hands were complete at once.
@@ -381,7 +378,7 @@ class Result(summary.Summarised):
             model = np.bincount(fair_seats(self), minlength=len(truth)) / len(fair_seats(self))
         # Sampling adds about `noise` to the effect size for each seat. Once the effect is 100
         # times that, the answer's standard error is a fifth of the answer.
-        noise = sum(1 / (each.games - each._unfinished) for each in sides if each.games)
+        noise = sum(1 / (each.games - unfinished_count(each)) for each in sides if each.games)
         if effect_size(truth, model) < (100 + len(truth)) * noise:
             checks.warn(
                 "these games are too few to say how many are needed, since the difference in "
@@ -410,13 +407,10 @@ class Result(summary.Summarised):
         return (self.game, self.seed, mine) == (other.game, other.seed, theirs)
 
     @property
-    def _unfinished(self) -> int:
-        return tables.unfinished_games(self._frequencies)
-
-    @property
     def _left_out(self) -> dict[str, float]:
         """The `unfinished` entry for a table that counts finished games only, if it needs one."""
-        return {"unfinished": self._unfinished / (self.games or 1)} if self._unfinished else {}
+        unfinished = self._frequencies.unfinished
+        return {"unfinished": unfinished / (self.games or 1)} if unfinished else {}
 
     @property
     def _parts(self) -> result_file.Parts:
@@ -425,7 +419,7 @@ class Result(summary.Summarised):
         )
 
     def _summary(self) -> summary.Summary:
-        return summary.summarise(self._parts)
+        return summary_of(self)
 
     def _by_seat(
         self, name: str, confidence: float, simultaneous: bool, method: str = ""
@@ -492,11 +486,11 @@ def frequencies_of(result: Result) -> Frequencies:
 
 def names_of(result: Result) -> tuple[str, ...] | None:
     """The players of observed games by seat, if they have names."""
-    return summary.names_in(result._frequencies)
+    return result._frequencies.names if isinstance(result._frequencies, Observed) else None
 
 
-def summary_with_names(result: Result, names: Sequence[str] | None) -> summary.Summary:
-    return summary.summarise(result._parts, names)
+def summary_of(result: Result, names: Sequence[str] | None = None) -> summary.Summary:
+    return summary.summarise(result._parts, names or names_of(result))
 
 
 def file_content(result: Result) -> bytes:
@@ -509,7 +503,7 @@ def is_observed(result: Result) -> bool:
 
 
 def unfinished_count(result: Result) -> int:
-    return result._unfinished
+    return result._frequencies.unfinished
 
 
 def fair_seats(result: Result) -> list[int]:
@@ -531,6 +525,14 @@ def source_of(result: Result) -> str:
 
 def sources_of(results: Iterable[Result]) -> str:
     return "; ".join(dict.fromkeys(map(source_of, results)))
+
+
+def check_minutes(minutes: object) -> float:
+    return checks.real_number("minutes", minutes, 0, math.inf)
+
+
+def check_pace(seconds_per_draw: object) -> float:
+    return checks.real_number("seconds_per_draw", seconds_per_draw, 0, math.inf, ends=False)
 
 
 def check_result(value: object, name: str = "result") -> Result:

@@ -26,12 +26,12 @@ BRACKETS = "; 95% intervals in brackets"
 class Summary:
     title: str
     source: str
-    seats: pd.DataFrame  # Every entry is text.
+    table: pd.DataFrame  # Every entry is text.
     findings: list[str]
 
 
 class Summarised:
-    """A base for objects that display as a `Summary`, which `summary_of` returns."""
+    """A base for objects that display as a `Summary`."""
 
     def _summary(self) -> Summary:
         raise NotImplementedError
@@ -41,10 +41,6 @@ class Summarised:
 
     def _repr_html_(self) -> str:
         return as_html(self._summary())
-
-
-def summary_of(shown: Summarised) -> Summary:
-    return shown._summary()
 
 
 def as_words(table: pd.DataFrame, labels: Iterable[str] = ()) -> pd.DataFrame:
@@ -79,9 +75,8 @@ def model_note(games: Sequence[Game]) -> str:
     return ", under a model of the unseen cards" if unseen else ""
 
 
-def summarise(result: Parts, names: Sequence[str] | None = None) -> Summary:
+def summarise(result: Parts, names: Sequence[str] | None) -> Summary:
     game, frequencies, traits = result.game, result.frequencies, traits_of(result.game)
-    names = names or names_in(frequencies)
     words = {count.name: count.words for count in traits.counts}
     columns = {"seat": seat_labels(game.players, names, "" if traits.position else "dealer")}
     for name, table in seat_tables(game, frequencies).items():
@@ -113,20 +108,16 @@ def summarise(result: Parts, names: Sequence[str] | None = None) -> Summary:
     return Summary(title_of(game), source, pd.DataFrame(columns), findings)
 
 
-def names_in(frequencies: Frequencies) -> tuple[str, ...] | None:
-    return frequencies.names if isinstance(frequencies, Observed) else None
-
-
 def as_text(summary: Summary) -> str:
-    widths = [max(map(len, column)) + 2 for _, column in summary.seats.items()]
-    table = summary.seats.to_string(index=False, col_space=widths)
+    widths = [max(map(len, column)) + 2 for _, column in summary.table.items()]
+    table = summary.table.to_string(index=False, col_space=widths)
     return "\n".join([summary.title, summary.source, "", table, "", *summary.findings]).rstrip()
 
 
 def as_html(summary: Summary) -> str:
     heading = f"<p><b>{html.escape(summary.title)}</b><br>{html.escape(summary.source)}</p>"
     findings = "<br>".join(map(html.escape, summary.findings))
-    return html_block(f"{heading}{summary.seats.to_html(index=False, border=0)}<p>{findings}</p>")
+    return html_block(f"{heading}{summary.table.to_html(index=False, border=0)}<p>{findings}</p>")
 
 
 def unfinished_note(table: pd.DataFrame) -> str:
@@ -152,9 +143,9 @@ def _observed_notes(game: Game, frequencies: Observed) -> list[str]:
 
 
 def _among_finished(frequencies: Frequencies) -> str:
-    if not isinstance(frequencies, Tally) or frequencies.finished == frequencies.games:
+    if not isinstance(frequencies, Tally) or not frequencies.unfinished:
         return ""
-    unfinished = 1 - frequencies.finished / frequencies.games
+    unfinished = frequencies.unfinished / frequencies.games
     return f" in finished games ({_percent(unfinished)} were unfinished)"
 
 

@@ -15,7 +15,7 @@ from oldmaid_sim.core.wording import steps_of, title_of
 from oldmaid_sim.results.cells import GAME, Cell, Label, LabelledCells, integers
 from oldmaid_sim.results.comparison import check_comparable, effects, effects_table
 from oldmaid_sim.results.fairness import fairness_summary
-from oldmaid_sim.results.result import Result, frequencies_of
+from oldmaid_sim.results.result import Result, check_minutes, check_pace, frequencies_of
 from oldmaid_sim.results.summary import BRACKETS, Summarised, Summary, as_words, unfinished_note
 from oldmaid_sim.results.tables import in_unit, length_summary, mean_scores, score_counts
 from oldmaid_sim.stats.intervals import check_confidence, share_interval
@@ -86,18 +86,8 @@ class Sweep(Summarised):
         """
         check_confidence(confidence)
         together = checks.flag("simultaneous", simultaneous)
-        shares = []
-        for cell in self._cells:
-            if cell.result is None:
-                shares.append(np.full((3, cell.game.players), math.nan))
-            else:
-                frequencies = frequencies_of(cell.result)
-                comparisons = cell.game.players if together else 1
-                shares.append(
-                    np.array(share_interval(frequencies, frequencies.seat, confidence, comparisons))
-                )
         players = np.array([cell.game.players for cell in self._cells])
-        estimate, low, high = np.concatenate(shares, axis=1)
+        estimate, low, high = np.hstack([_shares(c, confidence, together) for c in self._cells])
         table = self._grid.label_table().take(np.repeat(np.arange(len(self)), players))
         return in_unit("share", table.reset_index(drop=True)).assign(
             seat=np.concatenate([np.arange(count) for count in players]),
@@ -144,10 +134,7 @@ class Sweep(Summarised):
         for seat in ("worst_seat", "best_seat"):
             table[seat] = integers(table[seat].tolist())
         if minutes is not None or seconds_per_draw is not None:
-            pace = (
-                checks.real_number("minutes", minutes, 0, math.inf),
-                checks.real_number("seconds_per_draw", seconds_per_draw, 0, math.inf, ends=False),
-            )
+            pace = check_minutes(minutes), check_pace(seconds_per_draw)
             chances = [chance_of_ending(cell.result, *pace, confidence) for cell in self._cells]
             table[["ends_within", "ends_within_low", "ends_within_high"]] = np.array(chances)
         progress = self._grid.label_table().assign(
@@ -301,6 +288,14 @@ def seats_summary(runs: Sweep, table: pd.DataFrame) -> Summary:
 
 def grid_of(runs: Sweep) -> LabelledCells:
     return runs._grid
+
+
+def _shares(cell: Cell, confidence: float, together: bool) -> Array:
+    """The seats' estimates, low ends and high ends, which are NaN if the cell has no games yet."""
+    if cell.result is None:
+        return np.full((3, cell.game.players), math.nan)
+    frequencies, comparisons = frequencies_of(cell.result), cell.game.players if together else 1
+    return np.array(share_interval(frequencies, frequencies.seat, confidence, comparisons))
 
 
 def _scores(cell: Cell, name: str, confidence: float, together: bool) -> Array:

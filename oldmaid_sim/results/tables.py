@@ -19,6 +19,8 @@ from oldmaid_sim.stats.intervals import (
     share_interval,
 )
 
+_PERCENTILES = {"median": 50, "p90": 90, "p99": 99}
+
 _Table = TypeVar("_Table", pd.DataFrame, "pd.Series[Any]")
 
 
@@ -94,30 +96,19 @@ def seat_tables(game: Game, frequencies: Frequencies) -> dict[str, pd.DataFrame]
 def overall_shares(game: Game, frequencies: Frequencies) -> dict[str, "pd.Series[Any]"]:
     """The shares that belong to no seat, such as that of unfinished games, with 95% intervals."""
     capped = traits_of(game).cap and not isinstance(frequencies, Observed)
-    weights: dict[str, Any] = {"unfinished": unfinished_games(frequencies)} if capped else {}
+    weights: dict[str, Any] = {"unfinished": frequencies.unfinished} if capped else {}
     for count in traits_of(game).counts:
         if count.kind == "flag" and count.name in frequencies.counts:
             weights[count.name] = frequencies.counts[count.name].item()
     return {name: one_share(frequencies, weight, 0.95, name) for name, weight in weights.items()}
 
 
-def unfinished_games(frequencies: Frequencies) -> int:
-    return frequencies.games - frequencies.finished if isinstance(frequencies, Tally) else 0
-
-
 def contending_seats(game: Game, frequencies: Frequencies | None) -> list[int]:
     """The seats that should have equal chances, and any that lost or won without being dealt in."""
     if frequencies is None:
         return list(traits_of(game).contenders)
-    return sorted(
-        {
-            *family_of(game).contenders(game, frequencies.counts),
-            *np.flatnonzero(frequencies.seat).tolist(),
-        }
-    )
-
-
-_PERCENTILES = {"median": 50, "p90": 90, "p99": 99}
+    dealt_in = family_of(game).contenders(game, frequencies.counts)
+    return sorted({*dealt_in, *np.flatnonzero(frequencies.seat).tolist()})
 
 
 def has_lengths(frequencies: Frequencies) -> bool:
@@ -132,7 +123,7 @@ def length_summary(frequencies: Frequencies, confidence: float) -> dict[str, Any
             np.arange(len(so_far)), frequencies.length, confidence
         )
         low = np.maximum(low, 0.0)
-        unfinished = (frequencies.games - frequencies.finished) / frequencies.games
+        unfinished = frequencies.unfinished / frequencies.games
         longest = None if unfinished else len(so_far) - 1
         whole, slack = frequencies.timed, 0.0
     else:

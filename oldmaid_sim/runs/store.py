@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any
 
 from oldmaid_sim._util import checks, files
 from oldmaid_sim._util.checks import setting, term
-from oldmaid_sim._util.files import verify_checksum, with_checksum
+from oldmaid_sim._util.checksums import verify_checksum, with_checksum
 from oldmaid_sim.core.game import (
     Game,
     counter_names,

@@ -13,21 +13,16 @@ import numpy as np
 from oldmaid_sim._util import checks
 from oldmaid_sim._util.limits import MAX_CELLS
 from oldmaid_sim._util.progress import progress_bar
-from oldmaid_sim.core.game import (
-    Game,
-    check_game,
-    check_own_code,
-    option_names,
-    traits_of,
-)
+from oldmaid_sim.core.column_names import is_sweep_column
+from oldmaid_sim.core.game import Game, check_game, check_own_code, option_names, traits_of
 from oldmaid_sim.core.rule_fields import check_names, with_changes
-from oldmaid_sim.core.tally import Tally, is_sweep_column
+from oldmaid_sim.core.tally import Tally
 from oldmaid_sim.core.wording import option_label, title_of
 from oldmaid_sim.results.cells import GAME, Cell, Label, Labeller
-from oldmaid_sim.results.result import Result, frequencies_of
+from oldmaid_sim.results.result import frequencies_of
 from oldmaid_sim.results.sweep import Sweep
-from oldmaid_sim.runs import exact as solver
 from oldmaid_sim.runs.engine_choice import check_playable
+from oldmaid_sim.runs.exact import fits, solve_fitting
 from oldmaid_sim.runs.scheduler import Job, Settings, run_jobs
 from oldmaid_sim.runs.seeds import Rng, seed_from
 from oldmaid_sim.runs.simulate import games_wanted
@@ -96,35 +91,28 @@ def sweep(
     cells, skipped = cells_of(game, grid, settings.engine, skip_impossible=skip)
     seed = seed_from(rng)
     for cell in cells:
-        cell.wanted = None if solve_if_fits and solver.fits(cell.game) else wanted
+        cell.wanted = None if solve_if_fits and fits(cell.game) else wanted
 
     store_file = None
-    afresh: set[int] = set()  # the cells for which the store has more games than are wanted
+    afresh: set[Cell] = set()  # the cells for which the store has more games than are wanted
     if store is not None:
         _refuse_unversioned_code(cells)
         store_file = Store(checks.file_path("store", store))
         seed = store_file.claim_seed(seed, insist=rng is not None)
-        for position, (cell, held) in enumerate(
-            zip(cells, store_file.stored_results(cells), strict=True)
-        ):
+        for cell, held in zip(cells, store_file.stored_results(cells), strict=True):
             if held and (held.games or 0) > wanted:
-                afresh.add(position)
+                afresh.add(cell)
             else:
                 cell.result = held
-        if len(afresh) < len(cells):
-            store_file.register(
-                [cell for position, cell in enumerate(cells) if position not in afresh]
-            )
+        if to_store := [cell for cell in cells if cell not in afresh]:
+            store_file.register(to_store)
 
-    _solve(
-        [cell for cell in cells if cell.wanted is None and not cell.result], settings, store_file
-    )
-    playing = {position: cell for position, cell in enumerate(cells) if not cell.complete}
-    jobs = {position: _job_for(cell, seed, wanted) for position, cell in playing.items()}
-    with _Checkpoints(store_file, {jobs[position] for position in afresh}) as checkpoints:
+    _solve([cell for cell in cells if not (cell.wanted or cell.result)], settings, store_file)
+    jobs = {cell: _job_for(cell, seed, wanted) for cell in cells if not cell.complete}
+    with _Checkpoints(store_file, {jobs[cell] for cell in afresh}) as checkpoints:
         run_jobs(list(jobs.values()), settings, checkpoints.job_advanced, checkpoints.save_if_due)
-    for position, cell in playing.items():
-        cell.result = jobs[position].result()
+    for cell, job in jobs.items():
+        cell.result = job.result()
     return Sweep(cells, seed, skipped)
 
 
@@ -256,7 +244,7 @@ def _refuse_unversioned_code(cells: list[Cell]) -> None:
 def _solve(cells: list[Cell], settings: Settings, store: Store | None) -> None:
     with progress_bar(settings.progress if cells else False, len(cells), "solved") as advance:
         for cell in cells:
-            cell.result = solver.solve_fitting(cell.game)
+            cell.result = solve_fitting(cell.game)
             if store:
                 store.save([cell.result])
             advance(1)
@@ -298,8 +286,7 @@ class _Checkpoints:
                 error.add_note(f"the games since the last save are not stored: {failure}")
 
     def _save(self, wait: float = LOCK_SECONDS) -> None:
-        results: list[Result] = [job.result() for job in self._unsaved]
-        if self.store and results:
-            self.store.save(results, wait)
+        if self.store and self._unsaved:
+            self.store.save([job.result() for job in self._unsaved], wait)
         self._unsaved.clear()
         self._saved_at = time.monotonic()

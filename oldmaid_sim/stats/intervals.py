@@ -29,6 +29,12 @@ def normal_quantile(confidence: float, comparisons: int = 1) -> float:
     return -float(ndtri((1 - check_confidence(confidence)) / (2 * comparisons)))
 
 
+def _t_quantile(games: int, confidence: float, comparisons: int) -> float:
+    from scipy.special import stdtrit
+
+    return -float(stdtrit(games - 1, (1 - confidence) / (2 * comparisons)))
+
+
 def wilson(count: Any, games: Any, confidence: float, comparisons: int = 1) -> Interval:
     """Wilson's score interval.
 
@@ -71,15 +77,13 @@ def mean_interval(
     values: Array, counts: Array, confidence: float, comparisons: int = 1
 ) -> tuple[Interval, float]:
     """Student's t interval for the mean of a histogram, and the standard deviation."""
-    from scipy.special import stdtrit
-
-    tail = (1 - check_confidence(confidence)) / (2 * comparisons)
+    check_confidence(confidence)
     games = int(counts.sum())
     mean = float(counts @ values.astype(float) / games) if games else math.nan
     if games < 2:
         return Interval(mean, math.nan, math.nan), math.nan
     std = math.sqrt(counts @ (values - mean) ** 2 / (games - 1))
-    half = -float(stdtrit(games - 1, tail)) * std / math.sqrt(games)
+    half = _t_quantile(games, confidence, comparisons) * std / math.sqrt(games)
     if not std:  # Allow for a small share of games, as yet unseen, that differ by 1.
         half = float(wilson(0, games, confidence, comparisons).high)
     return Interval(mean, mean - half, mean + half), std
@@ -107,9 +111,7 @@ def counter_interval(sums: CounterSums, confidence: float, comparisons: int = 1)
     A skewed counter is treated as a count of rare jumps, whose size is its third central moment
     over its second. The longer side is the usual approximation to a Poisson count's exact bound.
     """
-    from scipy.special import stdtrit
-
-    tail = (1 - check_confidence(confidence)) / (2 * comparisons)
+    check_confidence(confidence)
     games, total, squares, cubes, negative = sums
     mean = total / games
     if games < 2:
@@ -118,7 +120,8 @@ def counter_interval(sums: CounterSums, confidence: float, comparisons: int = 1)
     second = games * squares - total**2
     third = games**2 * cubes - 3 * games * total * squares + 2 * total**3
     if second:
-        t, error = -float(stdtrit(games - 1, tail)), math.sqrt(second / (games - 1)) / games
+        t = _t_quantile(games, confidence, comparisons)
+        error = math.sqrt(second / (games - 1)) / games
         jump = abs(third) / (second * games**2)  # One more jump would move the mean this far.
         short, long = t * error, t * math.hypot(error, jump) + (t * t + 2) / 3 * jump
     else:  # Allow for a small share of games, as yet unseen, that differ by 1.

@@ -54,7 +54,8 @@ def loss_distribution(
     estimate = _distribution(_chances(by_dealer, {})[0], player, rounds, dealer)
     if not (samples := _samples(by_dealer)):
         return Interval(estimate, estimate, estimate)
-    rng = np.random.default_rng(np.concatenate(list(samples.values())))  # The answer repeats.
+    # The counts are the seed, so the same games always give the same intervals.
+    rng = np.random.default_rng(np.concatenate(list(samples.values())))
     draws = 999 if rounds <= 100 else 119  # A long evening makes each draw costly.
     shares = {
         key: rng.dirichlet(_weights(each, confidence), draws) for key, each in samples.items()
@@ -62,8 +63,7 @@ def loss_distribution(
     cases = _chances(by_dealer, shares)
     # Noise exaggerates the differences between dealers, which thins the distribution's tails.
     # So the draws are also tried with each dealer's chances pulled towards the evening's average.
-    deals = np.bincount(np.arange(rounds) % len(by_dealer), minlength=len(by_dealer))
-    average = np.average(cases, axis=1, weights=deals, keepdims=True)
+    average = np.average(cases, axis=1, weights=_deals(rounds, len(by_dealer)), keepdims=True)
     kept = max(_real_unevenness(counts, confidence) for counts in samples.values())
     drawn, evened = (
         _distributions_by_fourier(each, player, rounds, dealer)
@@ -78,6 +78,16 @@ def loss_distribution(
         np.min([low, estimate, estimate**2 / high], axis=0),
         np.max([high, 2 * estimate - low, _peaks(drawn)], axis=0),
     )
+
+
+def _dealers_are_known(rounds: int, dealer: str) -> bool:
+    """Whether each round's dealer is fixed beforehand, which makes the rounds independent."""
+    return dealer != "loser" or rounds == 1
+
+
+def _deals(rounds: int, dealers: int) -> Array:
+    """How many rounds each dealer has, if they take turns."""
+    return np.bincount(np.arange(rounds) % dealers, minlength=dealers)
 
 
 def _samples(by_dealer: Sequence[Frequencies]) -> dict[int, Array]:
@@ -99,8 +109,8 @@ def _chances(by_dealer: Sequence[Frequencies], cases: Mapping[int, Array]) -> Ar
 
 def _mean(chances: Array, player: int, rounds: int, dealer: str) -> Array:
     cases, dealers, _ = chances.shape
-    if dealer != "loser" or rounds == 1:
-        return np.asarray(chances[:, :, player] @ np.bincount(np.arange(rounds) % dealers))
+    if _dealers_are_known(rounds, dealer):
+        return np.asarray(chances[:, :, player] @ _deals(rounds, dealers))
     # One more state keeps the running total, so that a matrix power plays all the rounds.
     step = np.zeros((cases, dealers + 1, dealers + 1))
     step[:, :-1, :-1], step[:, :-1, -1], step[:, -1, -1] = chances, chances[:, :, player], 1
@@ -109,7 +119,7 @@ def _mean(chances: Array, player: int, rounds: int, dealer: str) -> Array:
 
 def _distribution(chances: Array, player: int, rounds: int, dealer: str) -> Array:
     """One case's distribution. Adding one round at a time keeps the smallest chances accurate."""
-    if dealer != "loser" or rounds == 1:
+    if _dealers_are_known(rounds, dealer):
         so_far = np.ones(1)
         for lost in np.resize(chances[:, player], rounds):
             so_far = np.convolve(so_far, [1 - lost, lost])
@@ -132,10 +142,9 @@ def _distributions_by_fourier(chances: Array, player: int, rounds: int, dealer: 
     """Many cases' distributions, quickly, from their characteristic functions."""
 
     def characteristic(angle: float) -> Array:
-        if dealer != "loser" or rounds == 1:
-            deals = np.bincount(np.arange(rounds) % chances.shape[1])
+        if _dealers_are_known(rounds, dealer):
             one_round = 1 + chances[:, :, player] * np.expm1(1j * angle)
-            return np.asarray(np.prod(one_round**deals, axis=1))
+            return np.asarray(np.prod(one_round ** _deals(rounds, chances.shape[1]), axis=1))
         step = chances.astype(complex)
         step[:, :, player] *= np.exp(1j * angle)
         return np.asarray(np.linalg.matrix_power(step, rounds)[:, 0].sum(axis=1))

@@ -12,9 +12,10 @@ import pytest
 from scipy import stats
 
 import oldmaid_sim as om
+from oldmaid_sim.core.column_names import check_counter_name
 from oldmaid_sim.core.family import Engine, Family
 from oldmaid_sim.core.game import Count, Traits, option_names
-from oldmaid_sim.core.tally import CounterSums, blank_outcomes, check_counter_name, counter_sums
+from oldmaid_sim.core.tally import CounterSums, blank_outcomes, counter_sums
 from oldmaid_sim.stats.intervals import counter_interval
 
 

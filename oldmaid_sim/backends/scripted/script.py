@@ -18,8 +18,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 import numpy as np
 
 from oldmaid_sim._util import checks
-from oldmaid_sim._util.files import whole_if_possible
-from oldmaid_sim.core.tally import check_counter_name
+from oldmaid_sim._util.checksums import whole_if_possible
+from oldmaid_sim.core.column_names import check_counter_name
 
 MAX_COUNTERS = 16  # in one class
 _LONGEST_FIELD = 10_000

@@ -16,7 +16,7 @@ import pytest
 from support import DATA, UNLIKELY, fit_p_value
 
 import oldmaid_sim as om
-from oldmaid_sim._util.files import with_checksum
+from oldmaid_sim._util.checksums import with_checksum
 from oldmaid_sim.backends.scripted import compiler
 from oldmaid_sim.core import game as core_game
 from oldmaid_sim.core.family import family_of

@@ -1,0 +1,51 @@
+"""The names in the library's tables, which a user's counters and options must not clash with."""
+
+import re
+
+from oldmaid_sim._util import checks
+from oldmaid_sim.core.game import Game, counter_names
+
+# The columns and measures of the tables in which counters appear, and those that `format_table`
+# shows as percentages. A saved counter's name must stay valid, so never add to these.
+_SWEEP_COLUMNS = frozenset(
+    """
+    seat outcome estimate low high fair complete game games seed exact method unfinished variant
+    measure baseline value p_value p_holm gap mean_length length_std median_length p90_length
+    p99_length max_length worst_seat best_seat log10_p verdict
+    """.split()  # noqa: SIM905
+)
+_TAKEN_NAMES = _SWEEP_COLUMNS | frozenset(
+    """
+    count loss win loss_vs_fair win_vs_fair mean_length_ratio loser winner length finished tied
+    chips raps first_out hand holds_odd place out_at purgatory pairs odd_moves players deck match
+    deal_from first order if_out discard bluff read deal_by odd_cards hands discarded rules
+    max_draws max_passes max_turns strategy tie probability cumulative soft hard start tolerance
+    ends_within
+    """.split()  # noqa: SIM905
+)
+_TAKEN_ENDINGS = ("_low", "_high", "_gap")  # a sweep adds these to a counter's name
+
+
+def is_sweep_column(name: str, game: Game) -> bool:
+    """Whether a sweep's tables have a column of this name for the results of a game."""
+    counters = counter_names(game)
+    stems = (*counters, *(f"{counter}_gap" for counter in counters), "length", "gap")
+    intervals = [stem + end for stem in stems for end in _TAKEN_ENDINGS]
+    return name in _SWEEP_COLUMNS or name in counters or name in intervals
+
+
+def check_counter_name(name: object) -> str:
+    if not isinstance(name, str):
+        raise TypeError(f"a counter's name must be text, not {checks.shown(name)}")
+    if not re.fullmatch(r"\w+([ -]\w+)*", name):  # A report makes a file name of it.
+        raise ValueError(
+            "a counter's name must be made of letters, digits, underscores, hyphens and spaces, "
+            f"not {checks.shown(name)}"
+        )
+    spelled = name.lower().replace(" ", "_")  # Printed tables show an underscore as a space.
+    if spelled in _TAKEN_NAMES or spelled.endswith(_TAKEN_ENDINGS):
+        raise ValueError(
+            f"a counter cannot be named {name!r}, which would clash with a column or a measure of "
+            f"the library's tables; choose another name, such as {name + '_total'!r}"
+        )
+    return name
