@@ -90,6 +90,8 @@ class Phrases:
             return counted(value, "player")
         if name == traits_of(game).cap_option:
             return f"at most {counted(value, traits_of(game).step)}"
+        if name == self.seat_option:
+            return seats_in_words(self.by_seat(game))
         if value is None or isinstance(value, bool):
             return f"{'with' if value else 'no'} {words}"
         return f"{words} {option_label(value)}"
@@ -127,6 +129,13 @@ def seat_in_words(seat: int) -> str:
     if seat < -1:
         return f"the seat {-seat} to the dealer's right"
     return {0: "the dealer", -1: "the dealer's right"}.get(seat, f"seat {seat}")
+
+
+def seats_as_subject(seats: Sequence[int], players: int | None = None) -> str:
+    """The subject of a sentence about some seats. Give `players` to allow "Every player"."""
+    if len(seats) == players:
+        return "Every player"
+    return f"Each of seats {listed(seats)}" if len(seats) > 1 else f"Seat {seats[0]}"
 
 
 def seats_in_words(values: Sequence[str]) -> str:

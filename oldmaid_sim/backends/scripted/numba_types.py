@@ -39,7 +39,7 @@ from numba.extending import (
 )
 
 from oldmaid_sim._util.arrays import Array
-from oldmaid_sim.backends.scripted import table
+from oldmaid_sim.backends.scripted import primitives
 from oldmaid_sim.backends.simd.jit import has_feature, helper, intrinsic, pointer_to
 from oldmaid_sim.backends.simd.tracing import is_halted
 
@@ -505,7 +505,7 @@ lower_getattr_generic(_Object)(_get)
 lower_setattr_generic(_Object)(_set)
 
 
-# Primitives take the place of the plain functions at the end of the table's module.
+# These take the place of the plain functions in `primitives`.
 
 
 @intrinsic
@@ -526,7 +526,7 @@ def _fail(typing: Any, problem: Any, value: Any) -> Any:
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         with builder.if_then(cgutils.true_bit, likely=False):
-            context.call_conv.return_user_exc(builder, table.TableError)
+            context.call_conv.return_user_exc(builder, primitives.TableError)
         return context.get_dummy_value()
 
     return types.none(problem, value), lower
@@ -600,13 +600,13 @@ def _two_seats_compiled(chosen):
 
 
 PRIMITIVES: dict[Any, Any] = {
-    table.whole: _whole,
-    table.fail: _fail,
-    table.two_seats: _two_seats,
-    table.tuple_at: _tuple_at,
-    table.code_point: _code_point,
-    table.is_halted: is_halted,
-    table.bit_count: _bit_count,
-    table.lowest_bit: _lowest_bit,
-    table.nth_bit: _nth_bit_by_deposit if has_feature("bmi2") else _nth_bit,
+    primitives.whole: _whole,
+    primitives.fail: _fail,
+    primitives.two_seats: _two_seats,
+    primitives.tuple_at: _tuple_at,
+    primitives.code_point: _code_point,
+    primitives.is_halted: is_halted,
+    primitives.bit_count: _bit_count,
+    primitives.lowest_bit: _lowest_bit,
+    primitives.nth_bit: _nth_bit_by_deposit if has_feature("bmi2") else _nth_bit,
 }

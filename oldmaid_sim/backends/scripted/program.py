@@ -2,24 +2,29 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from itertools import accumulate
 from operator import itemgetter
 from typing import Any, ClassVar
 
 import numpy as np
 
 from oldmaid_sim._util.arrays import Array
+from oldmaid_sim._util.limits import MAX_CARDS
 from oldmaid_sim.backends.numpy import open_streams
+from oldmaid_sim.backends.scripted.primitives import TableError
 from oldmaid_sim.backends.scripted.script import Script, base_of, counters_of, declaration_of
 from oldmaid_sim.backends.scripted.table import (
+    CHANGING_NUMBERS,
+    FIXED_NUMBERS,
+    LISTS,
+    MASK_BITS,
     Function,
     Table,
-    TableError,
     caller,
     running_call,
-    set_up,
-    table_settings,
+    text_key,
 )
-from oldmaid_sim.core.deck import Deck
+from oldmaid_sim.core.deck import JOKER, Deck, groups_of, pack_order
 from oldmaid_sim.core.game import traits_of
 from oldmaid_sim.core.stream import RunKey
 from oldmaid_sim.core.tally import Halt, Outcomes, blank_outcomes
@@ -34,6 +39,8 @@ class Program:
 
     steps_a_turn: ClassVar[float]  # the work of a turn, where dealing a card is one step
     match = "rank"  # how the deck's cards fall into groups
+    first = 1  # the seat that has the first turn
+    reverse = False  # whether a seat takes a card on its turn, instead of giving one
 
     def __init__(self, game: Any, deck: Deck | None = None) -> None:
         """The deck may be passed on from an earlier program of the same run."""
@@ -58,8 +65,8 @@ class Program:
         """A guess at a game's length, for use before any has been played."""
         raise NotImplementedError
 
-    def play_settings(self, cap: int) -> dict[str, Any]:
-        """What `table.play_settings` returns for this game."""
+    def dealt_to(self) -> list[int]:
+        """The seat that gets each card of the usual deal."""
         raise NotImplementedError
 
     def order_of_play(self, bind: Bind) -> Function:
@@ -77,8 +84,19 @@ class Program:
         return ()
 
     def settings(self, cap: int) -> dict[str, Any]:
-        counters = counters_of(self.scripts)
-        return table_settings(self.deck, self.match, counters) | self.play_settings(cap)
+        """The numbers and lists of the table that stay the same for a whole run."""
+        counters, dealt_to = counters_of(self.scripts), self.dealt_to()
+        return _deck_settings(self.deck, self.match) | {
+            "_players": self.game.players,
+            "_scripts": len(self.scripts),
+            "_cap": cap,
+            "_first": self.first,
+            "_reverse": self.reverse,
+            "_dealt": len(dealt_to),
+            "_dealt_to": dealt_to,
+            "_counters": len(counters),
+            "_counter_keys": list(map(text_key, counters)),
+        }
 
     def arguments(
         self, key: RunKey, numbers: range, halt: Halt, log: Any
@@ -90,15 +108,8 @@ class Program:
         outcomes.update(zip(counters, by_counter, strict=True))
         start, step = open_streams(key, numbers)
         own = self.own_arguments(outcomes, start, step, halt, log)
-        return outcomes, (
-            start,
-            step,
-            halt.flag,
-            outcomes["seat"],
-            outcomes["length"],
-            totals,
-            *own,
-        )
+        results = outcomes["seat"], outcomes["length"], totals
+        return outcomes, (start, step, halt.flag, *results, *own)
 
     def bind(self, index: int, name: str) -> Function:
         """The `Bind` for plain Python."""
@@ -107,8 +118,17 @@ class Program:
         return caller(index, hook, getattr(type(script), name), itemgetter(index))
 
     def set_table(self, table: Table, cap: int | None = None) -> None:
-        counters = counters_of(self.scripts)
-        set_up(table, self.settings(cap or self.cap), self.deck, self.match, counters)
+        """Give a table in plain Python all of its state."""
+        state: dict[str, Any] = dict.fromkeys(FIXED_NUMBERS + CHANGING_NUMBERS, 0)
+        state |= {name: [0] * (size or MAX_CARDS) for name, size in LISTS.items()}
+        state |= self.settings(cap or self.cap)
+        state |= {
+            "_deck": self.deck,
+            "_match": self.match,
+            "_counter_names": counters_of(self.scripts),
+        }
+        for name, value in state.items():
+            setattr(table, name, value)
 
     def play(
         self,
@@ -140,6 +160,32 @@ class Program:
         declared = map(declaration_of, self.scripts)
         methods = " or ".join(f"{each.name}.{name}" for each in declared for name in each.methods)
         return f"{methods}, in game {game_number}"
+
+
+def _deck_settings(deck: Deck, match: str) -> dict[str, Any]:
+    groups = groups_of(deck, match)
+    group_of = [number for number, group in enumerate(groups) for _ in group]
+    # A card without a rank or a suit ends up with -1 for both.
+    faces = [
+        pack_order(name) if deck.suited and name != JOKER else (-3, -1)
+        for group in groups
+        for name in group
+    ]
+    hideable = [card for card, n in enumerate(group_of) if deck.hidden and len(groups[n]) % 2 == 0]
+    return {
+        "_cards": len(deck),
+        "_groups": len(groups),
+        "_words": (len(deck) - 1) // MASK_BITS + 1,
+        "_group": group_of,
+        "_rank": [rank + 2 for rank, _ in faces],
+        "_suit": [suit for _, suit in faces],
+        "_odd": [len(group) % 2 for group in groups],
+        "_first_card": [0, *accumulate(map(len, groups))],
+        "_word_of": [card // MASK_BITS for card in range(len(deck))],
+        "_bit_of": [1 << card % MASK_BITS for card in range(len(deck))],
+        "_hideable": hideable,
+        "_hideable_count": len(hideable),
+    }
 
 
 def _error_in_words(error: Exception, table: Table) -> str:

@@ -1,23 +1,28 @@
-"""The table that house rules and card games see, and the engines' steps that set it up.
+"""The table that house rules and card games see, and the engines' steps on it.
 
 numba compiles this same class, with one block of memory in place of its numbers and lists. So
 the code here keeps to whole numbers and loops, and it allocates nothing.
 """
 
-import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import lru_cache
-from itertools import accumulate
 from typing import Any
 
-import numpy as np
-
 from oldmaid_sim._util import checks
-from oldmaid_sim._util.arrays import Array
 from oldmaid_sim._util.limits import MAX_CARDS, MAX_PLAYERS, MAX_RULES
 from oldmaid_sim._util.words import listed
+from oldmaid_sim.backends.scripted.primitives import (
+    TableError,
+    bit_count,
+    code_point,
+    fail,
+    lowest_bit,
+    nth_bit,
+    tuple_at,
+    whole,
+)
 from oldmaid_sim.backends.scripted.script import MAX_COUNTERS
-from oldmaid_sim.core.deck import JOKER, Deck, groups_of, pack_order, parse_card
+from oldmaid_sim.core.deck import Deck, groups_of, parse_card
 from oldmaid_sim.core.stream import U32, scaled, word_at
 
 Function = Callable[..., Any]
@@ -32,8 +37,8 @@ MEMORY = 64  # the numbers that each script can remember
 MAX_NAMES = 1024  # the names that compiled code can pass to `group_named`
 
 # A hand is a mask with a bit for each card. A word has 63 bits, so that it is never negative.
-_MASK_BITS = 63
-_WORDS = MAX_CARDS // _MASK_BITS + 1
+MASK_BITS = 63
+_WORDS = MAX_CARDS // MASK_BITS + 1
 # A pile is a ring of MAX_CARDS places, so that cards are added at either end in one step.
 _WRAP = MAX_CARDS - 1
 _CARDS = MAX_CARDS + 1  # not a power of two, or the lists would compete for the processor's cache
@@ -63,10 +68,6 @@ LISTS = {
     "_rings": (PILES + 1) * _CARDS,
     "_copies": 0,  # it comes last, so that compiled code can give it any size
 }
-
-
-class TableError(ValueError):
-    """A script has asked for something impossible."""
 
 
 class Table:
@@ -204,7 +205,7 @@ class Table:
         while place >= bit_count(self._masks[masks + word]):
             place -= bit_count(self._masks[masks + word])
             word += 1
-        return word * _MASK_BITS + nth_bit(self._masks[masks + word], place)
+        return word * MASK_BITS + nth_bit(self._masks[masks + word], place)
 
     def hand(self, seat: int) -> tuple[int, ...]:
         """A seat's cards, lowest first, or a pile's from the top. Later moves don't change it."""
@@ -298,7 +299,7 @@ class Table:
         for word in range(self._words):
             doubles, self._doubles[seat * _WORDS + word] = self._doubles[seat * _WORDS + word], 0
             while doubles:
-                group = self._group[word * _MASK_BITS + lowest_bit(doubles)]
+                group = self._group[word * MASK_BITS + lowest_bit(doubles)]
                 doubles &= doubles - 1
                 for _ in range(self._counts[seat * self._groups + group] >> 1):
                     one = self._next_held(seat, self._first_card[group])
@@ -458,7 +459,7 @@ class Table:
         while not from_there:
             word += 1
             from_there = self._masks[seat * _WORDS + word]
-        return word * _MASK_BITS + lowest_bit(from_there)
+        return word * MASK_BITS + lowest_bit(from_there)
 
     def _copy_cards(self, holder: int, at: int) -> None:
         """Write a holder's cards in order into `_copies`, from a place on."""
@@ -471,7 +472,7 @@ class Table:
         for word in range(self._words):
             mask = self._masks[holder * _WORDS + word]
             while mask:
-                self._copies[at] = word * _MASK_BITS + lowest_bit(mask)
+                self._copies[at] = word * MASK_BITS + lowest_bit(mask)
                 mask &= mask - 1
                 at += 1
 
@@ -567,61 +568,12 @@ class CompiledTable(Table):
         return at
 
 
-# Setting a table up for a run.
-
-
-def table_settings(deck: Deck, match: str, counters: Sequence[str]) -> dict[str, Any]:
-    """The numbers and lists of a table that follow from its deck and its counters."""
-    groups = groups_of(deck, match)
-    group_of = [number for number, group in enumerate(groups) for _ in group]
-    faces = [
-        pack_order(name) if deck.suited and name != JOKER else (-3, -1)
-        for group in groups
-        for name in group
-    ]
-    hideable = [card for card, n in enumerate(group_of) if deck.hidden and len(groups[n]) % 2 == 0]
-    return {
-        "_cards": len(deck),
-        "_groups": len(groups),
-        "_words": (len(deck) - 1) // _MASK_BITS + 1,
-        "_group": group_of,
-        "_rank": [rank + 2 for rank, _ in faces],
-        "_suit": [suit for _, suit in faces],
-        "_odd": [len(group) % 2 for group in groups],
-        "_first_card": [0, *accumulate(map(len, groups))],
-        "_word_of": [card // _MASK_BITS for card in range(len(deck))],
-        "_bit_of": [1 << card % _MASK_BITS for card in range(len(deck))],
-        "_hideable": hideable,
-        "_hideable_count": len(hideable),
-        "_counters": len(counters),
-        "_counter_keys": list(map(text_key, counters)),
-    }
-
-
-def play_settings(
-    players: int, scripts: int, cap: int, first: int, dealt_to: Sequence[int], *, reverse: bool
-) -> dict[str, Any]:
-    """The numbers and lists of a table that follow from the game's other options."""
-    return {
-        "_players": players,
-        "_scripts": scripts,
-        "_cap": cap,
-        "_first": first,
-        "_reverse": reverse,
-        "_dealt": len(dealt_to),
-        "_dealt_to": dealt_to,
-    }
-
-
-def set_up(
-    table: Table, settings: dict[str, Any], deck: Deck, match: str, counters: tuple[str, ...]
-) -> None:
-    """Give a table in plain Python all of its state."""
-    state: dict[str, Any] = dict.fromkeys(FIXED_NUMBERS + CHANGING_NUMBERS, 0)
-    state |= {name: [0] * (size or MAX_CARDS) for name, size in LISTS.items()}
-    state |= settings | {"_deck": deck, "_match": match, "_counter_names": counters}
-    for name, value in state.items():
-        setattr(table, name, value)
+def text_key(text: str) -> int:
+    """A 62-bit hash. For a constant name, the compiler works it out before any game is played."""
+    key = 1
+    for at in range(len(text)):
+        key = (key * 0x2545F4914F6CDD1D + code_point(text, at)) & (_LARGEST - 1)
+    return key
 
 
 @lru_cache(maxsize=1024)
@@ -740,63 +692,3 @@ def total_at(table: Table, at: int) -> int:
 
 def notify(table: Table, event: int) -> None:
     table._notify(event, 0, 0, 0)
-
-
-# The few operations that `numba_types.PRIMITIVES` replaces in compiled code.
-
-
-def fail(problem: str, value: Any) -> None:
-    raise TableError(problem.format(checks.shown(value)))
-
-
-def whole(value: Any) -> int:
-    """A plain int, from what a script gives as a seat, a card or the like."""
-    try:
-        return operator.index(value)
-    except TypeError:
-        if isinstance(value, np.bool_):
-            return int(value)
-        hint = "; table.group_named gives a named card's group" if isinstance(value, str) else ""
-        raise TableError(f"{checks.shown(value)} is not a whole number{hint}") from None
-
-
-def two_seats(chosen: Any) -> tuple[int, int]:
-    if not isinstance(chosen, tuple | list | np.ndarray) or len(chosen) != 2:
-        fail("it must return the giver and the taker, not {}", chosen)
-    return whole(chosen[0]), whole(chosen[1])
-
-
-def is_halted(flag: Array) -> bool:
-    return bool(flag[0])
-
-
-def bit_count(mask: int) -> int:
-    return mask.bit_count()
-
-
-def lowest_bit(mask: int) -> int:
-    """The position of the lowest set bit."""
-    return (mask & -mask).bit_length() - 1
-
-
-def nth_bit(mask: int, place: int) -> int:
-    """The position of the set bit that has `place` others below it."""
-    for _ in range(place):
-        mask &= mask - 1
-    return lowest_bit(mask)
-
-
-def tuple_at(items: list[int], start: int, size: int) -> tuple[int, ...]:
-    return tuple(items[start : start + size])
-
-
-def text_key(text: str) -> int:
-    """A 62-bit hash. For a constant name, the compiler works it out before any game is played."""
-    key = 1
-    for at in range(len(text)):
-        key = (key * 0x2545F4914F6CDD1D + code_point(text, at)) & (_LARGEST - 1)
-    return key
-
-
-def code_point(text: str, at: int) -> int:
-    return ord(text[at])

@@ -4,15 +4,10 @@ from typing import Any, NamedTuple
 
 from oldmaid_sim._util.words import counted
 from oldmaid_sim.backends.scripted.fingerprint import fingerprint
+from oldmaid_sim.backends.scripted.primitives import TableError
 from oldmaid_sim.backends.scripted.program import Program
 from oldmaid_sim.backends.scripted.script import base_of
-from oldmaid_sim.backends.scripted.table import (
-    Function,
-    Table,
-    TableError,
-    running_call,
-    visible_state,
-)
+from oldmaid_sim.backends.scripted.table import Function, Table, running_call, visible_state
 from oldmaid_sim.core.game import traits_of
 from oldmaid_sim.core.stream import RunKey
 from oldmaid_sim.core.tally import NO_SEAT, Halt, Outcomes

@@ -9,9 +9,10 @@ from oldmaid_sim.backends.scripted.script import summary_line
 from oldmaid_sim.core.family import Family
 from oldmaid_sim.core.flags import Flag, or_none, split_by_seat
 from oldmaid_sim.core.game import traits_of
-from oldmaid_sim.core.wording import Phrases, seats_in_words
+from oldmaid_sim.core.wording import Phrases
 from oldmaid_sim.games.card_games.game import READY_MADE, CardGame, ready_made_base
-from oldmaid_sim.games.card_games.play import CompiledCards, PlainCards, transcript
+from oldmaid_sim.games.card_games.play import CompiledCards, PlainCards
+from oldmaid_sim.games.card_games.recording import transcript
 
 
 def _strategy(name: str, text: str) -> str | list[str]:
@@ -33,11 +34,6 @@ FLAGS = {
 
 class CardPhrases(Phrases):
     seat_option = "strategy"
-
-    def option(self, game: Any, name: str) -> str:
-        return (
-            seats_in_words(self.by_seat(game)) if name == "strategy" else super().option(game, name)
-        )
 
     def by_seat(self, game: Any) -> list[str]:
         if not traits_of(game).strategy_option:

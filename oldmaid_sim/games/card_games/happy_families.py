@@ -61,9 +61,8 @@ class HappyFamilies(AskingGame):
         self._give_turn(table, self.next_turn(table, seat, asked, got_it))
 
     def is_over(self, table: Table) -> bool:
-        return (
-            table.size(table.turn) == 0
-        )  # the turn passes over empty hands while there is another
+        # The turn stays at an empty hand only if every hand is empty.
+        return table.size(table.turn) == 0
 
     def choose_ask(self, table: Table, seat: int) -> tuple[int, int]:
         """Return the seat to ask, and the card to ask for.

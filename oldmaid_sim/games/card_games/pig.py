@@ -65,9 +65,8 @@ class Pig(CardGame):
         """
         choice, lowest = -1, math.inf
         for card in table.hand(seat):
-            score = (
-                table.count(seat, table.group(card)) + table.random()
-            )  # the fraction breaks ties
+            # The random fraction breaks ties.
+            score = table.count(seat, table.group(card)) + table.random()
             if score < lowest:
                 choice, lowest = card, score
         return choice

@@ -1,19 +1,14 @@
-"""A card game's order of play, the two engines that run it, and its replays."""
+"""A card game's order of play, and the two engines that run it."""
 
-from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
 from typing import Any
 
 from oldmaid_sim._util import checks
 from oldmaid_sim._util.arrays import Array
-from oldmaid_sim._util.words import counted
 from oldmaid_sim.backends.scripted.engines import CompiledEngine, PlainEngine
+from oldmaid_sim.backends.scripted.primitives import is_halted
 from oldmaid_sim.backends.scripted.program import Bind, Program
-from oldmaid_sim.backends.scripted.recording import RecordingTable, holder_in_words
 from oldmaid_sim.backends.scripted.script import declaration_of
 from oldmaid_sim.backends.scripted.table import (
-    STOCK,
     Function,
     Table,
     begin_game,
@@ -21,21 +16,16 @@ from oldmaid_sim.backends.scripted.table import (
     end_opening,
     end_turn,
     is_at_cap,
-    is_halted,
     make_stock,
     notify,
-    play_settings,
     total_at,
     usual_deal,
 )
 from oldmaid_sim.core.deck import Deck
-from oldmaid_sim.core.game import traits_of
-from oldmaid_sim.core.stream import RunKey
 from oldmaid_sim.core.tally import NO_SEAT
-from oldmaid_sim.core.transcript import Hands, Move, Transcript, hand_lines
-from oldmaid_sim.games.card_games.game import CardGame, ready_made_base
+from oldmaid_sim.games.card_games.game import CardGame
 
-_DEALT, _TURN_BEGINS, _TURN_ENDS = range(3)  # the events that a recording table hears of
+DEALT, TURN_BEGINS, TURN_ENDS = range(3)  # the events that a recording table hears of
 
 
 class CardProgram(Program):
@@ -58,10 +48,8 @@ class CardProgram(Program):
     def typical_length(self) -> float:
         return min(100, self.game.max_turns)
 
-    def play_settings(self, cap: int) -> dict[str, Any]:
-        players = self.game.players
-        seats = [(card + 1) % players for card in range(len(self.deck))]
-        return play_settings(players, 1, cap, 1, seats, reverse=False)
+    def dealt_to(self) -> list[int]:
+        return [(card + 1) % self.game.players for card in range(len(self.deck))]
 
     def order_of_play(self, bind: Bind) -> Function:
         methods = declaration_of(self.game).methods
@@ -83,17 +71,17 @@ class CardProgram(Program):
                 begin_game(table, row, start[row], step[row])
                 deal(game, table)
                 end_opening(table)
-                notify(table, _DEALT)
+                notify(table, DEALT)
                 finished = True
                 while not is_over(game, table):
                     if is_at_cap(table) or is_halted(halt):
                         finished = False
                         break
                     seat = table.turn
-                    notify(table, _TURN_BEGINS)
+                    notify(table, TURN_BEGINS)
                     take_turn(game, table)
                     end_turn(table, seat)
-                    notify(table, _TURN_ENDS)
+                    notify(table, TURN_ENDS)
                 if is_halted(halt):
                     return
                 seats[row] = checked_seat(table, single_out(game, table)) if finished else NO_SEAT
@@ -121,102 +109,3 @@ class PlainCards(PlainEngine):
 
 class CompiledCards(CompiledEngine):
     program, unsupported = CardProgram, PlainCards.unsupported
-
-
-@dataclass(frozen=True, kw_only=True)
-class CardTranscript(Transcript):
-    piles: Mapping[str, Sequence[str]]  # after the deal, by name
-    sentences: Mapping[int, Sequence[str]]  # what happened in each turn; 0 is the deal
-    verdict: str  # "wins" or "loses"
-
-    standing = "Cards held"
-    move_columns = ("number", "giver", "taker", "card")
-
-    def lines(self) -> Iterator[str]:
-        yield from hand_lines("Dealt", self.dealt)
-        for pile, cards in self.piles.items():
-            yield f"  {pile}, from the top: {' '.join(cards)}"
-        yield from (f"      {sentence}" for sentence in self.sentences.get(0, ()))
-        for number in range(1, self.length + 1):
-            first, *others = self.sentences[number]
-            yield f"{number:>4}. {first}"
-            yield from (f"      {sentence}" for sentence in others)
-        after = f"after {counted(self.length, 'turn')}."
-        yield (
-            f"Unfinished {after}"
-            if self.seat is None
-            else f"Seat {self.seat} {self.verdict} {after}"
-        )
-
-
-class _Recorder(RecordingTable):
-    def __init__(self, game: CardGame) -> None:
-        super().__init__(CardProgram(game))
-        self.face_down = (about := ready_made_base(game)) is not None and about.face_down
-        self.simultaneous = about is not None and about.simultaneous
-        self.number = 0  # of the turn that is being played, or that was played last
-        self.moves: list[Move] = []
-        self.sentences: defaultdict[int, list[str]] = defaultdict(list)
-        self.standings: list[tuple[int, ...]] = []
-
-    def say(self, sentence: str) -> None:
-        self.sentences[self.number].append(sentence)
-
-    def on_event(self, event: int, giver: int, taker: int, card: int) -> None:
-        if event == _TURN_BEGINS:
-            self.number += 1
-            self.say(
-                "All play at once." if self.simultaneous else f"It is seat {self.turn}'s turn."
-            )
-            return
-        if event == _DEALT:
-            self.dealt, self.set_aside = self.named_hands(), self.undealt()
-            stock = self.named_cards(STOCK)
-            self.piles = self.named_piles() | ({"the stock": stock} if stock else {})
-            if self.face_down:
-                self.piles = {}
-                self.say("Each seat's cards are the pile with its number, listed from the top.")
-        self.standings.append(tuple(map(len, self.named_hands())))
-
-    def named_hands(self) -> Hands:
-        seats = range(self.players)
-        return tuple(self.named_cards(self.pile(s) if self.face_down else s) for s in seats)
-
-    def on_move(self, card: int, source: int, target: int, words: str) -> None:
-        if not self.opening:  # the hands and piles as dealt show those moves
-            self.moves.append(Move(self.number, _label(source), _label(target), self.names[card]))
-            self.say(f"{self.names[card]} goes {words}.")
-
-    def on_discard(self, holder: int, card: int) -> None:
-        self.moves.append(Move(self.number, _label(holder), "the discards", self.names[card]))
-        self.say(f"{holder_in_words(holder).capitalize()} discards {self.names[card]}.")
-
-    def on_shuffle(self, pile: int) -> None:
-        if not self.opening:
-            self.say(f"{holder_in_words(pile).capitalize()} is shuffled.")
-
-    def add_to(self, name: str, seat: int, n: int = 1) -> None:
-        super().add_to(name, seat, n)
-        if n:
-            self.say(f"Seat {int(seat)}'s total of {name} is now {self.total(name, seat)}.")
-
-
-def _label(holder: int) -> int | str:
-    return holder if holder < STOCK else holder_in_words(holder)
-
-
-def transcript(game: CardGame, key: RunKey, index: int) -> CardTranscript:
-    table = _Recorder(game)
-    seat = table.play_game(key, index)
-    return CardTranscript(
-        length=table.length,
-        seat=seat,
-        dealt=table.dealt,
-        final_hands=table.named_hands(),
-        set_aside=table.set_aside,
-        moves=table.moves,
-        standings=table.standings,
-        piles=table.piles,
-        sentences=dict(table.sentences),
-        verdict="wins" if traits_of(game).outcome == "win" else "loses",
-    )

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from oldmaid_sim._util.words import listed
+from oldmaid_sim.core.wording import seats_as_subject
 from oldmaid_sim.games.card_games import family as _family  # noqa: F401 (it registers itself)
 from oldmaid_sim.games.card_games.common import AskingGame
 from oldmaid_sim.games.card_games.game import ReadyMade, add_ready_made
@@ -49,8 +50,7 @@ def _strategies(game: AskingGame, sure_thing: str) -> Iterator[str]:
     }
     for name, behaviour in behaviours.items():
         if seats := [seat for seat, plays in enumerate(game.seats_playing(name)) if plays]:
-            who = f"Each of seats {listed(seats)}" if seats[1:] else f"Seat {seats[0]}"
-            yield f"{'Every player' if len(seats) == game.players else who} {behaviour}."
+            yield f"{seats_as_subject(seats, game.players)} {behaviour}."
 
 
 def _pig(game: Pig) -> Iterator[str]:

@@ -8,7 +8,13 @@ from typing import Any, ClassVar, NamedTuple
 from oldmaid_sim._util.words import counted, listed
 from oldmaid_sim.backends.scripted.script import declaration_of, summary_line
 from oldmaid_sim.core.deck import Deck, deck_call
-from oldmaid_sim.core.wording import Phrases, option_label, seat_in_words, seats_in_words
+from oldmaid_sim.core.wording import (
+    Phrases,
+    option_label,
+    seat_in_words,
+    seats_as_subject,
+    seats_in_words,
+)
 from oldmaid_sim.games.old_maid.house_rules import ready_made
 from oldmaid_sim.games.old_maid.house_rules.option import is_ready_made
 from oldmaid_sim.games.old_maid.house_rules.rule import HouseRule
@@ -180,8 +186,7 @@ def _seats_phrase(game: OldMaid, seats: Sequence[int]) -> str:
 
 
 def _takers(game: OldMaid, seats: tuple[int, ...]) -> str:
-    named = sorted({seat % game.players for seat in seats})
-    return f"Each of seats {listed(named)}" if named[1:] else f"Seat {named[0]}"
+    return seats_as_subject(sorted({seat % game.players for seat in seats}))
 
 
 def _ending(game: OldMaid) -> Iterator[str]:
@@ -207,16 +212,16 @@ def _skills(verb: str, skills: Sequence[float]) -> str:
 
 
 def _hands_phrase(given: Sequence[Any]) -> str:
-    hands = [["?"] * hand if isinstance(hand, int) else hand for hand in given]
-    named = sum(card != "?" for hand in hands for card in hand)
+    hands = [[UNSEEN] * hand if isinstance(hand, int) else hand for hand in given]
+    named = sum(card != UNSEEN for hand in hands for card in hand)
     if named > _MOST_NAMED:
         return f"hands of {listed([str(len(hand)) for hand in hands])} cards, {named} of them known"
     return f"hands of {listed([_hand_phrase(hand) for hand in hands])}"
 
 
 def _hand_phrase(hand: Sequence[str]) -> str:
-    named = " ".join(card for card in hand if card != "?")
-    unseen = hand.count("?")
+    named = " ".join(card for card in hand if card != UNSEEN)
+    unseen = hand.count(UNSEEN)
     return f"{named} + {unseen}" if named and unseen else named or str(unseen)
 
 

@@ -90,8 +90,8 @@ def blank_states(vectors: int, players: int, misses: Any, hands: Any) -> GameSta
     )
 
 
-# The kernel knows a strategy by a number. A positive one is the patience of a patient strategy.
-STRATEGY_CODES = {"greedy": -1, "random": -2, "stubborn": -3}
+# The kernel knows a strategy by a number. A positive one is its `patience_of`.
+STRATEGY_CODES = {"greedy": -1, "random": -2}
 _LONGER_THAN_ANY = 127
 
 

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
 
-from oldmaid_sim._util.words import counted, listed
+from oldmaid_sim._util.words import counted
 from oldmaid_sim.core.transcript import Transcript, hand_lines
-from oldmaid_sim.core.wording import Phrases, seats_in_words
+from oldmaid_sim.core.wording import Phrases, seats_as_subject
 from oldmaid_sim.games.passing.rules import MyShipSails, PassingGame, seat_strategies
 from oldmaid_sim.games.passing.strategies import OwnStrategy, SeatStrategy, patience_of
 
@@ -25,8 +25,7 @@ def sentences(game: PassingGame) -> Iterator[str]:
     seated = seat_strategies(game)
     for strategy in dict.fromkeys(seated):
         seats = [seat for seat, each in enumerate(seated) if each == strategy]
-        who = f"Each of seats {listed(seats)}" if seats[1:] else f"Seat {seats[0]}"
-        yield f"{'Every player' if len(seats) == game.players else who} {_behaviour(strategy)}."
+        yield f"{seats_as_subject(seats, game.players)} {_behaviour(strategy)}."
 
 
 def _my_ship_sails(game: MyShipSails) -> Iterator[str]:
@@ -66,8 +65,6 @@ class PassingPhrases(Phrases):
     seat_option = "strategy"
 
     def option(self, game: Any, name: str) -> str:
-        if name == "strategy":
-            return seats_in_words(self.by_seat(game))
         return _TIES[game.tie] if name == "tie" else super().option(game, name)
 
     def by_seat(self, game: PassingGame) -> list[str]:

@@ -11,6 +11,7 @@ import numpy as np
 
 from oldmaid_sim._util.arrays import Array
 from oldmaid_sim.backends.scripted.engines import CompiledEngine, PlainEngine
+from oldmaid_sim.backends.scripted.primitives import fail, is_halted, two_seats, whole
 from oldmaid_sim.backends.scripted.program import Bind, Program
 from oldmaid_sim.backends.scripted.script import declaration_of
 from oldmaid_sim.backends.scripted.table import (
@@ -19,15 +20,10 @@ from oldmaid_sim.backends.scripted.table import (
     Table,
     begin_game,
     end_opening,
-    fail,
     is_at_cap,
-    is_halted,
     make_stock,
-    play_settings,
     total_at,
-    two_seats,
     usual_deal,
-    whole,
 )
 from oldmaid_sim.core.deck import Deck
 from oldmaid_sim.core.tally import NO_SEAT, Halt, Outcomes
@@ -56,6 +52,7 @@ class HouseProgram(Program):
     def __init__(self, game: OldMaid, deck: Deck | None = None) -> None:
         super().__init__(game, deck)
         self.match = game.match
+        self.first, self.reverse = game.first % game.players, game.order == "reverse"
 
     @property
     def scripts(self) -> tuple[HouseRule, ...]:
@@ -67,15 +64,13 @@ class HouseProgram(Program):
     def typical_length(self) -> float:
         return 0.6 * len(group_sizes(self.game)) * self.game.players
 
-    def play_settings(self, cap: int) -> dict[str, Any]:
-        game = self.game
-        if game.hands is None:
-            seats = [seat for seat, size in enumerate(hand_sizes(game)) for _ in range(size)]
-        else:
-            plan = plan_for(position_of(game))
-            seats = np.repeat(plan.seats, plan.cards).tolist()
-        first, reverse = game.first % game.players, game.order == "reverse"
-        return play_settings(game.players, len(self.scripts), cap, first, seats, reverse=reverse)
+    def dealt_to(self) -> list[int]:
+        """In a position, only the unseen cards are dealt."""
+        if self.game.hands is None:
+            return [seat for seat, size in enumerate(hand_sizes(self.game)) for _ in range(size)]
+        plan = plan_for(position_of(self.game))
+        seats: list[int] = np.repeat(plan.seats, plan.cards).tolist()
+        return seats
 
     def order_of_play(self, bind: Bind) -> Function:
         return _order_of_play(self.scripts, bind)

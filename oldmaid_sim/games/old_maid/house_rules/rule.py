@@ -2,8 +2,9 @@
 
 from typing import Any, ClassVar
 
+from oldmaid_sim.backends.scripted.primitives import fail
 from oldmaid_sim.backends.scripted.script import Base, Hook, Script, declaration_of, register_base
-from oldmaid_sim.backends.scripted.table import Table, fail
+from oldmaid_sim.backends.scripted.table import Table
 
 HOOKS = {
     "deal": Hook(),
