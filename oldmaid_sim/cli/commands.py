@@ -147,7 +147,7 @@ def fairest(options: Namespace) -> None:
     check_outputs(options)
     best = om.fairest_rules(game, exact=options.exact, **_sampling(options))
     about = best.ranking.attrs
-    seed = best.result.games and about["seed"]
+    seed = about["seed"] if best.result.games else None
     facts = {"game": game_to_data(best.game), "seed": seed, "alike": about["alike"]}
     show_answer(str(best), facts, about["source"], options, ranking=lambda: best.ranking)
 

@@ -1,5 +1,6 @@
 """The cells of a sweep, the labels that tell them apart, and finding cells by label."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -70,6 +71,16 @@ class Cell:
             1 - unfinished_count(self.result) / (self.result.games or 1) if self.result else 1
         )
         return [finished * (seat in seats) / len(seats) for seat in range(self.game.players)]
+
+
+def check_label(label: object) -> Label:
+    if isinstance(label, np.generic):
+        label = label.item()
+    if isinstance(label, int) and abs(label) >= 2**63:
+        return str(label)
+    if isinstance(label, str | int) or (isinstance(label, float) and math.isfinite(label)):
+        return label
+    raise TypeError(f"a label must be text or a number, not {checks.shown(label)}")
 
 
 def label_columns(cells: Sequence[Cell]) -> dict[str, list[Label]]:

@@ -49,7 +49,12 @@ def check_comparable(baseline: Game, variant: Game, label: object) -> None:
 
 
 def effects(baseline: Result, variant: Result, confidence: float) -> Iterator[dict[str, Any]]:
-    """A row of `EFFECT_COLUMNS` for each measure. `tests` names its group for Holm's method."""
+    """A row of `EFFECT_COLUMNS` for each measure.
+
+    A row has three more entries for `effects_table`: `tests` names its group for Holm's method,
+    `left_out` has both sides' unfinished shares if the measure leaves those games out, and
+    `position` says whether either side starts from given hands.
+    """
     unfinished = [float(each.unfinished_share()["estimate"]) for each in (baseline, variant)]
     # People record only the games that finished.
     if observed := is_observed(baseline) or is_observed(variant):
@@ -59,6 +64,7 @@ def effects(baseline: Result, variant: Result, confidence: float) -> Iterator[di
     capped = bool(traits_of(baseline.game).cap or traits_of(variant.game).cap)
     measured = partial(_measures, seats=seats, resized=resized, capped=capped)
     before, after = (measured(each, confidence) for each in (baseline, variant))
+    # The p-values come from 95% intervals, so that they don't depend on `confidence`.
     to_test = [before, after]
     if confidence != _TEST_LEVEL:
         to_test = [measured(each, _TEST_LEVEL) for each in (baseline, variant)]

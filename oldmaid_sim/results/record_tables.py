@@ -11,9 +11,9 @@ from oldmaid_sim._util.arrays import Array
 from oldmaid_sim._util.limits import MAX_PLAYERS
 from oldmaid_sim.stats.intervals import mean_interval, wilson
 
-# It is too unlikely to be chance if 32 rows with 16 different values repeat, or if 16 game
-# numbers are in order.
-_WINDOW, _BEYOND_CHANCE = 32, 16
+_WINDOW = 32  # Repeated games are looked for in stretches of this many rows.
+# It is no coincidence if this many different rows repeat, or this many game numbers are in order.
+_BEYOND_CHANCE = 16
 # These are the columns of `records`, as opposed to a label that the user added to each run.
 _OUR_COLUMNS = r"^(loser|winner|length|[a-z_]+_\d+)$"
 
@@ -126,7 +126,7 @@ def check_records(records: object, *columns: str) -> pd.DataFrame:
     _check_columns(records, *columns)
     if records.empty:
         raise ValueError("records has no rows")
-    warn_of_repeated_games(records)
+    _warn_of_repeated_games(records)
     return records
 
 
@@ -226,7 +226,7 @@ def _means(by_seat: list[Array], confidence: float) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=["estimate", "low", "high"]).rename_axis("seat")
 
 
-def warn_of_repeated_games(records: pd.DataFrame) -> None:
+def _warn_of_repeated_games(records: pd.DataFrame) -> None:
     """Warn if two runs with one seed seem to have been joined.
 
     A seed always gives games 0, 1, 2 and so on, so joining such runs narrows every interval

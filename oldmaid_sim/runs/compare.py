@@ -8,13 +8,13 @@ import pandas as pd
 from oldmaid_sim._util import checks
 from oldmaid_sim.core.game import Game, check_game, check_own_code
 from oldmaid_sim.core.wording import steps_of, title_in_words, title_of
+from oldmaid_sim.results.cells import check_label
 from oldmaid_sim.results.comparison import check_comparable, effects, effects_table
 from oldmaid_sim.results.result import Result, sources_of
 from oldmaid_sim.runs.engine_choice import check_playable
 from oldmaid_sim.runs.scheduler import Job, Settings, run_jobs
 from oldmaid_sim.runs.seeds import Rng, seed_from
 from oldmaid_sim.runs.simulate import games_wanted
-from oldmaid_sim.runs.sweep import check_label
 from oldmaid_sim.stats.intervals import check_confidence
 
 

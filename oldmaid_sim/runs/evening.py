@@ -76,7 +76,7 @@ def evening(
                 "differ, so they say nothing of the other dealers; use "
                 + checks.setting("dealer", "same")
             )
-        if game.games and game.seed is not None:
+        if game.games and game.seed is not None:  # The other rounds are simulated as this was.
             exact = False
             wanted = game.games if games is None and precision is None else wanted
             seed = game.seed if rng is None else seed

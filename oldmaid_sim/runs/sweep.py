@@ -8,8 +8,6 @@ from collections.abc import Iterable, Mapping
 from itertools import product
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from oldmaid_sim._util import checks
 from oldmaid_sim._util.limits import MAX_CELLS
 from oldmaid_sim._util.progress import progress_bar
@@ -18,7 +16,7 @@ from oldmaid_sim.core.game import Game, check_game, check_own_code, option_names
 from oldmaid_sim.core.rule_fields import check_names, with_changes
 from oldmaid_sim.core.tally import Tally
 from oldmaid_sim.core.wording import option_label, title_of
-from oldmaid_sim.results.cells import GAME, Cell, Label, Labeller
+from oldmaid_sim.results.cells import GAME, Cell, Label, Labeller, check_label
 from oldmaid_sim.results.result import frequencies_of
 from oldmaid_sim.results.sweep import Sweep
 from oldmaid_sim.runs.engine_choice import check_playable
@@ -183,16 +181,6 @@ def _refuse_clashing_options(cells: list[Cell]) -> None:
                     f"a sweep cannot vary the option {name!r} of {traits_of(game).name}, since its "
                     "tables have a column of results with that name; rename the option"
                 )
-
-
-def check_label(label: object) -> Label:
-    if isinstance(label, np.generic):
-        label = label.item()
-    if isinstance(label, int) and abs(label) >= 2**63:
-        return str(label)
-    if isinstance(label, str | int) or (isinstance(label, float) and math.isfinite(label)):
-        return label
-    raise TypeError(f"a label must be text or a number, not {checks.shown(label)}")
 
 
 def _labelled_games(games: object, swept: tuple[str, ...]) -> list[_Value]:

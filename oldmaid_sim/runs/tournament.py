@@ -8,12 +8,12 @@ from oldmaid_sim._util import checks
 from oldmaid_sim._util.limits import MAX_STRATEGIES
 from oldmaid_sim.core.game import Game, check_game, check_own_code, traits_of
 from oldmaid_sim.core.wording import option_label
+from oldmaid_sim.results.cells import check_label
 from oldmaid_sim.results.tournament import Tournament
 from oldmaid_sim.runs.engine_choice import check_playable
 from oldmaid_sim.runs.scheduler import Job, Settings, run_jobs
 from oldmaid_sim.runs.seeds import Rng, seed_from
 from oldmaid_sim.runs.simulate import games_wanted
-from oldmaid_sim.runs.sweep import check_label
 
 LINE_UP_GAMES = 20_000  # there are many line-ups, and some play every game to the cap
 
