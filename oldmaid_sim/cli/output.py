@@ -93,13 +93,13 @@ def show_result(
     summary = summary_of(result, names)
     more: dict[str, Any] = {"names": names} if names else {}
     if pace:
-        chance = chance_of_ending(result, pace["minutes"], pace["seconds_per_draw"])
-        more["ends_within"] = pace | dict(zip(("estimate", "low", "high"), chance, strict=True))
-        if not math.isnan(chance[0]):
+        estimate, low, high = chance_of_ending(result, pace["minutes"], pace["seconds_per_draw"])
+        more["ends_within"] = pace | {"estimate": estimate, "low": low, "high": high}
+        if not math.isnan(estimate):
             summary.findings.append(
                 f"Ends within {counted(pace['minutes'], 'minute')}, at "
                 f"{counted(pace['seconds_per_draw'], 'second')} a {traits_of(result.game).step}: "
-                f"{format_interval(*chance)}."
+                f"{format_interval(estimate, low, high)}."
             )
     text = (
         json.dumps(_plain(_tables(result) | more), indent=2) if options.json else as_text(summary)
