@@ -45,6 +45,8 @@ class Tournament(summary.Summarised):
     def wins(self, confidence: float = 0.95) -> pd.DataFrame:
         """The lone player's chance of winning, over all seats. Unfinished games count as no win.
 
+        In a game that names a loser, every other seat wins.
+
         Parameters
         ----------
         confidence : float
@@ -118,11 +120,14 @@ class Tournament(summary.Summarised):
         players = self.game.players
         if by == "wins":
             won = sum(int(each.seat[seat]) for seat, each in enumerate(frequencies))
+            winners = 1
+            if traits_of(self.game).outcome == "loss":
+                won, winners = sum(int(each.seat.sum()) for each in frequencies) - won, players - 1
             if strategy != against:
                 return wilson(won, players * self.games, confidence, comparisons)
             # Every seat has the same games here, so only the share that finish is uncertain.
-            finished = wilson(won, self.games, confidence, comparisons)
-            return Interval(*(share / players for share in finished))
+            finished = wilson(won // winners, self.games, confidence, comparisons)
+            return Interval(*(share * winners / players for share in finished))
         (count,) = (count for count in score_counts(self.game) if count.name == by)
         scored = np.sum([each.counts[by][seat] for seat, each in enumerate(frequencies)], axis=0)
         score = bounded_mean_interval(np.array(count.values), scored, confidence, comparisons)

@@ -35,8 +35,8 @@ def tournament(
     Parameters
     ----------
     game : Game
-        A game with a winner and a `strategy` option, such as `MyShipSails` or `Ochse`. The
-        tournament's strategies take the place of its own.
+        A game with a `strategy` option, such as `MyShipSails` or `GoFish`. The tournament's
+        strategies take the place of its own.
     strategies : list, or mapping from label to strategy
         From 2 to 32: names, `Patient` objects, or instances of your own `Strategy`.
     games : int, optional
@@ -58,11 +58,6 @@ def tournament(
         raise ValueError(
             f"a tournament compares strategies, and {traits_of(game).name} "
             "has no strategies to rank"
-        )
-    if traits_of(game).outcome != "win":
-        raise ValueError(
-            f"a tournament counts wins, and {traits_of(game).name} names only a loser; "
-            "compare its strategies' losses with a sweep"
         )
     wanted = LINE_UP_GAMES if games is precision is None else games_wanted(games, precision)
     settings = Settings(engine, workers, executor, progress)

@@ -165,5 +165,6 @@ class Blunder(om.CardGame):
 
 
 def test_losses_are_never_counted_as_wins():
-    with pytest.raises(ValueError, match="Blunder names only a loser"):
-        om.tournament(Blunder(), ["careful", "careless"], games=5, rng=1)
+    contest = om.tournament(Blunder(), ["careful", "careless"], games=50, rng=1)
+    assert contest.wins()["estimate"].tolist() == [0.5, 1, 0, 0.5]
+    assert contest.best_replies()["best_reply"].tolist() == ["careful", "careful"]
