@@ -1,8 +1,8 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
-# The first release, which `make bench` times the working tree against.
-AGAINST ?= 5d514e8
+# The last release, which `make bench` times the working tree against.
+AGAINST ?= 3f07b57
 
 CODE = oldmaid_sim tests benchmarks notebooks conftest.py make.py docs/conf.py docs/draw_gallery.py
 

@@ -2,7 +2,8 @@
 
     python benchmarks/against.py COMMIT [avx2] [native] [numpy] [start]
 
-Each tree runs in a process of its own. They take turns, and each one's best turn counts.
+The commit must be version 1.1 or later. Each tree runs in a process of its own. They take
+turns, and each one's best turn counts.
 """
 
 import os
@@ -15,11 +16,10 @@ from harness import AVX2_ONLY, as_installed, describe_machine, fresh_process, he
 
 TURNS = 12
 TREE = Path(__file__).resolve().parents[1]
-FIRST_RELEASE = "5d514e8"
 
-# Reads calls, and prints the processor time of each. It uses only names of the first release.
+# Reads calls, and prints the processor time of each.
 PLAYER = """
-import inspect, os, sys, time
+import os, sys, time
 import numpy as np
 import oldmaid_sim as om
 
@@ -31,15 +31,10 @@ class Own(om.Strategy):
     def choose(self, turn):
         return turn.pick(turn.suit_of != turn.suit_lengths.argmax(axis=1)[:, None])
 
-def play(function, game, games, engine):
-    options = {"engine": engine, "progress": False}
-    known = inspect.signature(function).parameters
-    try:
-        function(game, games, rng=1, **{name: options[name] for name in options if name in known})
-    except ValueError:
-        if engine == "numpy":
-            raise
-        play(function, game, games, "numpy")
+def grid(game, **options):
+    om.sweep(game, {"players": range(2, 13), "match": ["rank", "colour"]}, **options)
+
+simulate, records = om.simulate, om.records
 
 for call in sys.stdin:
     began = time.process_time()
@@ -52,22 +47,30 @@ class Job(NamedTuple):
     name: str
     game: str
     games: int
-    floor: float = 1  # against the first release, with AVX2 only
     function: str = "simulate"
+    engines: tuple[str, ...] = ("numba", "numpy")
 
 
 JOBS = [
-    Job("the default game", "OldMaid()", 1_000_000, 1.2),
+    Job("the default game", "OldMaid()", 1_000_000),
     Job("2 players", "OldMaid(2)", 1_000_000),
     Job("8 players", "OldMaid(8)", 400_000),
     Job("32 players", "OldMaid(32)", 40_000),
-    Job("colour matching", "OldMaid(match='colour')", 400_000, 1.2),
-    Job("My Ship Sails", "MyShipSails()", 400_000, 1.15),
-    Job("Ochse", "Ochse()", 400_000, 1.15),
-    Job("bluffing", "OldMaid(bluff=[3, 1, 1, 1])", 200_000, 3),
-    Job("a late discard", "OldMaid(discard='after_dealer_takes')", 400_000, 3),
-    Job("records", "OldMaid()", 300_000, 3, "records"),
-    Job("one seat with its own Strategy", "MyShipSails(4, [Own(), *['patient'] * 3])", 30_000, 2),
+    Job("colour matching", "OldMaid(match='colour')", 400_000),
+    Job("My Ship Sails", "MyShipSails()", 400_000),
+    Job("Ochse", "Ochse()", 400_000),
+    Job("bluffing", "OldMaid(bluff=[3, 1, 1, 1])", 200_000),
+    Job("a late discard", "OldMaid(discard='after_dealer_takes')", 400_000),
+    Job("a position", "OldMaid(hands=['QS ? ? ? ?', 3, 5, 2])", 200_000),
+    Job("a house rule", "OldMaid(rules=om.Peek(0))", 60_000, engines=("numba",)),
+    Job("a sweep of 2 to 12 players by rank and colour", "OldMaid()", 100_000, "grid", ("numba",)),
+    Job("records", "OldMaid()", 300_000, "records"),
+    Job(
+        "one seat with its own Strategy",
+        "MyShipSails(4, [Own(), *['patient'] * 3])",
+        180_000,
+        engines=("numpy",),
+    ),
 ]
 
 
@@ -96,22 +99,22 @@ def unpack(commit: str) -> Path:
     return scratch()
 
 
-def compare(theirs: Path, engine: str, environment: dict[str, str], *, floors: bool) -> None:
+def compare(theirs: Path, engine: str, environment: dict[str, str]) -> None:
     players = [Player(tree, environment) for tree in (TREE, theirs)]
-    for job in JOBS:
-        games = min(job.games, 300_000) if engine == "numpy" else job.games
-        call = f"play(om.{job.function}, om.{job.game}, {games}, {engine!r})"
+    for job in (job for job in JOBS if engine in job.engines):
+        games = job.games // 6 if engine == "numpy" else job.games
+        options = f"games={games}, rng=1, engine={engine!r}, progress=False"
+        call = f"{job.function}(om.{job.game}, {options})"
         turns = [[player.seconds(call) for player in players] for _ in range(TURNS)]
         ours, other = map(min, zip(*turns, strict=True))
-        note = f"{games / ours / 1e6:.2f} million games a second"
-        row(job.name, other / ours, "×", least=job.floor if floors else 1, note=note)
+        row(job.name, other / ours, "×", note=f"{ours:.3f} s")
     for player in players:
         player.process.communicate()
 
 
 def first_results(theirs: Path) -> None:
     heading("A process's first result on numba")
-    for number, game in enumerate(("OldMaid()", "MyShipSails()")):
+    for number, game in enumerate(("OldMaid()", "MyShipSails()", "OldMaid(rules=om.Peek(0))")):
         for name in ("compiling", "from the cache"):
             ours, other = (
                 fresh_process(
@@ -129,13 +132,13 @@ def main(commit: str, *parts: str) -> None:
     theirs = unpack(commit)
     if not parts or "avx2" in parts:
         heading(f"Beside {commit}, both compiled for AVX2 only")
-        compare(theirs, "numba", AVX2_ONLY, floors=commit.startswith(FIRST_RELEASE))
+        compare(theirs, "numba", AVX2_ONLY)
     if not parts or "native" in parts:
         heading(f"Beside {commit}, both compiled for this processor")
-        compare(theirs, "numba", {}, floors=False)
+        compare(theirs, "numba", {})
     if not parts or "numpy" in parts:
         heading(f"Beside {commit}, on numpy")
-        compare(theirs, "numpy", {}, floors=False)
+        compare(theirs, "numpy", {})
     if not parts or "start" in parts:
         first_results(theirs)
 

@@ -44,19 +44,25 @@ def main() -> None:
 
     heading("Positions, on one thread")
     unseen = om.OldMaid(hands=["QS ? ? ? ?", 3, 5, 2])
-    beside_yardstick("numba, 14 cards unseen, beside the yardstick", unseen, "numba", 2, share=0.1)
+    beside_yardstick("numba, 14 cards unseen, beside the yardstick", unseen, "numba", 3, share=0.25)
     beside_yardstick("numpy, likewise", unseen, "numpy", 0, share=0.25)
     named = om.OldMaid(hands=om.replay(om.OldMaid(), 0, rng=1).dealt)
     ratio, _ = median_ratio(lambda: speed(named, "numba"), lambda: speed(om.OldMaid(), "numba"))
     row("numba, all 51 named, beside the dealt game", ratio, "×", least=1)
 
     heading("Two threads beside one")
-    for engine, least in (("numba", 1.8), ("numpy", 1)):
+    for engine, least in (("numba", 1.8), ("numpy", 1.5)):
         ratio, _ = median_ratio(
             lambda e=engine: speed(om.OldMaid(), e, share=3, workers=2),
             lambda e=engine: speed(om.OldMaid(), e, share=3),
         )
         row(engine, ratio, "×", least=least)
+
+    ratio, _ = median_ratio(
+        lambda: speed(om.OldMaid(), "numpy", share=3, workers=16),
+        lambda: speed(om.OldMaid(), "numpy", share=3),
+    )
+    row("numpy with workers=16", ratio, "×", least=1)
 
     heading("The cost of a draw, beside the default game's")
     variants = {

@@ -220,7 +220,7 @@ class _TableRun:
             return with_fallback(work_on, self.engine, self.game, auto)
 
         with (
-            open_workers(None, None) as workers,
+            open_workers(None, None, [self.engine]) as workers,
             progress_bar(self.progress, self.games, unit) as advance,
         ):
             tasks = ((numbers, (task, numbers, workers.halt)) for numbers in parts)

@@ -85,7 +85,7 @@ def run_jobs(
                 yield job, (play_and_count, game, key, numbers, engine, auto, workers.halt)
 
     with (
-        open_workers(settings.workers, settings.executor) as workers,
+        open_workers(settings.workers, settings.executor, engines) as workers,
         progress_bar(settings.progress, sum(games for *_, games in work), "games") as advance,
         closing(
             run_in_order(workers, tasks(workers), _TASKS_A_WORKER * workers.number, on_wait)

@@ -7,7 +7,7 @@ import tempfile
 import threading
 import uuid
 import weakref
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -16,12 +16,17 @@ from typing import Any, NamedTuple
 
 from oldmaid_sim._util import checks
 from oldmaid_sim._util.limits import MAX_WORKERS
+from oldmaid_sim.core.family import Engine
 from oldmaid_sim.core.game import Game, traits_of
 from oldmaid_sim.core.tally import Halt
 
 _POLL_SECONDS = 0.2
 # The games that this process has pickled, so that its own workers need not unpickle them.
 _sent: "weakref.WeakValueDictionary[str, Game]" = weakref.WeakValueDictionary()
+
+# numpy's threads take turns at Python's lock between array operations. More of them than this
+# would mostly wait for each other.
+_MOST_NUMPY_THREADS = 4
 
 
 class Workers(NamedTuple):
@@ -47,7 +52,7 @@ def check_workers(workers: object, executor: object) -> int | None:
 
 
 @contextmanager
-def open_workers(number: int | None, executor: Any) -> Iterator[Workers]:
+def open_workers(number: int | None, executor: Any, engines: Iterable[Engine]) -> Iterator[Workers]:
     threads = None
     if client := _dask_client(executor):
         size = max(sum(client.nthreads().values()), 1)
@@ -61,7 +66,8 @@ def open_workers(number: int | None, executor: Any) -> Iterator[Workers]:
         else:
             workers = Workers(executor.submit, size, Halt())
     else:
-        threads = _Threads(number or _usable_cores())
+        most = _MOST_NUMPY_THREADS if all(each.name == "numpy" for each in engines) else MAX_WORKERS
+        threads = _Threads(min(number or _usable_cores(), most))
         workers = Workers(threads.submit, threads.number, Halt())
     try:
         yield workers

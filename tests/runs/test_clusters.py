@@ -35,7 +35,7 @@ def client():
 def test_a_clients_executor_is_sized_by_its_cluster(client, monkeypatch):
     monkeypatch.setattr("oldmaid_sim.runs.workers._usable_cores", lambda: 1)
     for executor in (client, client.get_executor()):
-        with open_workers(None, executor) as workers:
+        with open_workers(None, executor, []) as workers:
             assert workers.number == 6
         assert om.simulate(om.Ochse(), 500, rng=1, executor=executor) == om.simulate(
             om.Ochse(), 500, rng=1
