@@ -69,6 +69,11 @@ def hand_sizes(
     wording = Wording(title, legend, caption, words)
     transcript, players = transcript_of(_checked(replay)), replay.game.players
     seats = check_names(names, players)
+    if not np.any(transcript.standings):
+        raise ValueError(
+            "no seat holds a card in its hand in this game, so there is nothing to draw; "
+            "print the replay to see any piles"
+        )
     lengths = _sampled(np.arange(len(transcript.standings)))
     sizes = np.array([transcript.standings[length] for length in lengths], float).T
     sizes[sizes == 0] = np.nan  # A seat's cells are blank once it is out.

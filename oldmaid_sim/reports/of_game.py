@@ -306,6 +306,8 @@ def _first_game(page: Page, result: Result, names: Names, *, with_odds: bool) ->
         played = replay(result.game, 0, rng=result.seed)
     except TypeError:  # This kind of game has no replays.
         return
+    if not played.standings().any(axis=None):  # The game keeps its cards in piles.
+        return
     seat = played.loser if traits.outcome == "loss" else played.winner
     verb = VERBS[traits.outcome]
     end = "it is stopped" if seat is None else f"{seat_name(result.game, seat, names)} {verb}s"

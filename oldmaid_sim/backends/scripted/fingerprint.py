@@ -127,6 +127,12 @@ def refuse_uncalled_methods(script: Script, *also_called: str) -> None:
             )
 
 
+def attributes_read(script: Script) -> set[str]:
+    """The names of all attributes that a script's methods and their helpers read."""
+    functions = [getattr(each, "__func__", each) for each in members(script)[0].values()]
+    return {name for function in functions for name in _attributes_reached(function, set())}
+
+
 def _attributes_reached(function: FunctionType, seen: set[FunctionType]) -> list[str]:
     """The attributes that a function reads, with those of its helpers, which may get `self`."""
     seen.add(function)

@@ -55,6 +55,6 @@ class CardFamily(Family, games=[CardGame]):
         else:
             variant = f", a variant of {about.title}" if about else ""
             yield f"{game.players} players play {name}{variant}."
-            if summary := summary_line(game):
-                yield f"{summary.removesuffix('.')}."
+            if (summary := (summary_line(game) or name).removesuffix(".")) != name:
+                yield f"{summary}."
         yield f"A game still going after {counted(game.max_turns, 'turn')} is unfinished."

@@ -1,6 +1,7 @@
 """The base class of card games, and what sets a ready-made game apart from a user's."""
 
 import dataclasses
+import inspect
 from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
@@ -238,6 +239,14 @@ def _refuse_taken_names(kind: Any, own_names: set[str]) -> None:
     options = {field.name for field in dataclasses.fields(kind)} - {"players", "max_turns"}
     if taken := sorted(own_names & internal | options & {*internal, *dir(CardGame)}):
         raise TypeError(f"{kind.__name__}.{taken[0]} is a name that CardGame uses; choose another")
+    for name in sorted(own_names | options):
+        value = getattr(kind, name, None)
+        is_value = name in options or not (value is None or callable(value))
+        if is_value and inspect.isfunction(getattr(super(kind, kind), name, None)):
+            raise TypeError(
+                f"{kind.__name__}.{name} replaces a method, so it must be a method too; write "
+                f"`def {name}(self, ...)`, and give any option another name"
+            )
 
 
 def _check_methods(game: CardGame) -> None:
@@ -253,6 +262,9 @@ def _check_methods(game: CardGame) -> None:
             f"{name} has both winner and loser; keep one, and set the other to None if it is "
             "inherited"
         )
+    if type(game).make_deck is CardGame.make_deck:
+        for attribute, _ in inspect.getmembers(type(game), lambda each: isinstance(each, Deck)):
+            raise TypeError(f"{name}.{attribute} would not be dealt; return it from make_deck()")
 
 
 def _check_fields(game: CardGame) -> None:

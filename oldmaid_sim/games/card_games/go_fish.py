@@ -38,6 +38,10 @@ class GoFish(AskingGame):
 
     def take_turn(self, table: Table) -> None:
         seat = table.turn
+        if not table.size(seat):  # only in a subclass that plays on, as is an empty stock
+            self._draw(table, seat)
+            table.turn = table.left_of(seat)
+            return
         asked, group = self.choose_ask(table, seat)
         if asked == seat or not table.count(seat, group):
             raise ValueError(
@@ -49,11 +53,9 @@ class GoFish(AskingGame):
             for card in table.hand(asked):
                 if table.group(card) == group:
                     table.move(card, asked, seat)
+            self._lay_down_if_complete(table, seat, group)
         else:
-            card = table.card(table.stock, 0)
-            table.move(card, table.stock, seat)
-            got = table.group(card)
-        self._lay_down_if_complete(table, seat, got)
+            got = self._draw(table, seat)
         table.turn = self.next_turn(table, seat, asked, got == group)
 
     def is_over(self, table: Table) -> bool:
@@ -100,6 +102,15 @@ class GoFish(AskingGame):
             Whether the asker got the rank, from that seat or from the stock.
         """
         return seat if got_it else table.left_of(seat)
+
+    def _draw(self, table: Table, seat: int) -> int:
+        """Draw the top of the stock, and return its group, or -1 if the stock is empty."""
+        if not table.size(table.stock):
+            return -1
+        card = table.card(table.stock, 0)
+        table.move(card, table.stock, seat)
+        self._lay_down_if_complete(table, seat, table.group(card))
+        return table.group(card)
 
     def _known_ask(self, table: Table, seat: int) -> tuple[int, int]:
         """At random, another seat and a group of this seat's that it is known to hold, or -1s."""

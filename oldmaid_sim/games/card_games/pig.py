@@ -93,4 +93,7 @@ class Pig(CardGame):
         seat : int
             The seat in question.
         """
-        return table.count(seat, table.group(table.card(seat, 0))) == 4
+        for place in range(table.size(seat) - 3):  # a subclass may deal more than four cards
+            if table.count(seat, table.group(table.card(seat, place))) >= 4:
+                return True
+        return False

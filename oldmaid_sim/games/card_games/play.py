@@ -1,10 +1,12 @@
 """A card game's order of play, and the two engines that run it."""
 
+import warnings
 from typing import Any
 
 from oldmaid_sim._util import checks
 from oldmaid_sim._util.arrays import Array
 from oldmaid_sim.backends.scripted.engines import CompiledEngine, PlainEngine
+from oldmaid_sim.backends.scripted.fingerprint import attributes_read
 from oldmaid_sim.backends.scripted.primitives import is_halted
 from oldmaid_sim.backends.scripted.program import Bind, Program
 from oldmaid_sim.backends.scripted.script import declaration_of
@@ -42,6 +44,13 @@ class CardProgram(Program):
             raise TypeError(
                 f"{type(self.game).__name__}.make_deck must return a Deck, such as "
                 f"Deck.standard(), not {checks.shown(deck)}"
+            )
+        if not deck.suited and ({"rank", "suit"} & attributes_read(self.game)) - {*dir(self.game)}:
+            warnings.warn(
+                f"{type(self.game).__name__}'s deck has labels but no ranks or suits, so "
+                "table.rank and table.suit are -1 for every card; use table.group, or make the "
+                "deck with Deck.standard(remove=...)",
+                stacklevel=2,
             )
         return deck
 
