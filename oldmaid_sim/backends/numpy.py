@@ -9,7 +9,9 @@ and then the pool. A counter is a game's ``start + position * step``, which `wor
 random word at that position.
 """
 
+import threading
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cache
 from itertools import accumulate
@@ -198,6 +200,7 @@ def deal_hands(
 
 # Clearing out finished games copies the pool, so it waits until this share has finished.
 _CLEAR_AT = 0.35
+_REFILL_AT = 0.25  # New games are dealt once the pool is down to this share of its size.
 
 
 @dataclass
@@ -238,8 +241,26 @@ class PoolEngine(Protocol[_Pool]):
         """Write down the outcomes of the finished games in these lanes."""
 
 
+_busy_threads: set[int] = set()  # those that are playing a pool
+
+
+@contextmanager
+def _busy() -> Iterator[None]:
+    _busy_threads.add(threading.get_ident())
+    try:
+        yield
+    finally:
+        _busy_threads.discard(threading.get_ident())
+
+
+@_busy()
 def play_in_pool(engine: PoolEngine[_Pool], key: RunKey, numbers: range, halt: Halt) -> None:
     """Play the games with these numbers, and top the pool up as games finish."""
+
+    def pool_size() -> int:
+        # Threads compete for Python's lock after each array operation. A larger pool fits the
+        # processor's cache less well, but it needs fewer operations.
+        return engine.pool_size * min(len(_busy_threads), 2)
 
     def deal(first: int, count: int) -> _Pool:
         batch = numbers[first : first + count]
@@ -250,7 +271,7 @@ def play_in_pool(engine: PoolEngine[_Pool], key: RunKey, numbers: range, halt: H
     # Allocating and freeing one large block raises glibc's threshold for returning memory to the
     # system. Otherwise every step would return its temporary arrays and fault them in again.
     np.empty(2**24, np.uint8)
-    games = deal(0, engine.pool_size)
+    games = deal(0, pool_size())
     dealt = len(games)
     while len(games):
         halt.check()
@@ -259,7 +280,7 @@ def play_in_pool(engine: PoolEngine[_Pool], key: RunKey, numbers: range, halt: H
             continue
         engine.record(games, np.flatnonzero(over))
         games = games.only(np.flatnonzero(~over))
-        if dealt < len(numbers) and len(games) < engine.pool_size // 4:
-            fresh = deal(dealt, engine.pool_size - len(games))
+        if dealt < len(numbers) and len(games) < (size := pool_size()) * _REFILL_AT:
+            fresh = deal(dealt, size - len(games))
             dealt += len(fresh)
             games = games.joined(fresh)

@@ -46,8 +46,9 @@ def simulate(
         "auto" uses numba if it is installed, supports the game, and would save more time than
         it takes to start.
     workers : int, optional
-        The number of threads; all usable cores by default. The numpy engine uses four at most.
-        With `executor`, the number of its workers to keep busy.
+        The number of threads; all usable cores by default. The numpy engine uses four at most,
+        and never more than there are cores. With `executor`, it is the number of its workers to
+        keep busy.
     executor : concurrent.futures.Executor or distributed.Client, optional
         Where to play, in place of threads. It is left open.
     progress : "auto" or bool

@@ -66,8 +66,10 @@ def open_workers(number: int | None, executor: Any, engines: Iterable[Engine]) -
         else:
             workers = Workers(executor.submit, size, Halt())
     else:
-        most = _MOST_NUMPY_THREADS if all(each.name == "numpy" for each in engines) else MAX_WORKERS
-        threads = _Threads(min(number or _usable_cores(), most))
+        size = number or _usable_cores()
+        if all(engine.name == "numpy" for engine in engines):
+            size = min(size, _usable_cores(), _MOST_NUMPY_THREADS)
+        threads = _Threads(size)
         workers = Workers(threads.submit, threads.number, Halt())
     try:
         yield workers
