@@ -159,13 +159,13 @@ def games_at_once(game: Game) -> int:
 def wait_for(future: Any, on_wait: Callable[[], None] = lambda: None) -> Any:
     """A future's result. It polls, because on Windows Ctrl-C can't interrupt an endless wait."""
     while True:
-        was_done = future.done()
         try:
-            return future.result(timeout=None if was_done else _POLL_SECONDS)
+            # This waits without fetching. In Dask, a timeout during a fetch breaks later fetches.
+            future.exception(timeout=_POLL_SECONDS)
         except TimeoutError:
-            if was_done:  # the task itself raised it
-                raise
-        on_wait()
+            on_wait()
+        else:
+            return future.result()
 
 
 class TaskResult(NamedTuple):
