@@ -3,6 +3,7 @@
 import ast
 from pathlib import Path
 
+import pytest
 from support import python
 
 ROOT = Path(__file__).parents[1]
@@ -10,7 +11,7 @@ ROOT = Path(__file__).parents[1]
 WITHOUT_POSIX = """
 import os, signal, sys
 # Other libraries tell Windows by its name, so they are imported as they are.
-import asyncio, hypothesis, matplotlib.pyplot, numba, pandas, pytest, scipy.stats
+import asyncio, hypothesis, matplotlib.pyplot, nbclient, numba, pandas, pytest, scipy.stats
 posix_only = "uname fork mkfifo geteuid getuid killpg setsid sysconf sched_getaffinity O_NONBLOCK"
 for name in [*posix_only.split(), "SIGKILL", "SIGALRM", "SIGHUP", "SIGPIPE", "SIGSTOP", "alarm"]:
     vars(os).pop(name, None), vars(signal).pop(name, None)
@@ -18,6 +19,7 @@ sys.modules.update(resource=None, fcntl=None, termios=None, pty=None, pwd=None)
 """
 
 
+@pytest.mark.slow
 def test_the_package_runs_and_its_tests_are_collected_without_posix():
     code = f"""{WITHOUT_POSIX}
 from oldmaid_sim.cli import main

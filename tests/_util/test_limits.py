@@ -27,6 +27,7 @@ LIMITS = [
 ]
 
 
+@pytest.mark.slow
 def test_just_inside_works_under_a_cap_on_memory():
     pytest.importorskip("resource")
     code = f"""

@@ -113,6 +113,7 @@ print(count_values(np.zeros(3, np.uint8))[0])
 """
 
 
+@pytest.mark.slow
 def test_a_change_anywhere_in_the_source_is_compiled(tmp_path):
     package, folder = tmp_path / "oldmaid_sim", tmp_path / "cache"
     shutil.copytree(Path(om.__file__).parent, package, ignore=shutil.ignore_patterns("*.nbc"))
@@ -148,6 +149,7 @@ print(before, engine.is_ready(om.OldMaid(3)))
 """
 
 
+@pytest.mark.slow
 def test_an_engine_is_ready_once_numba_is_imported_and_its_kernels_are_on_disk(tmp_path):
     om.simulate(om.OldMaid(), 10, engine="numba")
     assert python(READY).stdout.split() == ["False", "True"]
@@ -195,6 +197,7 @@ om.simulate(game, 50, engine="numba")
 """
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("fault", FAULTS)
 def test_a_numba_that_cannot_compile_stops_no_run_under_auto(fault, tmp_path):
     empty = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
@@ -206,6 +209,7 @@ def test_a_numba_that_cannot_compile_stops_no_run_under_auto(fault, tmp_path):
     assert all(FAULTS[fault].split(".")[-1] in line and "numpy engine" in line for line in warned)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("rules", "plain"), [((), "numpy"), (om.GoAgain(), "reference")])
 def test_a_worker_whose_numba_cannot_compile_plays_without_it(rules, plain, tmp_path, monkeypatch):
     monkeypatch.setattr(engine_choice, "_WORTH_COMPILING", 0)

@@ -35,6 +35,7 @@ def test_numpy_plays_the_reference_games(game, first, seed):
     assert outcomes(game, "numpy", numbers, seed) == outcomes(game, "reference", numbers, seed)
 
 
+@pytest.mark.slow
 @settings(max_examples=200)
 @given(
     old_maid_games(most_players=32) | other_deals() | positions(), FIRST_GAME, st.integers(1, 500)
@@ -95,6 +96,7 @@ def test_simulations_in_parallel_threads_leave_each_other_alone():
         assert list(pool.map(run, range(4))) == list(map(run, range(4)))
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(platform.machine() not in ("x86_64", "AMD64"), reason="names x86 processors")
 @pytest.mark.parametrize("processor", ["generic", "haswell"])
 def test_other_processors_give_the_same_counts(processor, tmp_path):

@@ -131,6 +131,7 @@ def test_a_result_replaces_only_a_result_and_a_store_nothing():
     assert om.load("keep.json").games == 100
 
 
+@pytest.mark.slow
 @posix_only
 def test_a_report_on_a_full_disk_leaves_the_folder_as_it_was():
     Path("loss_by_seat.csv").write_bytes(b"from an earlier report")

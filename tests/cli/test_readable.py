@@ -40,7 +40,7 @@ def test_fairest(run):
     best = om.fairest_rules(om.OldMaid(3, om.Deck.pairs(4)), exact=True)
     command = "fairest --players 3 --deck pairs:4 --exact"
     assert run(f"{command} --out ranks.csv") == f"{best}\n"
-    assert len(Path("ranks.csv").read_text().splitlines()) == 13
+    assert len(Path("ranks.csv").read_text(encoding="utf-8").splitlines()) == 13
     data = json.loads(run(f"{command} --json"))
     assert [row["gap"] for row in data["ranking"]] == best.ranking["gap"].tolist()
 

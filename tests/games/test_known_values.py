@@ -74,6 +74,7 @@ def matches_house_rules(game, row):
     return all(checks)
 
 
+@pytest.mark.slow
 @pytest.mark.xdist_group("house rules")  # one process compiles them
 @pytest.mark.parametrize("row", WITH_RULES, ids=name_of)
 def test_house_rules(row):

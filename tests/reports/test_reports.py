@@ -79,6 +79,7 @@ def test_a_report_has_every_file_of_version_1_1():
     assert seats["exact"].tolist() == pytest.approx(solved.tolist())
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("game", "words"),
     [
@@ -259,6 +260,6 @@ def test_the_command_line_reports_a_sweep(no_images, capsys):
 def test_a_sweeps_report_refuses_a_clash_before_the_run(flags, there, words, capsys, monkeypatch):
     monkeypatch.setattr(om, "sweep", lambda *_, **__: pytest.fail("the games were played"))
     Path("post").mkdir()
-    Path("post", there).write_text("mine")
+    Path("post", there).write_text("mine", encoding="utf-8")
     assert main(f"sweep --report post --vary {flags}".split()) == 2
     assert words in capsys.readouterr().err

@@ -32,6 +32,7 @@ def client():
         yield client
 
 
+@pytest.mark.slow
 def test_a_clients_executor_is_sized_by_its_cluster(client, monkeypatch):
     monkeypatch.setattr("oldmaid_sim.runs.workers._usable_cores", lambda: 1)
     for executor in (client, client.get_executor()):
@@ -59,10 +60,12 @@ class Blame(om.HouseRule):
             assert result.loss_by_seat().loc[seat, "count"] == 30
 
 
+@pytest.mark.slow
 def test_dask_takes_a_rule_from_a_notebooks_cell(client):
     plays_a_rule_from_a_notebooks_cell(client)
 
 
+@pytest.mark.slow
 def test_so_does_a_cluster_of_threads():
     from distributed import Client, LocalCluster
 
@@ -104,6 +107,7 @@ def interrupt_once(busy, executor, monkeypatch):
         om.simulate(game, 1e9, engine="numpy", executor=executor)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("through", ["the client", "its executor"])
 def test_ctrl_c_stops_the_tasks_on_dask(client, through, monkeypatch):
     def running():
@@ -114,6 +118,7 @@ def test_ctrl_c_stops_the_tasks_on_dask(client, through, monkeypatch):
     wait_until(lambda: not running())
 
 
+@pytest.mark.slow
 def test_ctrl_c_stops_the_tasks_in_a_process_pool(monkeypatch):
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
         om.simulate(om.OldMaid(), 1, engine="numpy", executor=pool)  # so that it has started
@@ -121,6 +126,7 @@ def test_ctrl_c_stops_the_tasks_in_a_process_pool(monkeypatch):
         wait_until(pool.submit(os.getpid).done)
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(os.name != "posix", reason="uses a POSIX signal")
 def test_a_dask_worker_killed_in_mid_run(client):
     pids, killed = client.run(os.getpid), []

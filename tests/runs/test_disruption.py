@@ -49,6 +49,7 @@ def undisturbed(games, seed):
     return list(om.sweep(om.OldMaid(), GRID, games=games, rng=seed, engine="numba"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["SIGINT", "SIGKILL"], ids=["Ctrl-C", "kill -9"])
 def test_a_sweep_stopped_in_mid_cell_resumes(name):
     how = getattr(signal, name)  # Windows has no SIGKILL
@@ -69,6 +70,7 @@ def test_a_sweep_stopped_in_mid_cell_resumes(name):
     assert list(resumed) == list(om.load("s.sqlite")) == undisturbed(total, stopped.seed)
 
 
+@pytest.mark.slow
 def test_a_kill_in_the_middle_of_a_write_leaves_the_store_whole():
     before = om.sweep(om.OldMaid(), GRID, games=100, store="s.sqlite")
     code = """
@@ -83,6 +85,7 @@ om.sweep({n: om.OldMaid() for n in range(10_000)}, games=100, store="s.sqlite")
     assert list(om.load("s.sqlite")) == list(before)
 
 
+@pytest.mark.slow
 def test_two_processes_share_a_store():
     with running(sweep_code(3_000_000)) as one, running(sweep_code(2_000_000)) as other:
         assert (one.wait(PATIENCE), other.wait(PATIENCE)) == (0, 0)
@@ -102,6 +105,7 @@ def test_loading_in_one_thread_keeps_another_threads_lock():
     assert "database is locked" in intruder.stderr
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("when", ["at the start", "in mid-run"])
 def test_ctrl_c_is_heard_while_another_process_holds_the_lock(when):
     om.sweep(om.OldMaid(), GRID, games=100, store="s.sqlite")
@@ -210,6 +214,7 @@ print(len(om.sweep({{"relabelled": om.OldMaid(3)}}, games=100, store="s.sqlite")
 ENDLESS = "om.MyShipSails(7, 'random', max_passes=10**6)"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "call",
     [

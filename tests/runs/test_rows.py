@@ -27,6 +27,7 @@ def has_unique_groups(game):
     return not game.deck.odd or game.deck.cards.count(game.deck.odd) == 1
 
 
+@pytest.mark.slow
 @settings(max_examples=60)
 @given((old_maid_games() | other_deals() | positions()).filter(has_unique_groups))
 def test_rows_tell_the_replayed_games(game):
@@ -72,6 +73,7 @@ def test_a_row_for_each_card_passed(game):
         assert told.to_numpy().tolist() == moves.to_numpy().tolist()
 
 
+@pytest.mark.slow
 @settings(max_examples=60)
 @given(old_maid_games() | other_deals() | positions() | passing_games())
 def test_all_engines_give_the_same_rows(game):

@@ -304,7 +304,9 @@ def test_a_class_from_a_notebook_cell_survives_the_trip_to_a_worker():
 def test_dask_and_a_process_pool():
     distributed = pytest.importorskip("distributed")
     game = variant(__module__="__main__")()
-    with distributed.Client(n_workers=1, threads_per_worker=1, dashboard_address=None) as client:
+    with distributed.Client(
+        n_workers=1, threads_per_worker=1, dashboard_address=None, host="127.0.0.1"
+    ) as client:
         assert om.simulate(game, 20, rng=1, executor=client) == om.simulate(game, 20, rng=1)
     with (
         ProcessPoolExecutor(1, get_context("spawn")) as pool,

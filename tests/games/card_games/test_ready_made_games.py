@@ -236,7 +236,9 @@ def test_a_report_ends_with_a_call_that_reproduces_it(game):
 @pytest.mark.slow
 def test_the_games_play_on_a_dask_cluster():
     distributed = pytest.importorskip("distributed")
-    with distributed.Client(n_workers=1, threads_per_worker=1, dashboard_address=None) as client:
+    with distributed.Client(
+        n_workers=1, threads_per_worker=1, dashboard_address=None, host="127.0.0.1"
+    ) as client:
         for game in GAMES:
             there = om.simulate(game, 20, rng=1, engine="reference", executor=client)
             assert there == om.simulate(game, 20, rng=1)

@@ -23,7 +23,9 @@ PICTURES = [*"AABBCCDDEEFF", "Witch", "Witch", "Maid"]
 @cache
 def recipe(name):
     """The class of that name in the manual."""
-    source = re.search(rf"^class {name}\(.*?\n\n\n", MANUAL.read_text("utf-8"), re.M | re.S)[0]
+    source = re.search(
+        rf"^class {name}\(.*?\n\n\n", MANUAL.read_text(encoding="utf-8"), re.M | re.S
+    )[0]
     names = {"om": om, "__name__": "__main__"}
     exec(source, names)
     return names[name]

@@ -107,6 +107,7 @@ class RareFault(om.HouseRule):
         return table.usual_card(giver, taker)
 
 
+@pytest.mark.slow
 @pytest.mark.xdist_group("rare faults")
 @pytest.mark.parametrize("fault", range(11))
 def test_a_fault_in_compiled_code_is_an_error_that_a_replay_shows(fault):
@@ -131,6 +132,7 @@ class Power(om.HouseRule):
         return (table.below(999) + 7) ** self.power % 3
 
 
+@pytest.mark.slow
 def test_a_kernel_that_differs_from_plain_python_is_never_used_again(monkeypatch):
     monkeypatch.setattr(engine_choice, "_WORTH_COMPILING", 0)
     games = [OldMaid(rules=Power(power)) for power in (2, 9, 3)]  # only 9 overflows
@@ -231,6 +233,7 @@ def test_games_that_never_end_are_reported_before_the_run():
         assert om.simulate(game.replace(max_draws=9), 20).unfinished_share()["count"] == 20
 
 
+@pytest.mark.slow
 def test_changed_code_is_never_stale_and_a_changed_field_compiles_nothing():
     cell = {"om": om, "np": np}
     source = """
@@ -304,6 +307,7 @@ class Mine(Parent):
     assert fingerprint([cell["Mine"]()]) != before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("before", "after", "seat"),
     [

@@ -15,7 +15,7 @@ from oldmaid_sim.backends.scripted.compiler import USERS_OPTIONS, Copier
 ANY = ["bool(X)", "not X", "1 if X else 2", "X == X", "X != X", "X is None"]
 NUMBER = [
     *ANY, "X + X", "X * 3", "X - 1", "-X", "X / 2", "X // 2", "X % 3", "X ** 2", "abs(X)",
-    "int(X)", "X < 1", "X == 1", "max(X, 1)", "X in (0, 1)",
+    "int(X)", "X < 1", "X == 1", "max(X + 0, 1)", "X in (0, 1)",
 ]  # fmt: skip
 SEQUENCE = [
     *ANY, "len(X)", "2 in X", "0.5 not in X", "[x for x in X]", "sum(X)", "any(X)", "all(X)",
@@ -76,6 +76,7 @@ CASES = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("case", "place"), [(c, p) for c in CASES for p in CASES[c][2]])
 def test_an_operation_gives_the_same_when_compiled(case, place):
     expressions, values, _ = CASES[case]
@@ -97,6 +98,7 @@ class BigHand(om.HouseRule):
             table.turn = {"dealer": 0, "left": 1}[self.who] + max(*PAIR)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seats", [(0,), (0, 2), ()])
 def test_a_branch_on_a_field_is_played_alike(seats):
     game = om.OldMaid(hands=["2C 3C 4C 5C 6C 7C 8C 9C TC JC QC", 5, 4, 3], rules=BigHand(seats))

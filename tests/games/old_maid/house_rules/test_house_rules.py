@@ -98,6 +98,7 @@ def with_rules(game, rules):
 ANY_GAME = old_maid_games() | other_deals() | positions()
 
 
+@pytest.mark.slow
 @settings(max_examples=60)
 @given(
     ANY_GAME,
@@ -110,6 +111,7 @@ def test_plain_and_compiled_games_are_equal(game, rules):
     assert outcomes(game, "numba", range(5, 20)) == outcomes(game, "reference", range(5, 20))
 
 
+@pytest.mark.slow
 def test_plain_and_compiled_rows_are_equal_and_tell_the_replays():
     game = OldMaid(5, rules=Everything(), max_draws=38)
     for make in (om.records, om.moves):
@@ -141,6 +143,7 @@ def agreement(played, solved):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "game",
     [
@@ -160,6 +163,7 @@ def test_a_rule_that_changes_nothing_agrees_with_exact(game):
     assert agreement(played, om.exact(game.replace(first=game.first + 1))) < UNLIKELY
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["game", "stock", "threes", "wild", "lucky", "lowest"])
 def test_the_manuals_recipes_compile(name):
     game = MANUAL[name]
@@ -207,6 +211,7 @@ class PeekLate(om.Peek):
         return table.usual_card(giver, taker)
 
 
+@pytest.mark.slow
 def test_a_subclass_changes_a_default_and_extends_a_method():
     assert repr(PeekLate()) == "PeekLate(seats=(0, 1), after=5)"
     assert (PeekLate(2, 7).after, declaration_of(PeekLate(2, 7)).version) == (7, "1")
@@ -252,6 +257,7 @@ def test_every_after_method_runs_in_order_with_its_own_memory():
     assert seen[:6] == [(1, 0), (2, 0), (3, 0), (1, 1), (2, 2), (3, 3)]
 
 
+@pytest.mark.slow
 def test_a_winner_makes_every_table_and_chart_one_of_wins():
     game = OldMaid(3, rules=om.MostPairsWins())
     runs = om.sweep(game, {"first": [0, 1]}, games=200, rng=1)
@@ -323,6 +329,7 @@ class Versioned(Watcher):
     version = 1
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("kind", ["rule", "strategy"])
 def test_a_store_keeps_own_code_by_its_version(kind):
     def game(version, place):
