@@ -138,7 +138,7 @@ def counters_of(scripts: Iterable[Script]) -> tuple[str, ...]:
 def summary_line(script: Script) -> str:
     """The first line of the docstring of a script's own class, or nothing."""
     kind = type(script)
-    line: str = (vars(kind).get("__doc__") or "").strip().partition("\n")[0]
+    line = (kind.__doc__ or "").strip().partition("\n")[0]
     return "" if line.startswith(f"{kind.__name__}(") else line  # dataclass writes such a line
 
 
