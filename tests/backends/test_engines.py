@@ -54,6 +54,7 @@ def test_numba_plays_the_numpy_games(game, first, count):
         assert outcomes(game, "numba", numbers) == outcomes(game, "numpy", numbers)
 
 
+@pytest.mark.slow
 @settings(max_examples=100)
 @given(passing_games(), FIRST_GAME)
 def test_the_engines_play_the_same_passing_games(game, first):
@@ -152,6 +153,7 @@ def differ(one, other):
     return chi2_contingency(table[table.sum(axis=1) >= 40]).pvalue < UNLIKELY
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "change",
     [

@@ -155,6 +155,7 @@ def test_a_failed_save_still_shows_the_result(capsys):
     assert errors.endswith("cannot write /dev/full: No space left on device\n")
 
 
+@pytest.mark.slow
 @posix_only
 @pytest.mark.parametrize(
     ("line", "status"),
@@ -169,6 +170,7 @@ def test_a_closed_stream_is_no_crash(line, status):
     assert (finished.returncode, finished.stdout, finished.stderr) == (status, b"", b"")
 
 
+@pytest.mark.slow
 @posix_only
 @pytest.mark.parametrize(
     ("line", "stream"),

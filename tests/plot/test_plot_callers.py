@@ -42,6 +42,7 @@ def test_the_sweep_command_refuses_a_chart_before_the_run(capsys):
     assert "two varied options" in capsys.readouterr().err
 
 
+@pytest.mark.slow
 def test_a_report_overwrites_only_when_told_to():
     Path("length.svg").write_text("mine", encoding="utf-8")
     with pytest.raises(FileExistsError, match="overwrite"):

@@ -180,6 +180,7 @@ def test_the_level_at_20_games_over_every_possible_class():
         assert stats.multinomial.pmf(classes, 20, [1 / 3] * 3)[equal <= level].sum() <= level
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("chances", "games", "their_games", "trials", "method"),
     [

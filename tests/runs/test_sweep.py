@@ -224,6 +224,7 @@ def test_a_foreign_or_newer_file_is_refused_and_untouched(make, message):
     assert list(Path().iterdir()) == [path]
 
 
+@pytest.mark.slow
 def test_a_process_pool_gives_the_same_counts():
     with ProcessPoolExecutor(2, get_context("spawn")) as pool:
         runs = om.sweep(GAME, GRID, games=70_000, rng=1, executor=pool, engine="numpy")

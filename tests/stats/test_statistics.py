@@ -35,6 +35,7 @@ def test_intervals_cover_about_95_percent(many_runs):
     assert not covers_about_95_percent([inside(run.length(0.9), mean) for run in many_runs])
 
 
+@pytest.mark.slow
 def test_compare_covers_the_exact_effects_about_95_percent(many_runs):
     variant = GAME.replace(order="reverse")
     truth = om.compare(om.exact(GAME), {"v": om.exact(variant)})

@@ -191,6 +191,7 @@ def test_the_default_deal_is_the_same_when_a_subclass_calls_it():
     assert list(map(len, om.replay(game, 0, rng=1).dealt)) == [10, 11, 11]
 
 
+@pytest.mark.slow
 def test_it_works_in_sweeps_comparisons_tournaments_and_observed_games():
     game = HighCard()
     runs = om.sweep(game, {"rounds": [1, 3], "players": [2, 3]}, games=50, rng=1, workers=2)

@@ -16,6 +16,7 @@ pytestmark = pytest.mark.filterwarnings("error:solving this game")
 ROWS = json.loads((DATA / "house_values.json").read_text(encoding="utf-8"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "row", [row for row in ROWS if "rules=" not in row["game"]], ids=lambda row: row["game"]
 )
