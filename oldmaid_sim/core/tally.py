@@ -50,8 +50,9 @@ class Observed(Tally):
     """Counts from games that people played. All are finished, and their lengths may be unknown."""
 
     names: tuple[str, ...] | None
-    blank_rows: int
-    dealer_known: bool = False  # whether the caller said who dealt the games that have names
+    blank_rows: int  # the rows left out, whether blank or "?"
+    # Whether the caller said who dealt the games that have names. Older files may not have.
+    dealer_known: bool
 
 
 @dataclass(frozen=True, eq=False)

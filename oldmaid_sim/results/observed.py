@@ -24,6 +24,8 @@ from oldmaid_sim.results.result import Result
 # pandas reads these as missing values, though they may be names.
 _READ_AS_MISSING = {"na", "nan", "none", "null"}
 
+_UNRECORDED = -1  # What "?" is read as: a game that was played, unlike a blank, which may be none.
+
 Column = Iterable[Any] | Mapping[Any, int]
 Reader = Callable[[Any, str], int | None]
 
@@ -44,18 +46,20 @@ def observed(
         The rules that were played.
     losers : list, column or mapping
         Each game's loser, as a seat (0 is the dealer) or a name in any letter case; or a
-        mapping from those to counts, as ``value_counts()`` gives. Blank rows are left out.
+        mapping from those to counts, as ``value_counts()`` gives. "?" is a game that was played
+        and not recorded. Such games and blank rows are left out.
         Where the rules name a winner and no loser, give the winners.
     names : list of str, optional
-        One for each chair, clockwise. Without `dealers`, the first is taken to deal every game.
+        One for each chair, clockwise. They need `dealers`, unless the game is a position.
     lengths : list, column or mapping, optional
         Each game's length, in the same rows; or a mapping from lengths to counts.
-        A game with a blank length still counts for its loser.
+        A game whose length is blank or "?" still counts for its loser.
     dealers : list, column or {"same", "left", "loser"}, optional
         Who dealt each game, as a name or a chair's number; or how the deal moved from chair 0,
         as in `evening`. Numbers in `losers` are then chairs too, and each loser becomes a seat
-        counted from that game's dealer. If the deal moves, the seats have no names. With "left"
-        a blank row still moves the deal, and with "loser" it is refused.
+        counted from that game's dealer. If the deal moves, the seats have no names.
+        pandas columns are paired by their index. "left" and "loser" need every game in the order
+        of play, so they refuse a blank between games, and a sorted or filtered column.
 
     Returns
     -------
@@ -65,35 +69,43 @@ def observed(
     Examples
     --------
     >>> losers = ["Bo", "cy ", "", "Cy", "Al", "bo"]
-    >>> seen = om.observed(om.OldMaid(players=3), losers, names=["Al", "Bo", "Cy"])
+    >>> game, names = om.OldMaid(players=3), ["Al", "Bo", "Cy"]
+    >>> seen = om.observed(game, losers, names=names, dealers="same")
     >>> seen.loss_by_seat()["count"].tolist()
     [1, 2, 2]
-    >>> seen = om.observed(om.OldMaid(players=3), [1, 2, 0, 0], dealers="left")
+    >>> seen = om.observed(game, ["Al", "?", "Bo", "Cy"], names=names, dealers="left")
     >>> seen.loss_by_seat()["count"].tolist()
-    [1, 3, 0]
+    [1, 0, 2]
     """
     reader = _SeatReader(check_game(game).players, names)
     # Two columns of one table have a row for each game, whatever their values.
-    check = None if _share_an_index(losers, dealers) else reader.check_losers_not_counts
+    check = None if _share_labels(losers, dealers) else reader.check_losers_not_counts
     seats, rows = _read("losers", losers, reader.seat, check)
     seat_names = reader.names
-    dealt_by = [] if dealers is None else _dealers(game, dealers, rows, reader)
+    if seat_names and dealers is None and not traits_of(game).position:
+        raise ValueError(
+            "names needs dealers, since seats count from whoever dealt: give dealers='same' if "
+            f"{checks.shown(seat_names[0])} dealt every game, 'left' if the deal passed to the "
+            "left, 'loser' if each loser dealt next, or a column of who dealt each game"
+        )
+    dealt_by = [] if dealers is None else _dealers(game, dealers, losers, rows, reader)
+    rows = rows and [None if row == _UNRECORDED else row for row in rows]
     if rows and dealt_by:
         pairs = zip(rows, dealt_by, strict=True)
         rows = [None if loser is None else (loser - by) % game.players for loser, by in pairs]
         seats = Counter(rows)
         chairs = {by for row, by in zip(rows, dealt_by, strict=True) if row is not None}
         seat_names = _names_from_dealer(game, reader.names, chairs)
-    blank = seats.pop(None, 0)
+    blank = seats.pop(None, 0) + seats.pop(_UNRECORDED, 0)
     games = seats.total()
     if not 0 < games <= MAX_GAMES:
         raise ValueError(
             f"losers must hold from 1 to {MAX_GAMES:,} games, not {games:,}"
-            + (f" and {blank:,} blank" if blank else "")
+            + (f" and {blank:,} blank or unrecorded" if blank else "")
         )
-    if rows is None or not _share_an_index(losers, lengths):
+    if rows is None or not _share_labels(losers, lengths):
         _check_lengths_not_counts(_one_column("lengths", lengths), games, blank)
-    timed = Counter[Any]() if lengths is None else _lengths(game, lengths, rows)
+    timed = Counter[Any]() if lengths is None else _lengths(game, lengths, losers, rows)
     if timed.total() > games:
         raise ValueError(f"lengths has {counted(timed.total(), 'game')}, but losers only {games:,}")
     frequencies = Observed(
@@ -109,7 +121,11 @@ def observed(
 
 
 def _dealers(
-    game: Game, dealers: object, losers: list[int | None] | None, reader: "_SeatReader"
+    game: Game,
+    dealers: object,
+    losers: Column,
+    rows: list[int | None] | None,
+    reader: "_SeatReader",
 ) -> list[int]:
     """The chair that dealt each row's game. It is empty if chair 0 dealt them all."""
     if traits_of(game).position:
@@ -117,31 +133,94 @@ def _dealers(
     way = checks.one_of("dealers", dealers, list(DEALERS)) if isinstance(dealers, str) else None
     if way == "same":
         return []
-    if losers is None:
+    if rows is None:
         raise ValueError("with dealers, losers needs a row for each game, and not counts")
-    if way == "left":
-        return [row % game.players for row in range(len(losers))]
-    if way == "loser":
-        if traits_of(game).outcome != "loss":
-            raise ValueError("these rules name no loser to deal next; give dealers as a column")
-        if None in losers:
-            raise ValueError(
-                f"row {losers.index(None) + 1:,} of losers is blank, so the next dealer is not "
-                "known; fill it in, or give dealers as a column"
-            )
-        return [chair or 0 for chair in [0, *losers[:-1]]]
+    if way == "loser" and traits_of(game).outcome != "loss":
+        raise ValueError("these rules name no loser to deal next; give dealers as a column")
+    if way:
+        _check_deal_can_be_followed(way, losers, rows)
+        if way == "left":
+            return [row % game.players for row in range(len(rows))]
+        return [chair or 0 for chair in [0, *rows[:-1]]]
     _, chairs = _read("dealers", dealers, reader.seat)
     if chairs is None:
         raise ValueError("dealers needs a row for each game, and not counts")
-    if len(chairs) != len(losers):
+    order = _paired_rows("dealers", dealers, len(chairs), losers, len(rows))
+    for row, loser in zip(order, rows, strict=True):
+        if chairs[row] in (None, _UNRECORDED) and loser not in (None, _UNRECORDED):
+            raise ValueError(
+                f"row {row + 1:,} of dealers is blank or '?'; fill it in, or write '?' as that "
+                "game's loser to leave it out"
+            )
+    return [chairs[row] or 0 for row in order]
+
+
+def _check_deal_can_be_followed(way: str, losers: Column, rows: list[int | None]) -> None:
+    """Refuse rows that may not be every game in order, since one slip moves every later dealer."""
+    unrecorded = "write '?' in its row" if way == "left" else "give dealers as a column"
+    # What comes after the last recorded game changes nothing.
+    last = max((at for at, row in enumerate(rows) if row not in (None, _UNRECORDED)), default=0)
+    if None in rows[:last]:
         raise ValueError(
-            f"dealers has {counted(len(chairs), 'row')} and losers {len(losers):,}; "
-            "give both with a row for each game"
+            f"row {rows.index(None) + 1:,} of losers is blank, so the next dealer is not known; "
+            f"if a game was played and not recorded, {unrecorded}, and if none was, delete the "
+            "row, as .dropna().tolist() does"
         )
-    for row, (chair, loser) in enumerate(zip(chairs, losers, strict=True), 1):
-        if chair is None and loser is not None:
-            raise ValueError(f"row {row:,} of dealers is blank; fill it in, or drop that game")
-    return [chair or 0 for chair in chairs]
+    if way == "loser" and _UNRECORDED in rows[:last]:
+        raise ValueError(
+            f"row {rows.index(_UNRECORDED) + 1:,} of losers is '?', so the next dealer is not "
+            "known; fill it in, or give dealers as a column"
+        )
+    index = _index_of(losers)
+    if index is None:
+        return
+    # pandas numbers rows from 0. A named index is the sheet's own numbering, and may start at 1.
+    first = int(index.name is not None and 0 not in index)
+    for row, label in enumerate(index):
+        if label is pd.NA or label != first + row:
+            raise ValueError(
+                f"dealers={way!r} needs every game in the order of play, but the index of losers "
+                f"has {checks.shown(label)} in place of {first + row}, so rows may have been "
+                f"dropped or sorted; if a dropped game was played, {unrecorded}; if the rows were "
+                "sorted, use .sort_index(); if they are all the games in order, use .tolist()"
+            )
+
+
+def _paired_rows(name: str, column: object, rows: int, losers: Column, wanted: int) -> list[int]:
+    """The row of another column that belongs to each row of losers."""
+    if rows != wanted:
+        raise ValueError(
+            f"{name} has {counted(rows, 'row')} and losers {wanted:,}; give both with a row for "
+            "each game, and '?' for what was not recorded"
+        )
+    ours, theirs = _index_of(losers), _index_of(column)
+    if ours is None or theirs is None:
+        if all(index is None or index.is_monotonic_increasing for index in (ours, theirs)):
+            return list(range(rows))
+        problem = "only one has an index, and it is out of order"
+    elif ours.is_(theirs):
+        return list(range(rows))
+    elif _share_labels(losers, column):
+        return list(theirs.get_indexer(ours))
+    else:
+        problem = "their indexes differ, or repeat a label"
+    raise ValueError(
+        f"losers and {name} can't be paired, since {problem}; take both from one table, or pass "
+        "each one's .tolist() if their rows are the same games in the same order"
+    )
+
+
+def _index_of(column: object) -> "pd.Index[Any] | None":
+    return column.index if isinstance(column, pd.Series | pd.DataFrame) else None
+
+
+def _share_labels(one: object, other: object) -> bool:
+    """Whether two columns have one table's index, or the same distinct labels in any order."""
+    ours, theirs = _index_of(one), _index_of(other)
+    if ours is None or theirs is None:
+        return False
+    # An equal index is not enough: sorting among rows with the same label leaves it equal.
+    return ours.is_(theirs) or (ours.is_unique and theirs.is_unique and set(ours) == set(theirs))
 
 
 def _names_from_dealer(
@@ -158,11 +237,6 @@ def _names_from_dealer(
         return None
     (dealer,) = dealers
     return (*names[dealer:], *names[:dealer])
-
-
-def _share_an_index(*columns: object) -> bool:
-    indexes = [each.index for each in columns if isinstance(each, pd.Series | pd.DataFrame)]
-    return len(indexes) == 2 and indexes[0].equals(indexes[1])
 
 
 def _check_lengths_not_counts(lengths: object, games: int, blank: int) -> None:
@@ -182,22 +256,21 @@ def _check_lengths_not_counts(lengths: object, games: int, blank: int) -> None:
         checks.warn(problem)
 
 
-def _lengths(game: Game, lengths: Column, seats: list[int | None] | None) -> Counter[Any]:
+def _lengths(
+    game: Game, lengths: Column, losers: Column, seats: list[int | None] | None
+) -> Counter[Any]:
     traits = traits_of(game)
     most, why = (traits.cap, traits.cap_option) if traits.cap else (MAX_PASSES, "")
 
     def length(typed: Any, where: str) -> int | None:
         cell = _cleaned(typed)
-        return None if cell is None else checks.whole_number(where, cell, 0, most, why)
+        known = cell is not None and _folded(cell) != "?"
+        return checks.whole_number(where, cell, 0, most, why) if known else None
 
     timed, rows = _read("lengths", lengths, length)
     if rows is not None and seats is not None:
-        if len(rows) != len(seats):
-            raise ValueError(
-                f"lengths has {counted(len(rows), 'row')} and losers {len(seats):,}; give both "
-                "with a row a game, blank where a length is not known"
-            )
-        timed = Counter(row for row, seat in zip(rows, seats, strict=True) if seat is not None)
+        order = _paired_rows("lengths", lengths, len(rows), losers, len(seats))
+        timed = Counter(rows[at] for at, seat in zip(order, seats, strict=True) if seat is not None)
     del timed[None]
     return timed
 
@@ -267,7 +340,7 @@ class _SeatReader:
             return
         given = list(map(_cleaned, checks.one_a_seat("names", names, players)))
         for seat, name in enumerate(given):
-            if type(name) not in (str, int):
+            if type(name) not in (str, int) or _folded(name) == "?":
                 raise ValueError(f"names[{seat}] must be a name, not {checks.shown(name)}")
             if self._seats.setdefault(_folded(name), seat) != seat:
                 raise ValueError(f"names has {checks.shown(name)} twice; give each seat its own")
@@ -290,7 +363,7 @@ class _SeatReader:
             )
 
     def seat(self, typed: Any, where: str) -> int | None:
-        """The seat in a cell, or None if it is blank. `where` names the cell in an error."""
+        """The seat in a cell, `_UNRECORDED`, or None if it is blank. `where` is for errors."""
         cell = _cleaned(typed)
         if cell is None:
             lost = [name for name in self.names or () if _folded(name) in _READ_AS_MISSING]
@@ -303,6 +376,8 @@ class _SeatReader:
         if type(cell) not in (str, int):
             error = ValueError if isinstance(cell, float) else TypeError
             raise error(f"{where} must be a name or a seat's number, not {checks.shown(cell)}")
+        if _folded(cell) == "?":
+            return _UNRECORDED
         if _folded(cell) in self._seats:
             return self._seats[_folded(cell)]
         if isinstance(cell, str) or self._numbered:
@@ -314,8 +389,8 @@ class _SeatReader:
     def _unknown_name(self, cell: object) -> str:
         if self.names is None:
             return (
-                "which is not a seat's number; to use names, give names=[...] with the "
-                "dealer's first and then clockwise"
+                "which is not a seat's number; to use names, give names=[...] clockwise from "
+                "the first dealer, and dealers=..."
             )
         hint = checks.suggestion(str(cell).title(), self.names) or "; correct it, or the names"
         return f"which is not among the names {', '.join(map(checks.shown, self.names))}{hint}"
@@ -323,7 +398,7 @@ class _SeatReader:
     def _past_the_table(self, seat: int) -> str:
         seats = f"but the {self._players} seats run from 0, the dealer, to {self._players - 1}"
         if seat < 0:
-            return f"{seats}; leave an unfinished game out, or blank"
+            return f"{seats}; leave an unfinished game out by writing '?'"
         if seat == self._players:
             return f"{seats}; if yours are numbered from 1, subtract 1, or else check `players`"
         return f"{seats}; check `players`, and give counts as a mapping, such as {{0: 5, 1: 9}}"

@@ -29,7 +29,8 @@ from oldmaid_sim import plot
 
 
 def test_observed_games_keep_their_names_and_are_never_called_simulated():
-    seen = om.observed(THREE, ["Ann", "Bo", "Bo"], names=["Ann", "Bo", "Cy"], lengths=[9, 12, 30])
+    names = ["Ann", "Bo", "Cy"]
+    seen = om.observed(THREE, ["Ann", "Bo", "Bo"], names=names, dealers="same", lengths=[9, 12, 30])
     ax = plot.loss_by_seat(seen, solution(THREE))
     assert heights(ax.patches) == [1 / 3, 2 / 3, 0]
     night, both = (

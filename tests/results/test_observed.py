@@ -37,6 +37,8 @@ def sheet(text, **options):
         ["\ufeffAnn", 2, "Zoë"],
         pd.Series(["Zoë", "Ann", "Zoë"], dtype="category"),
         iter([2, 0, 2]),
+        [2, "?", 0, " ? ", "\uff1f", 2],
+        {0: 1, "?": 4, 2: 2},
         sheet("loser\n2\n\n0\n2\n"),
         {"ann": 1, "Zoë": 1.0, "zoë ": 1, "Bo  Li": 0},
         pd.Series(["Zoë", "Ann", None, "Zoë"]).value_counts(dropna=False),
@@ -45,11 +47,11 @@ def sheet(text, **options):
     ],
 )
 def test_a_column_works_as_it_comes(losers):
-    assert counts(om.observed(GAME, losers, names=NAMES)) == [1, 0, 2]
+    assert counts(om.observed(GAME, losers, names=NAMES, dealers="same")) == [1, 0, 2]
 
 
 def test_names_that_are_numbers_are_never_seats():
-    assert counts(om.observed(GAME, [1.0, 3, "3"], names=[1, 2, 3])) == [1, 0, 2]
+    assert counts(om.observed(GAME, [1.0, 3, "3"], names=[1, 2, 3], dealers="same")) == [1, 0, 2]
     with pytest.raises(ValueError, match="row 2 of losers is 0, which is not among the names"):
         om.observed(GAME, [1, 0], names=["1", "2", "3"])
 
@@ -67,9 +69,12 @@ def test_names_that_are_numbers_are_never_seats():
         (["Ann", "anne"], {"names": NAMES}, "row 2 of losers is 'anne'.*did you mean 'Ann'"),
         ([0], {"names": ["Ann", "ANN ", "Cy"]}, "'ANN' twice"),
         ([0], {"names": ["Ann", " ", "Cy"]}, r"names\[1\] must be a name"),
+        ([0], {"names": ["Ann", "?", "Cy"]}, r"names\[1\] must be a name"),
+        (["Ann"], {"names": NAMES}, "names needs dealers.*'same' if 'Ann' dealt every game"),
+        ({0: 3}, {"names": NAMES}, "names needs dealers"),
         ([0], {"names": NAMES[:2]}, "each of the 3 seats"),
         (sheet("a\nNA\nBo\n")["a"], {"names": ["Na", "Bo", "Cy"]}, "keep_default_na=False"),
-        (["", None], {}, "not 0 and 2 blank"),
+        (["", None, "?"], {}, "not 0 and 3 blank or unrecorded"),
         ("012", {}, "a list or column"),
         ({0, 1}, {}, "a set forgets"),
         (sheet("a,b\n0,1\n"), {}, "must be one column"),
@@ -89,13 +94,13 @@ def test_what_is_refused(losers, options, message):
 
 
 def test_blank_rows_and_lengths():
-    table = sheet("loser,draws\n0,10\n,99\n1,\n2,20\n,\n2,30\n")
+    table = sheet("loser,draws\n0,10\n?,99\n1,?\n2,20\n,98\n2,30\n")
     seen = om.observed(GAME, table["loser"], lengths=table["draws"])
     assert (seen.games, counts(seen)) == (4, [1, 1, 2])
     assert seen.length()[["mean", "median", "max", "unfinished"]].tolist() == [20, 20, 30, 0]
     assert seen.length_distribution()["cumulative"].iloc[-1] == 1
     assert seen.ends_within(2, seconds_per_draw=6)["estimate"] == pytest.approx(2 / 3)
-    assert "Left out: 2 blank rows." in repr(seen)
+    assert "Left out: 2 blank rows" in repr(seen)
     assert "draws in the 3 games with a length" in repr(seen)
 
 
@@ -140,7 +145,9 @@ def test_observed_games_are_compared_with_finished_ones():
 
 def test_it_saves_and_nothing_calls_it_simulated():
     names = ["<i>Ann</i>", "Bo", "Cy"]
-    seen = om.observed(GAME, ["bo", "", "cy", "bo"], names=names, lengths=[9, 1, 12, None])
+    seen = om.observed(
+        GAME, ["bo", "", "cy", "bo"], names=names, dealers="same", lengths=[9, 1, 12, None]
+    )
     seen.save("class.json")
     loaded, saved = (
         om.load("class.json"),
