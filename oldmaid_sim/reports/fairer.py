@@ -12,14 +12,12 @@ from oldmaid_sim.core.wording import option_in_words
 from oldmaid_sim.reports.findings import rounded
 from oldmaid_sim.results.result import Result
 from oldmaid_sim.results.sweep import Sweep
-from oldmaid_sim.runs.engine_choice import engines_for
 from oldmaid_sim.runs.seeds import derived_seed
 from oldmaid_sim.runs.simulate import simulate
 from oldmaid_sim.runs.sweep import cells_of, sweep
 
-_SECONDS = 1.0  # by the engines' estimates, so that the games don't depend on the machine
 _MOST_GAMES = 50_000
-_MOST_DRAWS = 25e6  # in the whole search, since the estimates are too low for long games
+_MOST_DRAWS = 25e6  # in the whole search, with a deck of up to 52 cards
 _MOST_WAYS = 32  # With more combinations than this, the options are changed one at a time.
 _WORTHWHILE = 0.01  # A smaller gain in the gap is not worth a change of rules.
 
@@ -44,11 +42,7 @@ def search(result: Result, seed: int, running: dict[str, Any]) -> Search | None:
     ways = [cell.game for cell in cells_of(game, grid, "auto", skip_impossible=True)[0]]
     if len(ways) > _MOST_WAYS:
         ways = [way for way in ways if len(changed(way)) <= 1]
-    engines = engines_for(game)
-    engine = engines.get("numpy") or engines.get(result.engine) or engines["reference"]
-    in_all = min(_SECONDS / engine.seconds(game), _MOST_DRAWS / (1 + result.length()["mean"]))
-    affordable = int(float(f"{in_all / len(ways):.1g}"))
-    games = min(max(affordable, 10), result.games or _MOST_GAMES, _MOST_GAMES)
+    games = _games_for_each(result, len(ways))
     tried = sweep(ways, games=games, rng=seed, **running)
     table = tried.summary().assign(rules=pd.Series(ways))
     # Rules are no better for being fair in fewer finished games.
@@ -77,3 +71,14 @@ def search(result: Result, seed: int, running: dict[str, Any]) -> Search | None:
         f"A trial of {len(ways)} ways to start and to take turns, with "
         f"{counted(games, 'game')} each, found none that is clearly fairer.",
     )
+
+
+def _games_for_each(result: Result, ways: int) -> int:
+    """This rests on the rules and the counts alone, so every engine gives the same advice."""
+    game: Any = result.game
+    length, played = result.length(), result.games or _MOST_GAMES
+    draws = 1 + length["mean"] + length["unfinished"] * (traits_of(game).cap or 0)
+    in_all = _MOST_DRAWS / draws / max(1, len(game.deck) / 52)
+    if game.rules:  # These may run in plain Python, so the search keeps in step with the run.
+        in_all = min(in_all, max(2 * played, 2000))
+    return min(max(int(float(f"{in_all / ways:.1g}")), 10), played, _MOST_GAMES)

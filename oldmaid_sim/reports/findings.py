@@ -3,12 +3,16 @@
 import math
 from collections.abc import Iterable, Sequence
 
+import numpy as np
+import pandas as pd
+
 from oldmaid_sim._util.words import counted, listed, plural
 from oldmaid_sim.core.game import Game, traits_of
 from oldmaid_sim.output.precision import decimals_for, format_number, half_width
 from oldmaid_sim.results.fairness import EXACT_ERROR, extreme_seats
 from oldmaid_sim.results.result import Result, fair_seats, frequencies_of, is_observed
 from oldmaid_sim.results.tables import has_lengths, shares_by_seat
+from oldmaid_sim.stats.intervals import Interval, normal_quantile
 
 Names = Sequence[str] | None
 
@@ -93,7 +97,7 @@ def who(result: Result, names: Names = None, opening: str = "") -> str:
 def how_fair(result: Result) -> str:
     """Say how far apart the seats are. A position is not meant to be fair, so has no verdict."""
     traits, fairness = traits_of(result.game), result.fairness()
-    if fairness["worst_seat"] is None:
+    if math.isnan(fairness["gap"]):
         return f"A higher {traits.cap_option}, or other rules, might let some games finish."
     gap, low, high, verdict = fairness[["gap", "low", "high", "verdict"]]
     among = " in the games that finish" if "unfinished" in fairness else ""
@@ -140,3 +144,41 @@ def how_many_unfinished(result: Result) -> str:
         f"({rounded(*share.iloc[:3])}) had not finished after "
         f"{counted(traits.cap or 0, traits.step)}, and were stopped."
     )
+
+
+def how_odd_card_matters(records: pd.DataFrame) -> str:
+    if not (effect := odd_card_effect(records)):
+        return "No seat started both with one and without, so the games don't show its effect."
+    without, (change, low, high) = effect
+    ends = span(rounded(end, low, high, unit="points") for end in (low, high))
+    size = f"{rounded(change, low, high, unit='points')} points (95% interval {ends})"
+    if low <= 0 <= high:
+        return f"Starting with one makes no clear difference to the average seat: {size}."
+    return (
+        f"The average seat loses {rounded(without + change, low, high)} of the games that it "
+        f"starts with one, and {rounded(without, low, high)} of the others, a difference of {size}."
+    )
+
+
+def odd_card_effect(records: pd.DataFrame) -> tuple[float, Interval] | None:
+    """The average seat's chance of losing without an odd card, and what starting with one adds.
+
+    Each seat is compared with itself, since the seats with more cards hold an odd one more often.
+    """
+    holds = records.filter(regex=r"^holds_odd_\d+$").to_numpy(bool)
+    seats = np.flatnonzero(holds.any(axis=0) & ~holds.all(axis=0))
+    if not seats.size:
+        return None
+    starts = np.stack([~holds[:, seats], holds[:, seats]])  # by kind of start, game and seat
+    lost = records[["loser"]].to_numpy() == seats
+    games, losses = starts.sum(axis=1, keepdims=True), (starts & lost).sum(axis=1, keepdims=True)
+    without, holding = (losses / games).mean(axis=(1, 2))
+    # One game moves every seat's shares at once, so its errors are added before they are squared.
+    errors = starts * (lost - losses / games) / np.sqrt(games * np.maximum(games - 1, 1))
+    variance = ((errors[1] - errors[0]).sum(axis=1) ** 2).sum()
+    # Wilson's term keeps the margin wide where a share rests on few games. It is doubled, since
+    # the shares of two players move as one.
+    z = normal_quantile(0.95)
+    margin = z * math.sqrt(variance + 2 * ((z / 2 / games) ** 2).sum()) / seats.size
+    change = holding - without
+    return without, Interval(change, max(change - margin, -1), min(change + margin, 1))

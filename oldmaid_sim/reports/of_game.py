@@ -14,7 +14,7 @@ from oldmaid_sim.core.wording import title_in_words
 from oldmaid_sim.output.precision import format_intervals
 from oldmaid_sim.reports import fairer, findings
 from oldmaid_sim.reports.findings import VERBS, Names, duration, rounded, seat_name, span
-from oldmaid_sim.reports.page import Page, chart_files
+from oldmaid_sim.reports.page import Page, chart_files, file_stems
 from oldmaid_sim.results.fairness import extreme_seats
 from oldmaid_sim.results.record_tables import loss_given_odd
 from oldmaid_sim.results.replay import transcript_of
@@ -41,8 +41,12 @@ _CHARTS = ["length", "still_playing", "fairer", "odd_card", "evening", "first_ga
 
 def file_names(game: Game) -> list[str]:
     """Every file that a game's report may have, so that a clash is found before a long run."""
-    charts = [*(f"{name}_by_seat" for name in seat_table_names(game)), *_CHARTS, "first_game_odds"]
+    charts = [*_seat_files(game).values(), *_CHARTS, "first_game_odds"]
     return ["result.json", "length_distribution.csv", "rules_tried.csv", *chart_files(charts)]
+
+
+def _seat_files(game: Game) -> dict[str, str]:
+    return {name: f"{stem}_by_seat" for name, stem in file_stems(seat_table_names(game)).items()}
 
 
 def quick_solution(game: Game) -> Result | None:
@@ -163,7 +167,7 @@ def _opening(result: Result, names: Names, title: str, found: list[str], *notes:
 def _seats(page: Page, result: Result, names: Names, other: Result | None, label: str) -> None:
     """Chart each seat's chances, beside those of an exact result or a model if there is one."""
     game, traits = result.game, traits_of(result.game)
-    tables = seat_tables(game, frequencies_of(result))
+    tables, files = seat_tables(game, frequencies_of(result)), _seat_files(game)
     shown, data = summary_of(result, names).table, tables[traits.outcome]
     verb, draw = VERBS[traits.outcome], getattr(plot, f"{traits.outcome}_by_seat")
     title = f"Who {verb}s: {title_in_words(game)}"
@@ -182,14 +186,14 @@ def _seats(page: Page, result: Result, names: Names, other: Result | None, label
         ax = draw(result, title=title, names=names, **marks)
         text += f" The diamonds mark the {label} chances." if other else ""
     page.heading(f"Who {verb}s")
-    page.chart(f"{traits.outcome}_by_seat", ax, title, text, data)
+    page.chart(files[traits.outcome], ax, title, text, data)
     page.table(shown)
     page.paragraph(
         "“First out” is the chance of being the first to have no cards." * ("first out" in shown),
         "Brackets hold 95% intervals." if result.games else "These chances are exact.",
     )
     for name in list(tables)[1:]:
-        page.csv(f"{name}_by_seat", tables[name])
+        page.csv(files[name], tables[name])
     for count in score_counts(game):
         if count.name in tables:
             title = f"Mean {count.words} by seat: {title_in_words(game)}"
@@ -197,7 +201,7 @@ def _seats(page: Page, result: Result, names: Names, other: Result | None, label
             ends = span(format_intervals(sorted(means), "number"))
             text = f"The seats' mean {count.words} in a game: {ends}."
             ax = plot.mean_by_seat(result, count.name, title=title, names=names)
-            page.chart(f"{count.name}_by_seat", ax, title, text, tables[count.name])
+            page.chart(files[count.name], ax, title, text, tables[count.name])
 
 
 def _fairer_rules(page: Page, result: Result, names: Names, search: fairer.Search) -> None:
@@ -265,19 +269,10 @@ def _odd_card(page: Page, result: Result, names: Names) -> None:
         return
     table = loss_given_odd(rows)
     title = f"Starting with the odd card: {title_in_words(result.game)}"
-    text = "An odd card is one that could be left without a partner at the end."
-    # Each seat is compared with itself, since the seats with more cards hold the odd one more.
-    both = table[table["games"] > 0].unstack().dropna()
-    if not both.empty and both["games"].shape[1] == 2:
-        without, holding = both["estimate"].mean()
-        margin = math.hypot(*((both["high"] - both["low"]) / 2).to_numpy().flat) / len(both)
-        text += (
-            f" The average seat loses {holding:.1%} of the games that it starts with one, and "
-            f"{without:.1%} of the others."
-            if abs(holding - without) > margin
-            else " Starting with one makes no clear difference to the average seat."
-        )
-    text += f" This uses the first {counted(games, 'game')}."
+    text = (
+        "An odd card is one that could be left without a partner at the end. "
+        f"{findings.how_odd_card_matters(rows)} This uses the first {counted(games, 'game')}."
+    )
     page.heading("Starting with the odd card")
     page.chart("odd_card", plot.given(table, title=title, names=names), title, text, table)
 

@@ -1,7 +1,6 @@
 """The report of a sweep, which says what each varied option changes."""
 
 import math
-import re
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -22,7 +21,7 @@ from oldmaid_sim.reports.findings import (
     sentence,
     span,
 )
-from oldmaid_sim.reports.page import Page, chart_files
+from oldmaid_sim.reports.page import Page, chart_files, file_stems
 from oldmaid_sim.results.cells import GAME
 from oldmaid_sim.results.comparison import RATIO
 from oldmaid_sim.results.fairness import EXACT_ERROR
@@ -76,7 +75,7 @@ def sweep_page(whole: Sweep, pace: float) -> Page:
         shown = list(dict.fromkeys([across, option]))
         part, held = _part(runs, shown, options)
         if all(len(set(grid_of(part).labels.get(name, ()))) > 1 for name in shown):
-            name = _in_file_name(option, options)
+            name = file_stems(options)[option]
             if option != across or len(options) == 1:
                 _trends(page, part, shown, name, held, pace)
             (_seats if option == across else _seat_changes)(page, part, option, name, held)
@@ -86,15 +85,9 @@ def sweep_page(whole: Sweep, pace: float) -> Page:
 
 def file_names(runs: Sweep) -> list[str]:
     """Every file that a sweep's report may have, so that a clash is found before a long run."""
-    options = varied_options(runs)
-    charts = [f"{chart}_by_{_in_file_name(by, options)}" for chart in _CHARTS for by in options]
+    stems = file_stems(varied_options(runs)).values()
+    charts = [f"{chart}_by_{stem}" for chart in _CHARTS for stem in stems]
     return ["summary.csv", "seats.csv", *chart_files(charts)]
-
-
-def _in_file_name(option: str, options: Sequence[str]) -> str:
-    """Options that differ only in case or in accents must still get different files."""
-    name = re.sub(r"\W", "_", option, flags=re.ASCII).lower()
-    return name if name == option else f"{name}_{options.index(option)}"
 
 
 def varied_options(runs: Sweep) -> list[str]:

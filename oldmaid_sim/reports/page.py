@@ -3,6 +3,7 @@
 import base64
 import html
 import re
+import unicodedata
 from collections.abc import Iterable
 from typing import Any
 
@@ -11,6 +12,7 @@ import pandas as pd
 from oldmaid_sim.output.markup import FormattedNumber, escaped, html_table, markdown_table, to_csv
 from oldmaid_sim.plot.style import rendered
 
+_LONGEST_STEM = 50  # A file's name may have 255 bytes, and a letter may take four.
 _PHONE_SCALE = 0.6  # A phone gets a narrower drawing of each chart, so that its text stays legible.
 _STYLE = """
 body { font: 1.1rem/1.55 system-ui, sans-serif; color: #222; background: #fff;
@@ -32,6 +34,21 @@ th, td { padding: 0.3rem 0.6rem; border-bottom: 1px solid #ddd }
   th, td { font-size: 0.75rem; padding: 0.3rem }
 }
 """
+
+
+def file_stems(names: Iterable[str]) -> dict[str, str]:
+    """For each of a user's names, a form that can be part of a file's name and of a link to it."""
+    stems, taken = {}, set()
+    for name in names:
+        stem = plain = re.sub(r"[^\w-]", "_", name)[:_LONGEST_STEM]
+        number = 1
+        # Windows and macOS take names that differ in case, or in how a letter is coded, as one.
+        while (folded := unicodedata.normalize("NFKD", stem).upper().casefold()) in taken:
+            number += 1
+            stem = f"{plain}_{number}"
+        stems[name] = stem
+        taken.add(folded)
+    return stems
 
 
 def chart_files(charts: Iterable[str]) -> list[str]:
@@ -122,7 +139,7 @@ class Page:
     def _link(self, name: str, words: str) -> tuple[str, str]:
         """The HTML page holds the file itself, so its link works wherever the page is sent."""
         address = _embedded(self._files[name], "text/plain")
-        return f"[{words}]({name})", f'<a download="{name}" href="{address}">{words}</a>'
+        return f"[{escaped(words)}]({name})", f'<a download="{name}" href="{address}">{words}</a>'
 
 
 def _line(text: str) -> str:

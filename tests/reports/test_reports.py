@@ -12,8 +12,12 @@ from matplotlib.text import Text
 import oldmaid_sim as om
 from oldmaid_sim.cli import main
 from oldmaid_sim.core.wording import title_in_words
+from oldmaid_sim.plot.style import rendered
 from oldmaid_sim.reports import fairer, findings
+from oldmaid_sim.reports.page import file_stems
 from oldmaid_sim.reports.report import file_names
+from oldmaid_sim.results.result import frequencies_of
+from oldmaid_sim.runs.engine_choice import engines_for
 
 SMALL = om.OldMaid(players=2, deck=om.Deck.pairs(2))
 THREE = om.OldMaid(players=3)
@@ -48,7 +52,7 @@ def written(subject, out="first", **options):
     assert 3 <= len(found) <= 5
     assert re.findall("^## .*", text, re.MULTILINE)[0] == "## The rules"
     assert not re.search(r"\b(nan|inf|None|cells?)\b", text.partition("## Data")[0])
-    charts = re.findall(r"!\[(.+)\]\((\w+)\.svg\)\n\n.+\. \[Data\]\(\2\.csv\)", text)
+    charts = re.findall(r"!\[(.+)\]\(([\w-]+)\.svg\)\n\n.+\. \[Data\]\(\2\.csv\)", text)
     assert len({title for title, _ in charts}) == text.count("![")
     linked = {*re.findall(r"(?<!\\)\]\((.*?)\)", text), *(f"{name}.png" for _, name in charts)}
     assert {path.name for path in page.parent.iterdir()} == {"report.md", "report.html", *linked}
@@ -111,6 +115,46 @@ def test_a_counter_has_a_chart_even_when_its_rule_was_loaded_without_code(no_ima
     assert "takes_by_seat.svg" in written(om.load("saved.json"))[1]
 
 
+def test_counters_of_any_name_get_files_of_their_own(no_images):
+    names = ["big hands", "big_hands", "Big Hands", "big_hands_2", "first-out", "é" * 130]
+
+    class Named(om.HouseRule, counters=names):
+        def after_deal(self, table):
+            table.add_to("big_hands", 0)
+
+    game = SMALL.replace(rules=Named())
+    om.simulate(game, 20, rng=1, engine="reference").save("saved.json")
+    written(om.load("saved.json"))
+    assert {path.name for path in Path("first").iterdir()} <= {*file_names(game)}
+    assert pd.read_csv("first/big_hands_by_seat.csv")["estimate"].tolist() == [0, 0]
+    assert pd.read_csv("first/big_hands_2_by_seat.csv")["estimate"].tolist() == [1, 0]
+    assert len({path.name.lower() for path in Path("first").glob("*_by_seat.svg")}) == 7
+
+
+def test_names_that_a_disk_would_confuse_get_different_files():
+    names = ["rules.chance", "rules_chance", "Größe", "GRÖSSE", "\u212b", "\xe5", "a/(b)"]
+    stems = ["rules_chance", "rules_chance_2", "Größe", "GRÖSSE_2", "\u212b", "\xe5_2", "a__b_"]
+    assert file_stems(names) == dict(zip(names, stems, strict=True))
+
+
+def test_a_charts_files_are_the_same_every_time():
+    first, second = (rendered(plt.subplots()[1], ["svg", "png"]) for _ in range(2))
+    assert first == second
+
+
+@pytest.mark.parametrize("game", [SMALL, SMALL.replace(rules=om.Forgetful(0.1))])
+def test_the_search_is_the_same_whatever_the_engine_and_its_speed(game, monkeypatch):
+    played = om.simulate(game, 100, rng=1, engine="reference")
+    searches = []
+    for name, seconds in ("reference", 0.1), ("numba", 1e-9):
+        for engine in engines_for(game).values():
+            monkeypatch.setattr(type(engine), "seconds", lambda *_, seconds=seconds: seconds)
+        result = om.Result(game, 1, name, played.stream_version, frequencies_of(played))
+        searches.append(fairer.search(result, 1, {"engine": "reference"}))
+    assert searches[0].finding == searches[1].finding
+    pd.testing.assert_frame_equal(*(search.tried.summary() for search in searches))
+
+
 def test_an_exact_result_is_reported_in_the_callers_pace(no_images):
     found, _ = written(om.exact(THREE), rng=1, seconds_per_draw=10)
     assert found[0] == (
@@ -147,11 +191,11 @@ def test_few_games_support_no_claim():
 )
 def test_real_games_are_set_against_the_model(counts, words, no_images):
     names = ["- <i>Al</i>", "[Bo](x)", "*Cy*"]
-    found, text = written(om.observed(THREE, dict(enumerate(counts)), names=names))
+    found, text = written(om.observed(THREE, dict(enumerate(counts)), names=names, dealers="same"))
     assert words in found[2]
-    assert "about 129 games" in found[-1]
+    assert f"about {om.exact(THREE).games_needed()} games" in found[-1]
     web = Path("first/report.html").read_text(encoding="utf-8")
-    assert f"assumes that {html.escape(names[0])} dealt" in web
+    assert f"the players are {html.escape(names[0])}, " in web
     assert "<i>" not in web + text
     assert "- - " not in text
 

@@ -1,0 +1,311 @@
+"""Each kind of sentence in a report, against a known answer. No chart is drawn."""
+
+import html
+import re
+from dataclasses import replace
+from unittest.mock import MagicMock
+
+import numpy as np
+import pandas as pd
+import pytest
+from support import covers_about_95_percent, result_with, solved
+
+import oldmaid_sim as om
+from oldmaid_sim.core.game import traits_of
+from oldmaid_sim.core.tally import Tally
+from oldmaid_sim.reports import fairer, findings, of_game, of_sweep
+from oldmaid_sim.reports.page import Page
+from oldmaid_sim.results.result import frequencies_of
+
+# The dealer loses 2 games in 5, and a game takes 2 draws on average. Reverse order is fair.
+SMALL = om.OldMaid(players=2, deck=om.Deck.pairs(2))
+THREE = om.OldMaid(players=3)  # The seats lose 20.4%, 39.4% and 40.2%, in 18.0 draws.
+SHIPS = om.MyShipSails(players=4, max_passes=40)
+
+
+@pytest.fixture
+def text_of(monkeypatch):
+    monkeypatch.setattr(of_game, "plot", MagicMock())
+    monkeypatch.setattr(of_sweep, "plot", MagicMock())
+    monkeypatch.setattr(Page, "chart", lambda page, _, ax, *words: page.paragraph(*words[:2]))
+
+    def text_of(subject, **options):
+        page = om.report(subject, "out", overwrite=True, **options).with_suffix(".html")
+        return html.unescape(page.read_text(encoding="utf-8"))
+
+    return text_of
+
+
+def says(text, *sentences):
+    for sentence in sentences:
+        assert sentence in text
+
+
+def counted(game, seats, lengths=None, unfinished=0):
+    """A simulated result with these counts."""
+    lengths = lengths or {1: sum(seats)}
+    length = np.bincount(list(lengths), list(lengths.values())).astype(int)
+    counts = {count.name: np.array(0) for count in traits_of(game).counts if count.kind == "flag"}
+    tally = Tally(sum(seats) + unfinished, np.array(seats), length, counts)
+    return om.Result(game, 1, "numpy", 1, tally)
+
+
+@pytest.mark.parametrize(
+    ("result", "names", "sentence"),
+    [
+        (
+            result_with([300, 600, 100]),
+            None,
+            "Seat 1 loses most (60% of games), and seat 2 loses least (10.0% of games).",
+        ),
+        (
+            counted(SHIPS, [250, 450, 50, 250]),
+            None,
+            "Seat 1 wins most (45% of games), and seat 2 wins least (5.0% of games).",
+        ),
+        (
+            counted(SHIPS, [50, 370, 380, 200]),
+            ["al", "Bo", "Cy", "Di"],
+            "Bo or Cy wins most (37% to 38% of games each), and al wins least (5.0% of games).",
+        ),
+        (
+            result_with([500, 100, 100, 100, 100, 100]),
+            None,
+            "The dealer loses most (50% of games), and one of 5 seats loses least "
+            "(10.0% of games each).",
+        ),
+        (
+            result_with([35, 30, 35]),
+            None,
+            "No seat clearly loses more than another: their shares of the 100 games are "
+            "30% to 35%.",
+        ),
+        (
+            counted(SHIPS, [0, 0, 0, 0], unfinished=9),
+            None,
+            "The games say nothing about which seat wins most.",
+        ),
+    ],
+)
+def test_who_loses_or_wins(result, names, sentence):
+    assert findings.who(result, names) == sentence
+
+
+def test_exactly_equal_seats():
+    result = solved(SMALL.replace(order="reverse"))
+    assert findings.who(result) == "Every seat in play loses 50.0% of games."
+    assert findings.how_fair(result).endswith("the seats in play have exactly equal chances.")
+
+
+@pytest.mark.parametrize(
+    ("losses", "verdict", "gap"),
+    [
+        # The margins are 1.96 * sqrt((1 - gap**2) / games): 6.1, 0.2 and 1.0 points.
+        ([400, 600], "The game is not fair", "20 percentage points apart (95% interval 14 to 26)"),
+        ([500_000, 500_000], "The game is fair to within 1 point", "at most 0.2 percentage"),
+        (
+            [20_100, 19_900],
+            "It would take more games to call the game fair or unfair",
+            "at most 1.5 ",
+        ),
+    ],
+)
+def test_how_fair(losses, verdict, gap):
+    said = findings.how_fair(result_with(losses))
+    assert said.startswith(f"{verdict}: the worst and best seats are {gap}")
+
+
+def test_unfinished_games():
+    result = counted(SHIPS, [600, 80, 80, 40], {10: 400, 30: 400}, unfinished=200)
+    assert findings.how_many_unfinished(result) == (
+        "Of the 1,000 games, 200 (20%) had not finished after 40 passes, and were stopped."
+    )
+    assert findings.how_long(result, 6) == (
+        "A game that finishes takes 20.0 passes on average, which is about 2 minutes if a pass "
+        "takes 6 seconds."
+    )
+    assert "in the games that finish are 70 percentage points" in findings.how_fair(result)
+    assert "A higher max_passes" in findings.how_fair(counted(SHIPS, [0, 0, 0, 0], unfinished=9))
+    assert findings.how_many_unfinished(counted(SHIPS, [1, 1, 1, 1])) == ""
+
+
+@pytest.mark.parametrize(
+    ("steps", "words"), [(17, "85 seconds"), (30, "2.5 minutes"), (2160, "3 hours")]
+)
+def test_durations(steps, words):
+    assert findings.duration(steps, 5) == words
+
+
+def odd_card_rows(games):
+    """Records from the number of games for each (seat with the odd card, loser)."""
+    holder, loser = np.repeat(list(games), list(games.values()), axis=0).T
+    return pd.DataFrame({"loser": loser, "holds_odd_0": holder == 0, "holds_odd_1": holder == 1})
+
+
+@pytest.mark.parametrize(
+    ("games", "sentence"),
+    [
+        (
+            # The margin is 1.96 * sqrt(0.9 * 0.1 / 1000 + 0.6 * 0.4 / 1000), or 3.6 points.
+            {(0, 0): 900, (0, 1): 100, (1, 0): 400, (1, 1): 600},
+            "The average seat loses 75% of the games that it starts with one, and 25% of the "
+            "others, a difference of 50 points (95% interval 46 to 54).",
+        ),
+        (
+            {(0, 0): 100, (0, 1): 900, (1, 0): 600, (1, 1): 400},
+            "The average seat loses 25% of the games that it starts with one, and 75% of the "
+            "others, a difference of -50 points (95% interval -54 to -46).",
+        ),
+        (
+            # Seat 0 holds the card more often and loses more often, but not because of it.
+            {(0, 0): 1440, (0, 1): 360, (1, 0): 160, (1, 1): 40},
+            "Starting with one makes no clear difference to the average seat: 0 points "
+            "(95% interval -6 to 6).",
+        ),
+        (
+            {(0, 0): 5, (0, 1): 5},
+            "No seat started both with one and without, so the games don't show its effect.",
+        ),
+    ],
+)
+def test_the_odd_card(games, sentence):
+    assert findings.how_odd_card_matters(odd_card_rows(games)) == sentence
+
+
+def test_the_odd_cards_interval_covers_the_truth():
+    # A margin that takes the two seats as independent covers 83% of the time.
+    kinds = [(0, 0), (0, 1), (1, 0), (1, 1)]
+    samples = np.random.default_rng(1).multinomial(400, [0.35, 0.15, 0.2, 0.3], 500)
+    effects = (
+        findings.odd_card_effect(odd_card_rows(dict(zip(kinds, each, strict=True))))
+        for each in samples
+    )
+    assert covers_about_95_percent([low <= 0.7 - 0.4 <= high for _, (_, low, high) in effects])
+
+
+def test_the_sentences_of_a_simulated_game(text_of):
+    text = text_of(SMALL, games=20_000, rng=1, engine="numpy")
+    first = om.replay(SMALL, 0, rng=1)
+    says(
+        text,
+        "Seat 0 deals, and numbers rise clockwise. Source: 20,000 games, seed 1.",
+        "The rule “reverse order” (order='reverse') is clearly fairer",
+        "We tried 8 ways to start and to take turns.",
+        "the share of games that a seat loses. A fair share is 1 in 2. The diamonds mark the exact",
+        "The exact mean is 2.0 draws.",
+        "This uses the first 20,000 games.",
+        f"and {['the dealer', 'seat 1'][first.loser]} loses after {first.length} draw",
+    )
+    # With the odd card the dealer loses 2/3 of the games and seat 1 loses 7/9: 72.2% on average.
+    for pattern, truth in {
+        r"cuts the gap from ([\d.]+) points to about (?:under )?([\d.]+\d)": [20, 0],
+        r"loses ([\d.]+)% of the games that it starts with one, and ([\d.]+)%": [72.2, 27.8],
+    }.items():
+        found = [float(number) for number in re.search(pattern, text).groups()]
+        assert found == pytest.approx(truth, abs=2.8)  # four standard errors of a gap
+
+
+def test_the_sentences_of_an_exact_result(text_of, monkeypatch):
+    monkeypatch.setattr(fairer, "_MOST_GAMES", 2000)
+    says(
+        text_of(solved(THREE), rng=1, seconds_per_draw=6),
+        "The game is not fair: the worst and best seats are 19.8 percentage points apart.",
+        "A trial of 12 ways to start and to take turns, with 2,000 games each, found none",
+        "These chances are exact.",
+        "At least half of the games are over within 17 draws.",
+        "At least 90% of the games are over within about 2.5 minutes. That assumes 6 seconds",
+        # With the deal passing, each chair has three of each seat and then its own seat again.
+        "loses 2.0 to 4.0 of 10 rounds if one person always deals, and 3.2 to 3.4 if the deal",
+    )
+
+
+def test_the_sentences_of_a_game_with_a_winner(text_of):
+    first = om.replay(SHIPS, 0, rng=1)
+    names = ["Al", "Bo", "Cy", "Di"]
+    winner = "it is stopped" if first.winner is None else f"{names[first.winner]} wins"
+    result = counted(SHIPS, [600, 80, 80, 40], {10: 550, 30: 250}, unfinished=200)
+    says(
+        text_of(result, names=names),
+        "Al wins most (60% of games)",
+        "In that order, the players are Al, Bo, Cy and Di.",
+        "the share of games that a seat wins. A fair share is 1 in 4 of finished games.",
+        "At least half of the games are over within 10 passes.",
+        "Fewer than 90% of the games finish.",
+        f"and {winner} after {first.length} pass",
+    )
+
+
+def test_a_counters_least_and_greatest_means(text_of):
+    class Paid(om.HouseRule, counters=["pay"]):
+        def after_deal(self, table):
+            table.add_to("pay", 0, 5)
+            table.add_to("pay", 1, 2)
+
+    om.simulate(SMALL.replace(rules=Paid()), 50, rng=1, engine="reference").save("paid.json")
+    text = text_of(om.load("paid.json"))
+    assert re.search(r"The seats' mean pay in a game: 2[.0]*( \[.*\])? to 5[.0]*( \[.*\])?\.", text)
+
+
+@pytest.mark.parametrize(
+    ("losses", "lengths", "sentence"),
+    [
+        ([40, 60], None, "don't clearly differ from the model in who loses (p = 1)."),
+        # An exact binomial test gives a p-value of 0.016.
+        ([184, 216], None, "differ from the model in who loses (p = 0.016), by more than luck"),
+        ([160, 240], {9: 400}, "games differ from the model in length (p < 0.001), by more than"),
+    ],
+)
+def test_whether_real_games_fit_the_model(losses, lengths, sentence):
+    seen = om.observed(SMALL, dict(enumerate(losses)), lengths=lengths)
+    assert sentence in of_game._fit(seen, solved(SMALL))
+
+
+def test_the_sentences_of_real_games(text_of):
+    seen = om.observed(SMALL, {0: 700, 1: 300}, lengths={1: 600, 6: 400})
+    says(
+        text_of(seen),
+        "1,000 real games of",
+        "The dealer loses most (70% of games), and seat 1 loses least (30% of games).",
+        "In a model of the same rules, seat 1 loses most (60.0% of games), and the dealer",
+        "A real game takes 3.0 draws on average, which is about 15 seconds",
+        f"it takes about {solved(SMALL).games_needed()} games to have an 80% chance",
+        "The real games do show it, taking all seats together (p < 0.001).",
+        "over within 1 draw. The model mean is 2.0 draws.",
+        "At least 90% of the games are over within about 30 seconds.",
+    )
+
+
+def test_what_a_report_assumes_about_real_games(text_of):
+    seen = om.observed(SMALL, ["Al", "", "Bo", ""], names=["Al", "Bo"], dealers="same")
+    assert "It leaves out 2 blank rows." in text_of(seen)
+    assert "assumes that" not in text_of(seen)
+    # A saved result may have names without saying who dealt.
+    unsaid = replace(frequencies_of(seen), dealer_known=False)
+    assert "assumes that Al dealt" in text_of(om.Result(SMALL, None, "observed", None, unsaid))
+
+
+def test_a_model_that_cannot_say_how_many_games_are_needed():
+    seen = om.observed(SMALL, [0, 1])
+    assert "seats are equal" in of_game._games_needed(seen, solved(SMALL.replace(order="reverse")))
+    assert "own 100 games don't separate" in of_game._games_needed(seen, result_with([30, 70]))
+
+
+def test_the_sentences_of_a_sweep(text_of):
+    # With rank pairs the gaps are 2.16 and 19.80 points, and games take 6.85 and 17.97 draws.
+    # With colour pairs they are 0.82 and 18.45 points, and 13.97 and 33.86 draws.
+    grid = {"players": [2, 3], "match": ["rank", "colour"]}
+    says(
+        text_of(om.sweep(om.OldMaid(), grid, exact=True, rng=1)),
+        "Of the 4 variants, 3 are clearly unfair",
+        "1 is fair to within 1 point (2 players, colour pairs).",
+        "from “2 players” to “3 players” widens the gap by about 17.6 points in both cases",
+        "from “rank pairs” to “colour pairs” narrows the gap by about 1.3 points at both table",
+        "from “rank pairs” to “colour pairs” makes games 1.88 to 2.04 times as long",
+        "from 0.8 points (2 players, colour pairs) to 19.8 points (3 players, rank pairs)",
+        "from 6.9 draws (2 players, rank pairs; about 34 seconds) to 33.9 draws (3 players, colour",
+        "With 3 players, for example, seat 2 loses 1.2 times a fair share.",
+        "Red seats do worse, and blue seats better.",
+        "With “colour pairs”, the rules say: “Any two cards of the same rank and colour",
+        "In every row, the dealer loses more often after the change.",
+        "changes in 5 of the 5 squares, by up to 0.8 points. Red seats do worse than with “rank",
+    )
