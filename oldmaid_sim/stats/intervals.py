@@ -76,17 +76,17 @@ def games_for_precision(precision: float) -> int:
 def mean_interval(
     values: Array, counts: Array, confidence: float, comparisons: int = 1
 ) -> tuple[Interval, float]:
-    """Student's t interval for the mean of a histogram, and the standard deviation."""
+    """The interval for the mean of a histogram, and the standard deviation."""
     check_confidence(confidence)
     games = int(counts.sum())
     mean = float(counts @ values.astype(float) / games) if games else math.nan
     if games < 2:
         return Interval(mean, math.nan, math.nan), math.nan
-    std = math.sqrt(counts @ (values - mean) ** 2 / (games - 1))
-    half = _t_quantile(games, confidence, comparisons) * std / math.sqrt(games)
-    if not std:  # Allow for a small share of games, as yet unseen, that differ by 1.
-        half = float(wilson(0, games, confidence, comparisons).high)
-    return Interval(mean, mean - half, mean + half), std
+    second, third = (float(counts @ (values - mean) ** power) for power in (2, 3))
+    std = math.sqrt(second / (games - 1))
+    # By Cochran's rule, Student's t needs no help in more games than 25 times the skew squared.
+    jump = third / second if 25 * third**2 > second**3 else 0.0
+    return _skewed_interval(games, mean, std, jump, confidence, comparisons), std
 
 
 def bounded_mean_interval(
@@ -106,25 +106,38 @@ def bounded_mean_interval(
 
 
 def counter_interval(sums: CounterSums, confidence: float, comparisons: int = 1) -> Interval:
-    """Student's t interval for a counter's mean, made longer on the side of the counter's skew.
-
-    A skewed counter is treated as a count of rare jumps, whose size is its third central moment
-    over its second. The longer side is the usual approximation to a Poisson count's exact bound.
-    """
+    """The interval for a counter's mean. A counter that was never below 0 may yet go there."""
     check_confidence(confidence)
-    games, total, squares, cubes, negative = sums
+    games, total, squares, cubes, _ = sums
     mean = total / games
     if games < 2:
         return Interval(mean, math.nan, math.nan)
     # These are the central moments times games**2 and games**3. As integers they lose no digits.
     second = games * squares - total**2
     third = games**2 * cubes - 3 * games * total * squares + 2 * total**3
-    if second:
-        t = _t_quantile(games, confidence, comparisons)
-        error = math.sqrt(second / (games - 1)) / games
-        jump = abs(third) / (second * games**2)  # One more jump would move the mean this far.
-        short, long = t * error, t * math.hypot(error, jump) + (t * t + 2) / 3 * jump
-    else:  # Allow for a small share of games, as yet unseen, that differ by 1.
-        short = long = float(wilson(0, games, confidence, comparisons).high)
-    below, above = (long, short) if third < 0 else (short, long)
-    return Interval(mean, mean - below if negative else max(mean - below, 0.0), mean + above)
+    std = math.sqrt(second / (games * (games - 1)))
+    jump = third / (second * games) if second else 0.0
+    return _skewed_interval(games, mean, std, jump, confidence, comparisons)
+
+
+def _skewed_interval(
+    games: int, mean: float, std: float, jump: float, confidence: float, comparisons: int
+) -> Interval:
+    """Student's t interval, made longer on the side of the skew and for values not yet seen.
+
+    A skewed value is treated as a count of rare jumps, and `jump` is its third central moment
+    over its second. The longer side is the usual approximation to a Poisson count's exact bound.
+    """
+    t = _t_quantile(games, confidence, comparisons)
+    error, one_more = std / math.sqrt(games), abs(jump) / games
+    short, long = t * error, t * math.hypot(error, one_more) + (t * t + 2) / 3 * one_more
+    below, above = (long, short) if jump < 0 else (short, long)
+    # A small share of games may differ either way, by 1 or by a jump. A value that never
+    # changed gives no size of jump, so it may drop all the way to 0.
+    unseen = float(wilson(0, games, confidence, comparisons).high)
+    step, to_zero = max(abs(jump), 1), 0 if std else mean
+    return Interval(
+        mean,
+        mean - max(below, unseen * max(step, to_zero)),
+        mean + max(above, unseen * max(step, -to_zero)),
+    )

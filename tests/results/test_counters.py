@@ -5,6 +5,7 @@ import sqlite3
 import tracemalloc
 from contextlib import closing
 from dataclasses import dataclass
+from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -112,7 +113,21 @@ def test_the_interval_covers_a_rare_or_a_nearly_certain_event(games):
         _, low, high = np.array([counter_interval(each, 0.95) for each in sums]).T
         coverage = (weights * ((low <= truth) & (truth <= high))).sum(axis=1)
         assert coverage.min() > 0.93
-        assert low.min() >= 0
+
+
+@pytest.mark.parametrize(("usual", "dip", "rise"), [(0, 1, 1), (10, 1, 1), (10, 10, 0), (-7, 0, 7)])
+def test_the_interval_covers_rare_fines_and_bonuses(usual, dip, rise):
+    """The coverage is worked out exactly, for up to 10 of each expected in 300 games."""
+    times, expected = np.arange(30), np.array([0, *np.geomspace(0.1, 10, 20)])
+    samples = [
+        np.repeat([usual - dip, usual + rise, usual], [dips, rises, 300 - dips - rises])
+        for dips, rises in product(times, times)
+    ]
+    _, low, high = np.array([counter_interval(counter_sums(each), 0.95) for each in samples]).T
+    for dips, rises in product(expected, expected):
+        truth = usual + (rise * rises - dip * dips) / 300
+        weights = np.outer(*stats.poisson.pmf(times, [[dips], [rises]])).ravel()
+        assert weights @ ((low <= truth) & (truth <= high)) > 0.93
 
 
 def test_the_interval_of_a_common_event_is_nearly_wilsons():
@@ -145,8 +160,8 @@ def test_a_counter_that_never_changes_is_seen_in_the_summary():
     assert "'ticks' was 0" not in repr(result)
     assert "ticks" in repr(result)
     estimate, low, high = result.mean_by_seat("never").loc[0]
-    assert estimate == low == 0
-    assert 3 / 700 < high < 6 / 700
+    assert estimate == 0
+    assert 3 / 700 < high == -low < 6 / 700
 
 
 def test_chips_are_a_mean_too_and_other_names_are_refused():
