@@ -293,8 +293,9 @@ class Result(summary.Summarised):
         Returns
         -------
         Series
-            `worst_seat` and `best_seat`; their `gap`, with `low` and `high` that allow for
-            the two having been picked; `chi_square`, `p_value` and `log10_p` for equal seats;
+            `worst_seat` and `best_seat`, each missing unless the games separate that seat
+            from the others; the `gap` between the two extremes, with `low` and `high` that allow
+            for their having been picked; `chi_square`, `p_value` and `log10_p` for equal seats;
             `tolerance`; and `verdict`, which is "fair" if the whole interval is within the
             tolerance, "unfair" if it is all beyond, and otherwise "undecided". If any game
             did not finish, `unfinished` follows, with the share that was left out.
@@ -362,7 +363,8 @@ class Result(summary.Summarised):
         Returns
         -------
         int or float
-            Finished games, by the noncentral chi-square. It is infinite if the chances are equal.
+            Finished games with which the test has at least that power. It is infinite if the
+            chances are equal, or if `against` has too few games ever to be rejected.
 
         Examples
         --------
@@ -384,7 +386,9 @@ class Result(summary.Summarised):
                 "these games are too few to say how many are needed, since the difference in "
                 "chances is not well above their noise; simulate more games, or use exact()"
             )
-        return games_to_reject(truth, model, power, level)
+        if against is not None and against.games:  # `test` allows for this model's own error.
+            return games_to_reject(truth, against._frequencies.seat, power, level, sampled=True)
+        return games_to_reject(truth, model, power, level, sampled=False)
 
     def save(self, path: str | os.PathLike[str]) -> None:
         """Write the result as JSON, which `load` reads. A failed write leaves an old file whole.

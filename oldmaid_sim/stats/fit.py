@@ -12,11 +12,13 @@ import numpy as np
 
 from oldmaid_sim._util.arrays import Array
 from oldmaid_sim.core.tally import Frequencies, Tally
+from oldmaid_sim.stats.intervals import wilson
 
 AMPLE = 25  # The chi-square distribution is used if every expected count is at least this.
 _MOST_LISTED = 20_000  # With no more possible samples than this, the p-value is exact.
 _TRIALS = 19_999
-_POWER_SLACK = 0.02  # `games_to_reject` accepts this much less power than was asked for.
+_SURE = 0.9995  # That many trials can't vouch for a higher power than this.
+_MOST_TRIED = 10**15  # The power is not tried with more games than this.
 _ENDLESS = 10**9  # Taking a few games from this many changes no share.
 
 
@@ -56,53 +58,50 @@ def fit_test(counts: Array, model: Array, *, sampled: bool) -> Fit:
     if counts[~possible].any():
         return Fit(0.0, math.inf, "exact")
     counts, weights = counts[possible], weights[possible]
-    games, kinds, whole = int(counts.sum()), len(counts), weights.sum()
-    expected = games * weights / whole
-    scale = whole / (whole - games) if sampled else 1.0
-
-    def statistic(samples: Array) -> Any:
-        return scale * ((samples - expected) ** 2 / expected).sum(axis=-1)
-
-    found = float(statistic(counts))
+    games, kinds = int(counts.sum()), len(counts)
+    found = float(_pearson(counts, weights, sampled))
     as_far = found * (1 - 1e-9)  # A tie counts as extreme, whichever way it was rounded.
-    totals = weights.astype(np.int64) if sampled and whole < _ENDLESS else None
     if kinds == 1:
         return Fit(1.0, 0.0, "exact")
-    if _can_list(games, kinds):
-        samples, chances = _every_sample(games, weights / whole, totals)
-        return Fit(min(float(chances[statistic(samples) >= as_far].sum()), 1.0), found, "exact")
-    if expected.min() >= AMPLE:
+    if _uses_chi_square(games, weights):
         return Fit(float(chdtrc(kinds - 1, found)), found, "chi-square")
+    if _can_list(games, kinds):
+        samples, chances = _every_sample(games, weights, sampled)
+        p_value = float(chances[_pearson(samples, weights, sampled) >= as_far].sum())
+        return Fit(min(p_value, 1.0), found, "exact")
     # The counts are the seed, so the same data get the same answer, and other data other trials.
-    rng = np.random.default_rng(counts.tolist())
-    if totals is None:
-        samples = rng.multinomial(games, weights / whole, _TRIALS)
-    else:
-        samples = rng.multivariate_hypergeometric(totals, games, _TRIALS)
-    return Fit((1 + int((statistic(samples) >= as_far).sum())) / (1 + _TRIALS), found, "resampled")
+    samples = _trials(games, weights, sampled, np.random.default_rng(counts.tolist()))
+    further = int((_pearson(samples, weights, sampled) >= as_far).sum())
+    return Fit((1 + further) / (1 + _TRIALS), found, "resampled")
 
 
-def games_to_reject(truth: Array, model: Array, power: float, level: float) -> int | float:
-    """The games after which the test rejects `model` with this power, if `truth` is right.
+def games_to_reject(
+    truth: Array, model: Array, power: float, level: float, *, sampled: bool
+) -> int | float:
+    """The games after which `fit_test` rejects `model` with this power, if `truth` is right.
 
-    Both hold chances that add up to 1. Pearson's statistic then has a noncentral chi-square
-    distribution, whose noncentrality is the number of games times the effect size.
+    The first guess takes Pearson's statistic to have a noncentral chi-square distribution. That
+    is far out for very uneven chances, so the guess is moved until the test itself has the power.
     """
-    from scipy.special import chdtri, chndtrinc
+    from scipy.special import chdtri, chndtrinc, ndtri
 
-    needed = math.inf
-    if (effect := effect_size(truth, model)) > 1e-18 and (freedom := np.sum(model > 0) - 1):
-        needed = float(chndtrinc(chdtri(freedom, level), freedom, 1 - power)) / effect
+    shares, guess = model / model.sum(), math.inf
+    if (effect := effect_size(truth, shares)) > 1e-18 and (freedom := np.sum(model > 0) - 1):
+        guess = float(chndtrinc(chdtri(freedom, level), freedom, 1 - power)) / effect
     if impossible := truth[model == 0].sum():  # One game that the model rules out rejects it.
-        needed = min(needed, math.log(1 - power) / math.log1p(-min(impossible, 1 - 1e-12)))
-    if math.isinf(needed):
-        return needed
-    games, possible = max(math.ceil(needed), 1), model > 0
-    # In a few games the exact test can fall well short of the formula's power, so check it.
-    while not impossible and _can_list(games, int(possible.sum())):
-        if _exact_power(games, truth[possible], model[possible], level) > power - _POWER_SLACK:
-            break
-        games += 1
+        guess = min(guess, math.log(1 - power) / math.log1p(-min(impossible, 1 - 1e-12)))
+    # With endless games, the test would be of the model's own games against the true chances.
+    if math.isinf(guess) or (sampled and fit_test(model, truth, sampled=False).p_value >= level):
+        return math.inf
+    if (games := max(math.ceil(guess), 1)) > _MOST_TRIED:
+        return games
+    while (reached := _power(games, truth, model, level, sampled)) > (1 + power) / 2 and games > 1:
+        games = games * 9 // 10
+    while reached < min(power, _SURE):
+        if games > _MOST_TRIED:
+            return math.inf
+        games += math.ceil(games * np.clip((ndtri(power) - ndtri(reached)) / 3, 0.005, 0.25))
+        reached = _power(games, truth, model, level, sampled)
     return games
 
 
@@ -112,29 +111,79 @@ def effect_size(truth: Array, model: Array) -> float:
     return float(((truth - model)[possible] ** 2 / model[possible]).sum())
 
 
-def _exact_power(games: int, truth: Array, model: Array, level: float) -> float:
-    samples, by_model = _every_sample(games, model, None)
-    statistics = ((samples - games * model) ** 2 / model).sum(axis=1)
-    order = np.argsort(statistics)
-    tails = by_model[order][::-1].cumsum()[::-1]
-    p_values = tails[np.searchsorted(statistics[order], statistics * (1 - 1e-9))]
-    return float(_every_sample(games, truth, None)[1][p_values < level].sum())
+def _power(games: int, truth: Array, model: Array, level: float, sampled: bool) -> float:
+    """The chance that `fit_test` rejects the model, or a lower bound if it is found by trials."""
+    from scipy.special import chdtrc
+
+    rng, possible = np.random.default_rng(0), (model > 0) | (sampled & (truth > 0))
+    if listed := games < _MOST_LISTED and _can_list(games, int(np.sum(truth > 0))):
+        some, chances = _every_sample(games, truth[truth > 0], sampled=False)
+        samples = np.zeros((len(some), len(truth)), np.int64)
+        samples[:, truth > 0] = some
+    else:
+        samples = _trials(games, truth, False, rng)
+    ruled_out, samples = samples[:, ~possible].any(axis=1), samples[:, possible]
+    weights = model[possible].astype(float)
+    if sampled:
+        # Each sample has totals of its own, and the typical totals stand in for them in the
+        # p-values. That parts statistics that should tie, so near ones count as ties.
+        found = 0.98 * _pearson(samples, weights + samples, sampled)
+        games, weights = min(games, int(model.sum())), weights + np.ceil(games * truth[possible])
+    else:
+        found = (1 - 1e-9) * _pearson(samples, weights, sampled)
+    if len(weights) == 1:
+        p_values = np.ones(len(samples))
+    elif _uses_chi_square(games, weights):
+        p_values = chdtrc(len(weights) - 1, found)
+    elif _can_list(games, len(weights)):
+        others, by_model = _every_sample(games, weights, sampled)
+        order = np.argsort(statistics := _pearson(others, weights, sampled))
+        tails = np.append(by_model[order][::-1].cumsum()[::-1], 0)
+        p_values = tails[np.searchsorted(statistics[order], found)]
+    else:
+        statistics = np.sort(_pearson(_trials(games, weights, sampled, rng), weights, sampled))
+        further = _TRIALS - np.searchsorted(statistics, found)
+        p_values = wilson(further, _TRIALS, 0.99).high  # The test will draw other trials.
+    if sampled and listed:  # The stand-in could misjudge a sample likely enough to matter.
+        for row in np.flatnonzero(chances > 0.005):
+            p_values[row] = fit_test(samples[row], model[possible], sampled=True).p_value
+    rejected = ruled_out | (p_values < level)
+    return float(chances @ rejected if listed else wilson(rejected.sum(), _TRIALS, 0.99).low)
+
+
+def _pearson(samples: Array, weights: Array, sampled: bool) -> Any:
+    """Pearson's statistic. If `sampled`, the weights are the totals of a two-row table."""
+    games, whole = samples.sum(axis=-1, keepdims=True), weights.sum(axis=-1, keepdims=True)
+    expected = (games * weights / whole).clip(1e-300)
+    scale = whole / (whole - games) if sampled else 1.0
+    return (scale * (samples - expected) ** 2 / expected).sum(axis=-1)
 
 
 def _can_list(games: int, kinds: int) -> bool:
     return math.comb(games + kinds - 1, kinds - 1) <= _MOST_LISTED
 
 
-def _every_sample(games: int, shares: Array, totals: Array | None) -> tuple[Array, Array]:
-    """Every possible set of counts and its chance: multinomial, or hypergeometric with `totals`."""
+def _uses_chi_square(games: int, weights: Array) -> bool:
+    return not _can_list(games, len(weights)) and games * weights.min() / weights.sum() >= AMPLE
+
+
+def _trials(games: int, weights: Array, sampled: bool, rng: np.random.Generator) -> Array:
+    """Random sets of counts: multinomial, or if `sampled` hypergeometric."""
+    if sampled and weights.sum() < _ENDLESS:
+        return rng.multivariate_hypergeometric(weights.astype(np.int64), games, _TRIALS)
+    return rng.multinomial(games, weights / weights.sum(), _TRIALS)
+
+
+def _every_sample(games: int, weights: Array, sampled: bool) -> tuple[Array, Array]:
+    """Every set of counts that `_trials` can give, and its chance."""
     from scipy.special import gammaln, softmax, xlogy
 
-    places = games + len(shares) - 1
-    dividers = np.array(list(combinations(range(places), len(shares) - 1)))
+    places = games + len(weights) - 1
+    dividers = np.array(list(combinations(range(places), len(weights) - 1)), np.int64)
     samples = np.diff(dividers, prepend=-1, append=places) - 1
-    if totals is None:
-        weight = xlogy(samples, shares)
+    if sampled and weights.sum() < _ENDLESS:
+        samples = samples[(samples <= weights).all(axis=1)]
+        weight = -gammaln(weights - samples + 1)
     else:
-        samples = samples[(samples <= totals).all(axis=1)]
-        weight = -gammaln(totals - samples + 1)
+        weight = xlogy(samples, weights / weights.sum())
     return samples, softmax((weight - gammaln(samples + 1)).sum(axis=1))

@@ -1,4 +1,5 @@
 import math
+from itertools import product
 
 import numpy as np
 import pytest
@@ -14,6 +15,8 @@ from support import (
 
 import oldmaid_sim as om
 from oldmaid_sim.results.comparison import holm
+from oldmaid_sim.stats.fit import fit_test
+from oldmaid_sim.stats.intervals import bounded_mean_interval, mean_interval
 
 GAME = om.OldMaid(3)
 
@@ -68,7 +71,8 @@ def test_intervals_and_the_test_are_scipys(losses):
     assert result.loss_by_seat(0.9).loc[0, ["low", "high"]].tolist() == pytest.approx(
         expected, rel=1e-9
     )
-    assert result.fairness()["p_value"] == pytest.approx(stats.chisquare(losses).pvalue)
+    test = stats.binomtest(losses[0], sum(losses)) if sum(losses) < 100 else stats.chisquare(losses)
+    assert result.fairness()["p_value"] == pytest.approx(test.pvalue, rel=1e-6, abs=0)
 
 
 def test_a_trillion_games_neither_overflow_nor_underflow():
@@ -94,7 +98,8 @@ def test_a_trillion_games_neither_overflow_nor_underflow():
 )
 def test_verdicts(losses, tolerance, verdict):
     fairness = result_with(losses).fairness(tolerance)
-    assert fairness[["worst_seat", "best_seat", "verdict"]].tolist() == [0, 1, verdict]
+    seats = [0, 1] if sum(losses) > 10 else [None, None]
+    assert fairness[["worst_seat", "best_seat", "verdict"]].tolist() == [*seats, verdict]
 
 
 def test_raps_are_the_losses_times_the_decks_mean():
@@ -234,6 +239,77 @@ def test_the_fairest_rule_is_found_and_not_flattered():
 def test_a_sample_without_spread_has_an_interval():
     length = result_with([3, 2]).length()
     assert length["low"] < length["mean"] == 1 < length["high"]
+
+
+@pytest.mark.parametrize("rare", [0, 1])
+def test_lengths_and_chips_with_a_rare_value_are_covered(rare):
+    """The coverage is worked out exactly, for 0.1 to 60 rare games expected in 1,000."""
+    times, chances = np.arange(120), np.geomspace(1e-4, 0.06, 200)[:, None]
+    samples = [np.roll([each, 1000 - each], rare) for each in times]
+    lengths, chips = np.array([12, 13]), np.array([-1, 3])
+    for values, intervals in (
+        (lengths, [mean_interval(lengths, each, 0.95)[0] for each in samples]),
+        (chips, [bounded_mean_interval(chips, each, 0.95, 1) for each in samples]),
+    ):
+        truth = chances * values[rare] + (1 - chances) * values[1 - rare]
+        _, low, high = np.transpose(intervals)
+        coverage = stats.binom.pmf(times, 1000, chances) * ((low <= truth) & (truth <= high))
+        assert coverage.sum(axis=1).min() > 0.92
+
+
+def certain(weights):
+    """A result with so many games that its chances have no error to speak of."""
+    return result_with([10**9 * weight for weight in weights])
+
+
+@pytest.mark.parametrize(
+    ("truth", "model"),
+    [
+        ([45, 45, 10], [495 * 10**6, 495 * 10**6, 10**7]),
+        ([3, 1], [100, 100]),
+        ([5, 4, 1], [50, 50, 0]),
+        ([0, 1, 1], None),
+        ([19, 1], None),
+        ([6, 1, 1], None),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:these games are too few")
+def test_games_needed_gives_the_test_its_power_and_wastes_few(truth, model):
+    """The power is added up over all the samples that are at all likely."""
+    against = model and result_with(model)
+    counts = np.array(model or [1] * len(truth))
+
+    def power(games):
+        others = np.array(list(product(range(games + 1), repeat=len(truth) - 1)))
+        samples = np.column_stack([games - others.sum(axis=1), others])
+        samples = samples[samples[:, 0] >= 0]
+        chances = stats.multinomial.pmf(samples, games, np.divide(truth, sum(truth)))
+        return sum(
+            chance * (fit_test(sample, counts, sampled=bool(model)).p_value < 0.05)
+            for sample, chance in zip(samples, chances, strict=True)
+            if chance > 1e-6
+        )
+
+    needed = certain(truth).games_needed(against)
+    assert power(needed) >= 0.8 > power(needed * 2 // 3)
+
+
+@pytest.mark.parametrize(("players", "lead"), [(8, 3), (8, 6), (20, 10), (4, 1.1)])
+def test_games_needed_when_one_seat_stands_out(players, lead):
+    """Pearson's statistic for equal seats rises with the sum of the squared counts."""
+    weights, rng, trials = np.array([lead] + [1] * (players - 1)), np.random.default_rng(1), 100_000
+    needed = certain((10 * weights).astype(int).tolist()).games_needed()
+    fair, unfair = (
+        (rng.multinomial(needed, each / each.sum(), trials) ** 2).sum(axis=1)
+        for each in (np.ones(players), weights)
+    )
+    power = np.mean(unfair > np.quantile(fair, 0.95, method="higher"))
+    assert 0.8 - SIGMAS * math.sqrt(0.8 * 0.2 / trials) < power < 0.87
+
+
+def test_a_model_of_too_few_games_can_never_be_rejected():
+    with pytest.warns(UserWarning, match="too few to say"):
+        assert om.exact(GAME).games_needed(result_with([10, 10, 10])) == math.inf
 
 
 def test_p_values_ignore_the_intervals_level():
