@@ -1,6 +1,6 @@
 """Each player's losses over several rounds."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,19 +8,22 @@ import pandas as pd
 
 from oldmaid_sim._util.words import counted
 from oldmaid_sim.core.game import Game
+from oldmaid_sim.core.tally import Frequencies
 from oldmaid_sim.core.wording import title_in_words
 from oldmaid_sim.output.precision import format_intervals
 from oldmaid_sim.results import summary
 from oldmaid_sim.results.result import Result, frequencies_of, names_of, sources_of
 from oldmaid_sim.results.tables import in_unit
-from oldmaid_sim.stats.intervals import Interval, check_confidence
-from oldmaid_sim.stats.rounds import loss_distribution, mean_losses
+from oldmaid_sim.stats.intervals import check_confidence
+from oldmaid_sim.stats.rounds import loss_distributions, mean_losses
 
 DEALERS = {
     "left": "the deal passes left",
     "loser": "the loser deals",
     "same": "the same player deals",
 }
+# If the loser deals, a distribution's work grows with the rounds times the cube of the players.
+_MOST_WORK = 10_000 * 8**3
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -61,10 +64,14 @@ class Evening(summary.Summarised):
             Indexed by `player`, with `estimate`, `low` and `high`.
         """
         index = pd.RangeIndex(self.game.players, name="player")
-        return in_unit("mean", self._table(mean_losses, index, confidence).clip(0, self.rounds))
+        means = mean_losses(self._by_dealer, self.rounds, self.dealer, check_confidence(confidence))
+        return in_unit("mean", pd.DataFrame(means._asdict(), index).clip(0, self.rounds))
 
     def distribution(self, confidence: float = 0.95) -> pd.DataFrame:
         """Each player's chance of each number of losses.
+
+        If the loser deals among more than 8 players, the rounds are limited to
+        ``10_000 * (8 / players) ** 3``, which is 156 for 32 players.
 
         Parameters
         ----------
@@ -82,21 +89,24 @@ class Evening(summary.Summarised):
         >>> night.distribution()["estimate"].unstack()[0].round(3).tolist()  # never losing
         [0.102, 0.007, 0.006]
         """
+        most = _MOST_WORK // self.game.players**3
+        if self.dealer == "loser" and self.rounds > most:
+            raise ValueError(
+                f"when the loser deals among {self.game.players} players, a distribution takes too "
+                f"long past {counted(most, 'round')}, and this evening has {self.rounds:,}; play "
+                "fewer rounds, or use the mean losses"
+            )
         index = pd.MultiIndex.from_product(
             [range(self.game.players), range(self.rounds + 1)], names=["player", "losses"]
         )
-        return in_unit("share", self._table(loss_distribution, index, confidence).clip(0, 1))
-
-    def _table(
-        self, interval_of: Callable[..., Interval], index: pd.Index, confidence: float
-    ) -> pd.DataFrame:
         check_confidence(confidence)
-        by_dealer = [frequencies_of(result) for result in self.results]
-        rows = [
-            np.column_stack(interval_of(by_dealer, player, self.rounds, self.dealer, confidence))
-            for player in range(self.game.players)
-        ]
-        return pd.DataFrame(np.vstack(rows), index, ["estimate", "low", "high"])
+        by_player = loss_distributions(self._by_dealer, self.rounds, self.dealer, confidence)
+        table = pd.DataFrame(np.hstack(list(by_player)).T, index, ["estimate", "low", "high"])
+        return in_unit("share", table.clip(0, 1))
+
+    @property
+    def _by_dealer(self) -> list[Frequencies]:
+        return [frequencies_of(result) for result in self.results]
 
     def _summary(self) -> summary.Summary:
         return evening_summary(self, names_of(self.results[0]))

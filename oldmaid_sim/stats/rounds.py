@@ -6,6 +6,7 @@ first axis holds several cases, so that sampling error can be carried through in
 """
 
 from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -24,51 +25,68 @@ def dealers_reached(players: int, rounds: int, dealer: str) -> range:
 
 
 def mean_losses(
-    by_dealer: Sequence[Frequencies], player: int, rounds: int, dealer: str, confidence: float
+    by_dealer: Sequence[Frequencies], rounds: int, dealer: str, confidence: float
 ) -> Interval:
-    """A player's mean losses, with their interval.
+    """Each player's mean losses, with their intervals.
 
     Each independent share is moved across its Wilson interval in turn, and the changes in the
     mean are added in quadrature (MOVER).
     """
-    estimate = _mean(_chances(by_dealer, {}), player, rounds, dealer)[0]
-    below = above = 0.0
-    for key, counts in _samples(by_dealer).items():
-        for moved in _moved_shares(counts, player, confidence):
-            change = _mean(_chances(by_dealer, {key: moved}), player, rounds, dealer) - estimate
-            # This is the most by which a peak between two of the points can pass them.
-            between = np.abs(np.diff(change, 2)).max() / 8
-            below = np.hypot(below, max(between - change.min(), 0))
-            above = np.hypot(above, max(between + change.max(), 0))
+    chances, samples = _chances(by_dealer), _samples(by_dealer)
+    (estimate,) = _means(chances, rounds, dealer)
+
+    def margins(first: int) -> Array:
+        squares = np.zeros((2, len(estimate)))
+        for key, counts in samples.items():
+            for moved in _moved_shares(counts, first, confidence):
+                cases = _with_shares(chances, by_dealer, {key: moved})
+                change = _means(cases, rounds, dealer) - estimate
+                # This is the most by which a peak between two of the points can pass them.
+                between = np.abs(np.diff(change, 2, axis=0)).max(axis=0) / 8
+                squares += (between + np.max([-change, change], axis=1)).clip(0) ** 2
+        return np.sqrt(squares)
+
+    # If one tally serves all rounds, a player's own seat may be all that matters, so it goes first.
+    if len(samples) == 1:
+        below, above = np.transpose([margins(seat)[:, seat] for seat in range(len(estimate))])
+    else:
+        below, above = margins(0)
     return Interval(estimate, estimate - below, estimate + above)
 
 
-def loss_distribution(
-    by_dealer: Sequence[Frequencies], player: int, rounds: int, dealer: str, confidence: float
-) -> Interval:
-    """A player's chance of each number of losses from 0 to `rounds`, with intervals.
+def loss_distributions(
+    by_dealer: Sequence[Frequencies], rounds: int, dealer: str, confidence: float
+) -> Iterator[Interval]:
+    """Yield each player's chance of each number of losses from 0 to `rounds`, with intervals.
 
     These chances are far from linear in the shares, so errors can't be added in quadrature.
     Instead the shares are drawn many times from their Dirichlet posterior, given the counts.
     """
-    estimate = _distribution(_chances(by_dealer, {})[0], player, rounds, dealer)
+    chances = _chances(by_dealer)
+    players = chances.shape[2]
+    estimates = (_distribution(chances, player, rounds, dealer) for player in range(players))
     if not (samples := _samples(by_dealer)):
-        return Interval(estimate, estimate, estimate)
+        yield from (Interval(each, each, each) for each in estimates)
+        return
     # The counts are the seed, so the same games always give the same intervals.
     rng = np.random.default_rng(np.concatenate(list(samples.values())))
-    draws = 999 if rounds <= 100 else 119  # A long evening makes each draw costly.
+    # A long evening makes each draw costly, and so does a large table if the loser deals.
+    costly = rounds > 100 or (dealer == "loser" and players**2 * rounds > 20_000)
+    draws = 119 if costly else 999
     shares = {
         key: rng.dirichlet(_weights(each, confidence), draws) for key, each in samples.items()
     }
-    cases = _chances(by_dealer, shares)
+    cases = _with_shares(chances, by_dealer, shares)
     # Noise exaggerates the differences between dealers, which thins the distribution's tails.
     # So the draws are also tried with each dealer's chances pulled towards the evening's average.
     average = np.average(cases, axis=1, weights=_deals(rounds, len(by_dealer)), keepdims=True)
     kept = max(_real_unevenness(counts, confidence) for counts in samples.values())
-    drawn, evened = (
-        _distributions_by_fourier(each, player, rounds, dealer)
-        for each in (cases, average + kept * (cases - average))
-    )
+    both = np.concatenate([cases, average + kept * (cases - average)])
+    for player, estimate in enumerate(estimates):
+        yield _bounds(estimate, *np.split(_many_distributions(both, player, rounds, dealer), 2))
+
+
+def _bounds(estimate: Array, drawn: Array, evened: Array) -> Interval:
     lows, highs = np.quantile([drawn, evened], [0.025, 0.975], axis=1, method="weibull").clip(0)
     low, high = (lows.min(axis=0) - _FOURIER_ERROR).clip(0), highs.max(axis=0) + _FOURIER_ERROR
     # Near a chance's maximum nearly every draw falls below the truth, and near a minimum above
@@ -95,56 +113,81 @@ def _samples(by_dealer: Sequence[Frequencies]) -> dict[int, Array]:
     return {id(each): each.seat for each in by_dealer if isinstance(each, Tally)}
 
 
-def _chances(by_dealer: Sequence[Frequencies], cases: Mapping[int, Array]) -> Array:
-    """Build `chances`. A round whose id is in `cases` takes its shares from there, a row a case."""
-    shares = [
-        cases.get(
-            id(each), np.array([each.seat], float) / (each.games if isinstance(each, Tally) else 1)
-        )
-        for each in by_dealer
-    ]
-    by_player = [np.roll(rows, dealer, axis=1) for dealer, rows in enumerate(shares)]
-    return np.stack(np.broadcast_arrays(*by_player), axis=1)
+def _chances(by_dealer: Sequence[Frequencies]) -> Array:
+    """Build `chances`, with the estimates as its one case."""
+    shares = [each.seat / (each.games if isinstance(each, Tally) else 1) for each in by_dealer]
+    return np.array([[np.roll(row, dealer) for dealer, row in enumerate(shares)]], float)
 
 
-def _mean(chances: Array, player: int, rounds: int, dealer: str) -> Array:
-    cases, dealers, _ = chances.shape
+def _with_shares(
+    chances: Array, by_dealer: Sequence[Frequencies], shares: Mapping[int, Array]
+) -> Array:
+    """More cases. A round whose id is in `shares` takes its shares from there, a row a case."""
+    cases, seats = chances.repeat(max(map(len, shares.values())), 0), np.arange(chances.shape[2])
+    for dealer, each in enumerate(by_dealer):
+        if id(each) in shares:
+            cases[:, dealer] = shares[id(each)][:, seats - dealer]
+    return cases
+
+
+def _means(chances: Array, rounds: int, dealer: str) -> Array:
+    """Each case's mean losses for each player."""
     if _dealers_are_known(rounds, dealer):
-        return np.asarray(chances[:, :, player] @ _deals(rounds, dealers))
-    # One more state keeps the running total, so that a matrix power plays all the rounds.
-    step = np.zeros((cases, dealers + 1, dealers + 1))
-    step[:, :-1, :-1], step[:, :-1, -1], step[:, -1, -1] = chances, chances[:, :, player], 1
-    return np.asarray(np.linalg.matrix_power(step, rounds)[:, 0, -1])
+        return np.asarray(_deals(rounds, chances.shape[1]) @ chances)
+    # Each binary digit of `rounds` doubles the rounds played so far, and a 1 adds another.
+    losses, power = chances[:, :1], chances
+    for digit in f"{rounds:b}"[1:]:
+        losses, power = losses + losses @ power, power @ power
+        if digit == "1":
+            losses, power = chances[:, :1] + losses @ chances, power @ chances
+    return losses[:, 0]
 
 
 def _distribution(chances: Array, player: int, rounds: int, dealer: str) -> Array:
-    """One case's distribution. Adding one round at a time keeps the smallest chances accurate."""
-    if _dealers_are_known(rounds, dealer):
-        so_far = np.ones(1)
-        for lost in np.resize(chances[:, player], rounds):
-            so_far = np.convolve(so_far, [1 - lost, lost])
-        return so_far
-    state = np.zeros((len(chances), rounds + 1))
-    state[0, 0], start, stop = 1, 0, 1
+    """One case's distribution. Adding up positive terms keeps the smallest chances accurate."""
+    if not _dealers_are_known(rounds, dealer):
+        return np.asarray(_round_by_round(chances, player, rounds, 1e-300)[0])
+    so_far = np.ones(1)
+    for lost, deals in zip(chances[0, :, player], _deals(rounds, chances.shape[1]), strict=True):
+        so_far = np.convolve(so_far, _binomial(deals, lost))
+    return so_far
+
+
+def _binomial(rounds: int, chance: Any) -> Array:
+    """The chance of each number of losses. `chance` is one number, or one for each of those."""
+    from scipy.special import betaln, xlog1py, xlogy
+
+    lost, kept = np.arange(rounds + 1), np.arange(rounds, -1, -1)
+    log_chance = xlogy(lost, chance) + xlog1py(kept, -chance) - betaln(lost + 1, kept + 1)
+    return np.asarray(np.exp(log_chance) / (rounds + 1))
+
+
+def _round_by_round(chances: Array, player: int, rounds: int, negligible: float) -> Array:
+    """Each case's distribution if the loser deals, leaving out negligible numbers of losses."""
+    # `state[case, losses - fewest, dealer]` is the chance of those losses and that next dealer.
+    state, fewest = np.eye(1, chances.shape[1])[None], 0
     for _ in range(rounds):
-        by_loser = chances.T @ state[:, start:stop]
-        state[:, start:stop] = by_loser
-        state[player, start] = 0
-        state[player, start + 1 : stop + 1] = by_loser[player]
-        # In a long evening most numbers of losses are too unlikely for a float, so skip those.
-        possible = start + np.flatnonzero(state[:, start : stop + 1].sum(axis=0) > 1e-300)
-        state[:, start : possible[0]] = state[:, possible[-1] + 1 : stop + 1] = 0
-        start, stop = possible[0], possible[-1] + 1
-    return np.asarray(state.sum(axis=0))
+        after = np.empty((len(chances), state.shape[1] + 1, state.shape[2]))
+        np.matmul(state, chances, out=after[:, :-1])
+        after[:, -1] = 0
+        after[:, 1:, player] = after[:, :-1, player]
+        after[:, 0, player] = 0
+        first, last = (int(after[:, end].max() < negligible) for end in (0, -1))
+        state, fewest = after[:, first : after.shape[1] - last], fewest + first
+    return np.pad(state.sum(axis=2), [(0, 0), (fewest, rounds + 1 - fewest - state.shape[1])])
 
 
-def _distributions_by_fourier(chances: Array, player: int, rounds: int, dealer: str) -> Array:
-    """Many cases' distributions, quickly, from their characteristic functions."""
+def _many_distributions(chances: Array, player: int, rounds: int, dealer: str) -> Array:
+    """Many cases' distributions, quickly, most often from their characteristic functions."""
+    # A matrix power pays only if there are many rounds for each player.
+    if not _dealers_are_known(rounds, dealer) and rounds <= 50 * chances.shape[1]:
+        return _round_by_round(chances, player, rounds, _FOURIER_ERROR / (100 * rounds))
 
     def characteristic(angle: float) -> Array:
         if _dealers_are_known(rounds, dealer):
             one_round = 1 + chances[:, :, player] * np.expm1(1j * angle)
-            return np.asarray(np.prod(one_round ** _deals(rounds, chances.shape[1]), axis=1))
+            turns, more = divmod(rounds, chances.shape[1])
+            return np.asarray(one_round.prod(axis=1) ** turns * one_round[:, :more].prod(axis=1))
         step = chances.astype(complex)
         step[:, :, player] *= np.exp(1j * angle)
         return np.asarray(np.linalg.matrix_power(step, rounds)[:, 0].sum(axis=1))
@@ -189,13 +232,10 @@ def _peaks(drawn: Array) -> Array:
     With few games or many rounds, each draw is a narrow peak in a place of its own. The true
     peak may lie between them. Its height varies from place to place much as a binomial's does.
     """
-    from scipy.special import betaln, xlogy
-
     rounds, likeliest = drawn.shape[1] - 1, drawn.argmax(axis=1)
-    lost, kept = np.arange(rounds + 1), np.arange(rounds, -1, -1)
+    lost = np.arange(rounds + 1)
     first, last = np.quantile(likeliest, [0.01, 0.99], method="weibull")
-    log_height = xlogy(lost, lost / rounds) + xlogy(kept, kept / rounds)
-    height = np.exp(log_height - betaln(lost + 1, kept + 1)) / (rounds + 1)
+    height = _binomial(rounds, lost / rounds)
     tallest = 1.01 * (drawn.max(axis=1) / height[likeliest]).max()
     return np.where((first < last) & (first <= lost) & (lost <= last), tallest * height, 0)
 

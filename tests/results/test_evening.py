@@ -9,7 +9,7 @@ from support import SIGMAS, UNLIKELY, covers_about_95_percent, fit_p_value, mean
 import oldmaid_sim as om
 from oldmaid_sim.core.tally import Tally
 from oldmaid_sim.results.result import frequencies_of
-from oldmaid_sim.stats.rounds import loss_distribution
+from oldmaid_sim.stats.rounds import loss_distributions
 
 THREE = om.OldMaid(players=3)
 SMALL = om.OldMaid(players=3, deck=om.Deck.pairs(4))
@@ -123,7 +123,7 @@ def test_every_cell_of_the_distribution_is_covered(game, rounds, dealer, games):
     chances, hits = truth.distribution().loc[0, "estimate"].to_numpy(), 0
     for _ in range(trials):
         by_dealer = [frequencies_of(each) for each in resampled(truth, games, rng).results]
-        _, low, high = loss_distribution(by_dealer, 0, rounds, dealer, 0.95)
+        _, low, high = next(loss_distributions(by_dealer, rounds, dealer, 0.95))
         hits += (low <= chances) & (chances <= high)
     assert stats.binom.cdf(hits.min(), trials, 0.95) > UNLIKELY
 
@@ -146,6 +146,23 @@ def test_a_long_evening(dealer):
     assert chances @ np.arange(2001) == pytest.approx(night.losses()["estimate"].to_numpy())
     # The bounds come by another method, and close in on the estimates with so many games.
     assert (table["high"] - table["low"]).max() < 1e-5
+
+
+@pytest.mark.parametrize("rounds", [7, 150, 151])
+def test_the_bounds_close_in_on_the_estimates_if_the_loser_deals(rounds):
+    night = resampled(om.evening(BLUFFER, rounds, "loser"), 10**14, np.random.default_rng(1))
+    table = night.distribution()
+    assert (table["high"] - table["low"]).max() < 1e-5
+
+
+def test_a_large_table_where_the_loser_deals():
+    seen = om.observed(om.OldMaid(32), dict.fromkeys(range(32), 1000))
+    chances = om.evening(seen, 20, "loser").distribution()["estimate"].unstack().to_numpy()
+    assert chances == pytest.approx(np.tile(stats.binom.pmf(range(21), 20, 1 / 32), (32, 1)))
+    long = om.evening(seen, 157, "loser")
+    with pytest.raises(ValueError, match=r"32 players.* past 156 rounds"):
+        long.distribution()
+    assert long.losses()["estimate"].tolist() == pytest.approx([157 / 32] * 32)
 
 
 def test_tiny_chances_stay_accurate():
@@ -215,7 +232,7 @@ def test_house_rules_need_every_game_to_finish():
 
 
 def test_observed_games_keep_their_names():
-    seen = om.observed(THREE, {"<b>": 20}, names=["<b>", "Bo", "Cy"])
+    seen = om.observed(THREE, {"<b>": 20}, names=["<b>", "Bo", "Cy"], dealers="same")
     night = om.evening(seen, 3, "loser")
     assert "&lt;b&gt;" in night._repr_html_()
     assert "one round: 20 observed games" in repr(night)
