@@ -33,8 +33,6 @@ from oldmaid_sim.plot.wording import (
     value_labels,
 )
 from oldmaid_sim.results.cells import LabelledCells
-from oldmaid_sim.results.fairness import extreme_seats
-from oldmaid_sim.results.result import Result, frequencies_of
 from oldmaid_sim.results.sweep import Sweep, grid_of
 
 VERDICTS = ["fair", "undecided", "unfair"]
@@ -276,8 +274,6 @@ def summary_column(
         if not any(dealt):
             raise ValueError("a position has no verdict on fairness; draw 'gap'")
         series = series.map({word: n for n, word in enumerate(VERDICTS)}).where(dealt)
-    if name in ("worst_seat", "best_seat"):
-        series = pd.Series([_clear_seat(cell.result, name) for cell in grid.cells])
     values = series.to_numpy(float, na_value=math.nan)
     bounds = _bounds(grid, summary, name, confidence)
     rows = np.column_stack([values, *([values, values] if bounds is None else bounds.T)])
@@ -306,13 +302,6 @@ def summary_column(
 def _measure_of(column: str) -> str:
     stem = column.removesuffix("_low").removesuffix("_high")
     return "mean_length" if stem == "length" else stem
-
-
-def _clear_seat(result: Result | None, column: str) -> float:
-    """Return the worst or the best seat, or NaN if the games don't single one out."""
-    worst, best = extreme_seats(result.game, frequencies_of(result)) if result else ([], [])
-    seats = worst if column == "worst_seat" else best
-    return seats[0] if len(seats) == 1 else math.nan
 
 
 def _bounds(

@@ -6,19 +6,19 @@ suits the lopsided intervals of rare events, and exact numbers, whose margins ar
 """
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from oldmaid_sim._util.arrays import Array
-from oldmaid_sim.core.game import Game, traits_of
-from oldmaid_sim.core.tally import Tally
+from oldmaid_sim.core.game import Count, Game, traits_of
+from oldmaid_sim.core.tally import Frequencies, Tally
 from oldmaid_sim.core.wording import title_of
-from oldmaid_sim.results.fairness import EXACT_ERROR, fairness_summary
+from oldmaid_sim.results.fairness import EXACT_ERROR, seat_gap
 from oldmaid_sim.results.result import (
     Result,
     fair_seats,
@@ -28,16 +28,16 @@ from oldmaid_sim.results.result import (
 )
 from oldmaid_sim.results.summary import Summary, as_words
 from oldmaid_sim.results.tables import has_lengths, length_summary, mean_scores, score_counts
-from oldmaid_sim.stats.intervals import Interval, difference, normal_quantile, share_interval
+from oldmaid_sim.stats.intervals import Interval, check_confidence, difference, share_interval
 
 EFFECT_COLUMNS = ["measure", "seat", "baseline", "value", "estimate", "low", "high", "p_value"]
 RATIO = "mean_length_ratio"
 # These measures leave out unfinished games.
 FINISHED_ONLY = ("gap", "mean_length", RATIO, "loss_vs_fair", "win_vs_fair")
-_TEST_LEVEL = 0.95
+_FURTHEST = 7.0  # Beyond this many standard errors, a confidence is too near 1 for a float.
 _ABSENT = Interval(math.nan, math.nan, math.nan)
 
-Measures = dict[tuple[str, int | None], Interval]
+Measure = Callable[[float], Interval]  # This gives the interval at any confidence.
 
 
 def check_comparable(baseline: Game, variant: Game, label: object) -> None:
@@ -51,10 +51,11 @@ def check_comparable(baseline: Game, variant: Game, label: object) -> None:
 def effects(baseline: Result, variant: Result, confidence: float) -> Iterator[dict[str, Any]]:
     """A row of `EFFECT_COLUMNS` for each measure.
 
-    A row has three more entries for `effects_table`: `tests` names its group for Holm's method,
+    A row has three more entries for `effects_table`: `tested` says whether Holm's method counts it,
     `left_out` has both sides' unfinished shares if the measure leaves those games out, and
     `position` says whether either side starts from given hands.
     """
+    check_confidence(confidence)
     unfinished = [float(each.unfinished_share()["estimate"]) for each in (baseline, variant)]
     # People record only the games that finished.
     if observed := is_observed(baseline) or is_observed(variant):
@@ -62,39 +63,33 @@ def effects(baseline: Result, variant: Result, confidence: float) -> Iterator[di
     seats = max(baseline.game.players, variant.game.players)
     resized = len(fair_seats(baseline)) != len(fair_seats(variant))
     capped = bool(traits_of(baseline.game).cap or traits_of(variant.game).cap)
-    measured = partial(_measures, seats=seats, resized=resized, capped=capped)
-    before, after = (measured(each, confidence) for each in (baseline, variant))
-    # The p-values come from 95% intervals, so that they don't depend on `confidence`.
-    to_test = [before, after]
-    if confidence != _TEST_LEVEL:
-        to_test = [measured(each, _TEST_LEVEL) for each in (baseline, variant)]
+    before, after = (_measures(each, seats, resized, capped) for each in (baseline, variant))
     sampled = baseline.games is not None or variant.games is not None
-    scores = [count.name for count in score_counts(baseline.game)]
-    for (measure, seat), old in before.items():
-        if (new := after.get((measure, seat))) is None:  # Only the baseline has it.
+    for measure, seat in before:
+        if (measure, seat) not in after:  # Only the baseline has it.
             continue
+        sides = before[measure, seat], after[measure, seat]
+        old, new = (side(confidence) for side in sides)
         row = {
             "measure": measure,
             "seat": seat,
             "baseline": old.estimate,
             "value": new.estimate,
-            "p_value": _p_value(difference(*(each[measure, seat] for each in to_test))),
+            "p_value": _p_value(*sides),
             "position": traits_of(baseline.game).position or traits_of(variant.game).position,
             "left_out": unfinished if observed or measure in FINISHED_ONLY else [],
         }
-        tests = measure if measure in scores else "outcome"
-        yield {**row, **difference(old, new)._asdict(), "tests": tests if sampled else None}
+        yield {**row, **difference(old, new)._asdict(), "tested": sampled}
         if measure == "mean_length":
-            yield {**row, **_ratio(old, new)._asdict(), "measure": RATIO, "tests": None}
+            yield {**row, **_ratio(old, new)._asdict(), "measure": RATIO, "tested": False}
 
 
 def effects_table(rows: list[dict[str, Any]], leading: list[str]) -> pd.DataFrame:
-    """The rows as a table, with p-values adjusted within each group of tests."""
-    table = pd.DataFrame(rows, columns=[*leading, *EFFECT_COLUMNS, "tests"])
-    groups = table.pop("tests").where(table["p_value"].notna())
+    """The rows as a table, with p-values adjusted for all of its tests."""
+    table = pd.DataFrame(rows, columns=[*leading, *EFFECT_COLUMNS])
     adjusted = table["p_value"].to_numpy(float, copy=True)
-    for tested in groups.groupby(groups).indices.values():
-        adjusted[tested] = holm(adjusted[tested])
+    tested = np.array([row["tested"] for row in rows], bool) & ~np.isnan(adjusted)
+    adjusted[tested] = holm(adjusted[tested])
     ratios = np.flatnonzero(table["measure"] == RATIO)
     adjusted[ratios] = adjusted[ratios - 1]  # A ratio tests the same thing as its difference.
     # A chart needs the unfinished shares even when it is given only some of the rows.
@@ -133,34 +128,57 @@ def _finished_games(result: Result) -> Result:
 
 
 def _measures(
-    result: Result, confidence: float, *, seats: int, resized: bool, capped: bool
-) -> Measures:
-    frequencies, players = frequencies_of(result), result.game.players
-    outcome = traits_of(result.game).outcome
-    shares = np.array(share_interval(frequencies, frequencies.seat, confidence), float).T
-    measures: Measures = {}
+    result: Result, seats: int, resized: bool, capped: bool
+) -> dict[tuple[str, int | None], Measure]:
+    game, frequencies = result.game, frequencies_of(result)
+    outcome = traits_of(game).outcome
+    by_seat: dict[str, list[Measure]] = {
+        outcome: [partial(_share, frequencies, weight, 1) for weight in frequencies.seat]
+    }
     # Between table sizes, a seat's chance says little until it is set against the fair share.
-    by_seat: dict[str, Array] = {outcome: shares}
     if resized:
-        by_seat[f"{outcome}_vs_fair"] = multiples_of_fair(result, confidence)
-    for name, rows in by_seat.items():
-        for seat in range(seats):
-            measures[name, seat] = Interval(*rows[seat]) if seat < players else _ABSENT
+        by_seat[f"{outcome}_vs_fair"] = []
+        if unfinished_count(result) != result.games:
+            finished, times = frequencies_of(_finished_games(result)), len(fair_seats(result))
+            by_seat[f"{outcome}_vs_fair"] = [
+                partial(_share, finished, weight, times) for weight in finished.seat
+            ]
+    measures: dict[tuple[str, int | None], Measure] = {
+        (name, seat): shares[seat] if seat < len(shares) else lambda _: _ABSENT
+        for name, shares in by_seat.items()
+        for seat in range(seats)
+    }
     if capped and not is_observed(result):
-        unfinished = share_interval(frequencies, unfinished_count(result), confidence)
-        measures["unfinished", None] = Interval(*map(float, unfinished))
-    fairness = fairness_summary(result.game, frequencies, 0, confidence)
-    measures["gap", None] = Interval(fairness["gap"], fairness["low"], fairness["high"])
+        measures["unfinished", None] = partial(_share, frequencies, unfinished_count(result), 1)
+    measures["gap", None] = partial(seat_gap, game, frequencies)
     if has_lengths(frequencies):
-        length = length_summary(frequencies, confidence)
-        measures["mean_length", None] = Interval(
-            *(float(length[name]) for name in ("mean", "low", "high"))
-        )
-    for count in score_counts(result.game):
-        if count.name in frequencies.counts:
-            scores = mean_scores(frequencies, count, confidence)
-            measures |= {(count.name, seat): score for seat, score in enumerate(scores)}
+        measures["mean_length", None] = partial(_mean_length, frequencies)
+    for count in score_counts(game):
+        for seat in range(len(frequencies.counts.get(count.name, ()))):
+            measures[count.name, seat] = partial(_mean_score, frequencies, count, seat)
     return measures
+
+
+def _share(frequencies: Frequencies, weight: Any, times: int, confidence: float) -> Interval:
+    """A multiple of Clopper and Pearson's interval, which holds in few games, unlike Wilson's."""
+    from scipy.special import betaincinv
+
+    if not isinstance(frequencies, Tally):
+        return Interval(*[times * float(weight)] * 3)
+    rest, tail = frequencies.games - weight, (1 - confidence) / 2
+    low = betaincinv(weight, rest + 1, tail) if weight else 0
+    high = 1 - betaincinv(rest, weight + 1, tail) if rest else 1
+    return Interval(*(times * float(each) for each in (weight / frequencies.games, low, high)))
+
+
+def _mean_length(frequencies: Frequencies, confidence: float) -> Interval:
+    length = length_summary(frequencies, confidence)
+    return Interval(*(float(length[name]) for name in ("mean", "low", "high")))
+
+
+def _mean_score(frequencies: Frequencies, count: Count, seat: int, confidence: float) -> Interval:
+    alone = replace(frequencies, counts={count.name: frequencies.counts[count.name][seat:][:1]})
+    return mean_scores(alone, count, confidence)[0]
 
 
 def multiples_of_fair(result: Result, confidence: float) -> Array:
@@ -177,9 +195,28 @@ def _ratio(old: Interval, new: Interval) -> Interval:
         return Interval(*np.exp(difference(Interval(*np.log(old)), Interval(*np.log(new)))))
 
 
-def _p_value(effect: Interval) -> float:
-    """Use the margin on the side of zero, so that the test agrees with the 95% interval."""
-    margin = effect.estimate - effect.low if effect.estimate > 0 else effect.high - effect.estimate
-    if margin == 0:
-        return float(abs(effect.estimate) <= EXACT_ERROR)
-    return math.erfc(abs(effect.estimate) / margin * normal_quantile(_TEST_LEVEL) / math.sqrt(2))
+def _p_value(old: Measure, new: Measure) -> float:
+    """One minus the confidence at which the change's interval just reaches 0.
+
+    Scaling the 95% margin instead would overstate the evidence from few games, and from a gap.
+    """
+    from scipy.optimize import brentq
+
+    @cache
+    def change_and_margin(z: float) -> tuple[float, float]:
+        confidence = math.erf(z / math.sqrt(2))
+        change, low, high = difference(old(confidence), new(confidence))
+        return abs(change), change - low if change > 0 else high - change
+
+    def clearance(z: float) -> float:
+        change, margin = change_and_margin(z)
+        return change - margin - EXACT_ERROR
+
+    change, margin = change_and_margin(_FURTHEST)
+    if math.isnan(change + margin):
+        return math.nan
+    if clearance(_FURTHEST) > 0:
+        z = _FURTHEST * change / margin if margin else math.inf
+    else:
+        z = brentq(clearance, 1e-6, _FURTHEST, xtol=1e-5) if clearance(1e-6) > 0 else 0
+    return math.erfc(z / math.sqrt(2))

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,7 +11,7 @@ from oldmaid_sim._util import checks
 from oldmaid_sim._util.arrays import Array
 from oldmaid_sim._util.words import listed
 from oldmaid_sim.core.game import Game, traits_of
-from oldmaid_sim.core.tally import Frequencies, Observed, Tally
+from oldmaid_sim.core.tally import Frequencies, Tally
 from oldmaid_sim.results.tables import contending_seats
 from oldmaid_sim.stats.fit import AMPLE, fit_test
 from oldmaid_sim.stats.intervals import Interval, normal_quantile
@@ -28,20 +29,12 @@ class ExtremeSeats(NamedTuple):
     best: list[int]
 
 
-def extreme_seats(game: Game, frequencies: Frequencies) -> ExtremeSeats:
-    """Rule a seat out as the worst only if another clearly does worse, and likewise as the best.
-
-    Each ordered pair of seats gets an exact binomial test, with Bonferroni's correction. So the
-    chance that any seat is wrongly ruled out is at most 5%, however few the games.
-    """
-    from scipy.special import betainc
-
+def extreme_seats(game: Game, frequencies: Frequencies, confidence: float = 0.95) -> ExtremeSeats:
+    """Rule a seat out as the worst only if another clearly does worse, and likewise as the best."""
     seats = np.array(contending_seats(game, frequencies))
-    weights = frequencies.seat[seats].astype(float)
+    weights = frequencies.seat[seats]
     if isinstance(frequencies, Tally):
-        level = 0.05 / max(len(seats) * (len(seats) - 1), 1)
-        # This is the chance of so lopsided a split of two equal seats' games.
-        exceeds = betainc(weights[:, None], weights + 1, 0.5) <= level
+        exceeds = _clearly_exceeds(weights, confidence)
     else:
         exceeds = weights[:, None] - weights > EXACT_ERROR
     if not exceeds.any():
@@ -77,30 +70,21 @@ def fairness_summary(
     game: Game, frequencies: Frequencies, tolerance: float, confidence: float
 ) -> dict[str, Any]:
     tolerance = checks.real_number("tolerance", tolerance, 0, 1)
-    seats = contending_seats(game, frequencies)
-    weights = frequencies.seat[seats]
-    z = normal_quantile(confidence, max(math.comb(len(seats), 2), 1))
+    gap = seat_gap(game, frequencies, confidence)
     if isinstance(frequencies, Tally):
-        gap = _largest_gap(weights, z)
-        statistic, log_p = _test_equal_seats(weights)
-        if isinstance(frequencies, Observed) and frequencies.games < AMPLE * len(seats):
-            log_p = math.log(fit_test(weights, np.ones(len(seats)), sampled=False).p_value)
-        slack = 0.0
+        counts = frequencies.seat[contending_seats(game, frequencies)]
+        (statistic, log_p), slack = _test_equal_seats(*counts.tolist()), 0.0
     else:
-        spread = float(weights.max() - weights.min())
-        gap = Interval(spread, spread, spread)
-        statistic, log_p = math.nan, -math.inf if spread > EXACT_ERROR else 0.0
+        statistic, log_p = math.nan, -math.inf if gap.estimate > EXACT_ERROR else 0.0
         slack = EXACT_ERROR
-    most, least = seats[weights.argmax()], seats[weights.argmin()]
-    worst, best = (most, least) if traits_of(game).outcome == "loss" else (least, most)
-    measured = not math.isnan(gap.estimate)
+    worst, best = extreme_seats(game, frequencies, confidence)
     if gap.high <= tolerance + slack:
         verdict = "fair"
     else:
         verdict = "unfair" if gap.low > tolerance else "undecided"
     return {
-        "worst_seat": worst if measured else None,
-        "best_seat": best if measured else None,
+        "worst_seat": worst[0] if len(worst) == 1 else None,
+        "best_seat": best[0] if len(best) == 1 else None,
         "gap": gap.estimate,
         "low": gap.low,
         "high": gap.high,
@@ -112,34 +96,68 @@ def fairness_summary(
     }
 
 
-def _largest_gap(counts: Array, z: float) -> Interval:
-    """The largest difference between two seats' shares.
+def seat_gap(game: Game, frequencies: Frequencies, confidence: float) -> Interval:
+    """The largest difference between two seats' shares of the finished games.
 
     The pair is chosen after looking, so the interval comes from intervals that hold for all
-    pairs at once. Those allow for the seats' negative correlation, and add one to each count
-    so that they hold in small samples (Bonett and Price).
+    pairs at once. Those allow for the seats' negative correlation. So that they hold in small
+    samples, they add one to each count (Bonett and Price) and one game to each margin.
     """
+    counts = frequencies.seat[contending_seats(game, frequencies)]
+    z = normal_quantile(confidence, max(math.comb(len(counts), 2), 1))
+    spread = float(counts.max() - counts.min())
+    if not isinstance(frequencies, Tally):
+        return Interval(spread, spread, spread)
     games = int(counts.sum())
     if not games:
         return Interval(math.nan, 0.0, 1.0)
     share = (counts + 1) / (games + 2)
     difference = share[:, None] - share
-    margin = z * np.sqrt((share[:, None] + share - difference**2) / (games + 2))
+    margin = z * np.sqrt((share[:, None] + share - difference**2) / (games + 2)) + 1 / (games + 2)
     np.fill_diagonal(margin, 0)
-    gap = float(counts.max() - counts.min()) / games
-    low, high = float((difference - margin).max()), float((difference + margin).max())
-    return Interval(gap, min(low, gap), min(max(high, gap), 1.0))
+    gap, high = spread / games, float((difference + margin).max())
+    # The interval leaves out 0 only if the tests agree that some seats differ.
+    low = np.where(_clearly_exceeds(counts, confidence), difference - margin, 0).max()
+    return Interval(gap, float(low), min(max(high, gap), 1.0))
 
 
-def _test_equal_seats(counts: Array) -> tuple[float, float]:
+def _clearly_exceeds(counts: Array, confidence: float) -> Array:
+    """Whether each row's seat clearly has a greater chance than each column's.
+
+    Each ordered pair gets an exact binomial test, with Bonferroni's correction, so the level
+    holds however few the games. The test of equal seats must reject too, so that no finding
+    stands beside a large p-value.
+    """
+    pairs = max(len(counts) * (len(counts) - 1), 1)
+    exceeds: Array = _so_lopsided(counts[:, None], counts) <= (1 - confidence) / pairs
+    if exceeds.any():
+        exceeds &= math.exp(_test_equal_seats(*counts.tolist())[1]) <= 1 - confidence
+    return exceeds
+
+
+def _so_lopsided(more: Any, fewer: Any) -> Any:
+    """The chance that the first of two equal seats gets at least `more` of their games."""
+    from scipy.special import betainc
+
+    return np.where(more > 0, betainc(more, fewer + 1, 0.5), 1.0)
+
+
+@lru_cache(maxsize=1024)  # One summary asks several times, and the test may resample.
+def _test_equal_seats(*by_seat: int) -> tuple[float, float]:
     """Pearson's chi-square, and the natural logarithm of its p-value."""
     from scipy.special import chdtrc
 
+    counts = np.array(by_seat)
     expected = counts.sum() / len(counts)
     if not expected or len(counts) == 1:
         return math.nan, math.nan
     statistic = float(((counts - expected) ** 2).sum() / expected)
-    p_value = float(chdtrc(len(counts) - 1, statistic))
+    if len(counts) == 2:
+        p_value = min(2 * float(_so_lopsided(counts.max(), counts.min())), 1.0)
+    elif expected < AMPLE:
+        p_value = fit_test(counts, np.ones(len(counts)), sampled=False).p_value
+    else:
+        p_value = float(chdtrc(len(counts) - 1, statistic))
     if p_value > 1e-300:
         return statistic, math.log(p_value)
     # The p-value underflows, so use the tail's asymptotic series, which is accurate for x over 600.

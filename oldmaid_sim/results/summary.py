@@ -174,14 +174,12 @@ def _length_in_words(game: Game, frequencies: Frequencies) -> str:
 def _seats_in_words(game: Game, frequencies: Frequencies, names: Sequence[str] | None) -> str:
     fairness = fairness_summary(game, frequencies, 0.01, 0.95)
     position, among = traits_of(game).position, _among_finished(frequencies)
-    if fairness["worst_seat"] is None:
+    if math.isnan(fairness["gap"]):
         return "No game finished." if position else "Fairness: undecided, since no game finished."
     claim, verdict = extremes_in_words(game, frequencies, names), fairness["verdict"]
     if extreme_seats(game, frequencies).worst:
         gap = format_interval(fairness["gap"], fairness["low"], fairness["high"], "points")
         claim += f", {gap} points apart"
-    elif verdict == "unfair":
-        verdict = "undecided"  # In a few games the exact test is stricter than the gap's interval.
     if position:  # Hands that are already dealt are not meant to be equal.
         return f"From this position{among}, {claim}."
     return f"Fairness: {verdict} at a tolerance of 1 point{among}; {claim}."

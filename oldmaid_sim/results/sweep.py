@@ -126,7 +126,8 @@ class Sweep(Summarised):
             other entries of `Result.fairness`; and the `seed` as text. With Ochse, `chips_gap`
             between the seats with most and fewest follows, with `_low` and `_high`, and likewise
             for each counter. The mean length and the fairness count finished games only;
-            `unfinished` is the share left out.
+            `unfinished` is the share left out. `worst_seat` and `best_seat` are missing unless
+            the games single one out.
         """
         rows = [_summary_row(cell.result, tolerance, confidence) for cell in self._cells]
         table = pd.DataFrame(rows, columns=[*_LENGTH, *_FAIRNESS])

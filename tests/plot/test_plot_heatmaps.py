@@ -68,7 +68,7 @@ def test_where_takes_several_values_unless_the_list_is_itself_a_value():
 def test_a_heatmap_names_a_worst_seat_only_where_the_games_single_one_out():
     # With 3 players, seats 1 and 2 are under a point apart. With 9, seat 7 leads by 5 points.
     runs = grid(FOUR, {"players": [3, 9], "match": ["rank"]}, 8000)
-    assert runs.summary()["worst_seat"].notna().all()
+    assert runs.summary()["worst_seat"].notna().tolist() == [False, True]
     assert cell_figures(plot.heatmap(runs, "worst_seat", "players", "match")) == {(0, 1): "7"}
 
 

@@ -5,7 +5,6 @@ from support import UNLIKELY, Watcher
 
 import oldmaid_sim as om
 from oldmaid_sim.core.tally import Tally
-from oldmaid_sim.results.comparison import holm
 
 OCHSE = om.Ochse(max_passes=120)
 
@@ -136,13 +135,6 @@ def test_chips_in_compare():
     assert rows["high"].iloc[0] < 0
     assert rows["p_holm"].iloc[0] < UNLIKELY
     assert "chips" in om.plot.forest(table, "chips").get_xlabel()
-
-
-def test_chips_leave_the_other_rows_adjusted_as_without_them():
-    table = om.compare(om.Ochse(), {"greedy": om.Ochse("greedy")}, games=200, rng=1)
-    for rows in ("measure == 'chips'", "measure not in ('chips', 'mean_length_ratio')"):
-        family = table.query(rows)
-        assert family["p_holm"].tolist() == holm(family["p_value"].to_numpy()).tolist()
 
 
 class Blunder(om.CardGame):

@@ -263,7 +263,7 @@ def test_a_winner_makes_every_table_and_chart_one_of_wins():
     runs = om.sweep(game, {"first": [0, 1]}, games=200, rng=1)
     result = runs.result(first=0)
     assert result.win_by_seat()["count"].sum() == 200
-    assert result.fairness()["best_seat"] == result.win_by_seat()["count"].idxmax()
+    assert result.fairness()["worst_seat"] == result.win_by_seat()["count"].idxmin()
     assert set(runs.seats()["outcome"]) == {"win"}
     assert runs.compare("first")["measure"].iloc[0] == "win"
     assert "wins after" in repr(om.replay(game, 0, rng=1))
