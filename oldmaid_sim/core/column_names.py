@@ -5,8 +5,8 @@ import re
 from oldmaid_sim._util import checks
 from oldmaid_sim.core.game import Game, counter_names
 
-# The columns and measures of the tables in which counters appear, and those that `format_table`
-# shows as percentages. A saved counter's name must stay valid, so never add to these.
+# The columns and measures of the tables in which counters appear, and those of the library's other
+# tables. A saved counter's name must stay valid, so never add to these.
 _SWEEP_COLUMNS = frozenset(
     """
     seat outcome estimate low high fair complete game games seed exact method unfinished variant

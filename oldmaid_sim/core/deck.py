@@ -13,6 +13,7 @@ import pandas as pd
 from oldmaid_sim._util import checks
 from oldmaid_sim._util.checks import shown
 from oldmaid_sim._util.limits import MAX_CARDS
+from oldmaid_sim._util.units import with_units
 from oldmaid_sim._util.words import counted
 from oldmaid_sim.core.game import state_to_pickle
 
@@ -267,7 +268,7 @@ class Deck:
             columns=["soft", "hard"],
         )
         counts.insert(0, "probability", counts.sum(axis=1))
-        return counts / len(self)
+        return with_units(counts / len(self), dict.fromkeys(counts, "share"))
 
     def __post_init__(self) -> None:
         if not self.cards:

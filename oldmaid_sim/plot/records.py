@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import FixedLocator
 
 from oldmaid_sim._util import checks
+from oldmaid_sim._util.units import unit_of
 from oldmaid_sim._util.words import counted
 from oldmaid_sim.plot._layout.chart import Chart, ChartAxes
 from oldmaid_sim.plot._layout.figure import Entry
@@ -243,7 +244,7 @@ def given(
     rows, condition = _rows_and_condition(table)
     players = max(int(rows["seat"].max()) + 1, table.attrs.get("players", 0))
     seats = check_names(names, players)
-    shares, level = "count" in table, table.attrs.get("confidence")
+    shares, level = unit_of(table, "estimate") == "share", table.attrs.get("confidence")
     plain = condition.replace("_", " ")
     in_title, along = _CONDITIONS.get(condition, (f"by {plain}", capitalised(plain)))
 

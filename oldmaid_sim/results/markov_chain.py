@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from oldmaid_sim._util.arrays import Array
+from oldmaid_sim._util.units import with_units
 from oldmaid_sim._util.words import counted
 from oldmaid_sim.core.game import Game
 from oldmaid_sim.output.markup import html_block
@@ -49,13 +50,14 @@ class MarkovChain:
     def to_frame(self) -> pd.DataFrame:
         """The transitions that can happen, as a table of `source`, `target` and `probability`."""
         entries, labels = self.transitions.tocoo(), np.array(self.states, object)
-        return pd.DataFrame(
+        table = pd.DataFrame(
             {
                 "source": labels[entries.row],
                 "target": labels[entries.col],
                 "probability": self._probabilities,
             }
         )
+        return with_units(table, {"probability": "share"})
 
     def loss_by_state(self) -> pd.DataFrame:
         """Each seat's chance of losing from each state.
@@ -71,7 +73,8 @@ class MarkovChain:
         >>> chain.loss_by_state().loc["odd at 1, 2 pairs at 0+1; turn 0"].tolist()
         [Fraction(1, 3), Fraction(2, 3)]
         """
-        return pd.DataFrame(self._losses(), self.start.index).rename_axis(columns="seat")
+        table = pd.DataFrame(self._losses(), self.start.index).rename_axis(columns="seat")
+        return with_units(table, dict.fromkeys(table, "share"))
 
     def __repr__(self) -> str:
         heading = f"<{self._heading}>"

@@ -9,6 +9,7 @@ import pandas as pd
 from oldmaid_sim._util import checks
 from oldmaid_sim._util.arrays import Array
 from oldmaid_sim._util.limits import MAX_PLAYERS
+from oldmaid_sim.results.tables import in_unit
 from oldmaid_sim.stats.intervals import mean_interval, wilson
 
 _WINDOW = 32  # Repeated games are looked for in stretches of this many rows.
@@ -79,7 +80,7 @@ def finishing_places(records: pd.DataFrame, confidence: float = 0.95) -> pd.Data
     index = pd.MultiIndex.from_product([seats, range(1, len(seats) + 1)], names=["seat", "place"])
     shares = wilson(counts, len(records), confidence)._asdict()
     table = pd.DataFrame({**shares, "count": counts}, index=index)
-    return _described(table, "Games", records, confidence)
+    return _described(in_unit("share", table), "Games", records, confidence)
 
 
 def idle_draws(records: pd.DataFrame, confidence: float = 0.95) -> pd.DataFrame:
@@ -184,12 +185,15 @@ def _described(
     table: pd.DataFrame, measure: str, records: pd.DataFrame, confidence: float
 ) -> pd.DataFrame:
     """Attach the facts that a chart of this table needs for its title and caption."""
-    table.attrs = records.attrs | {
-        "measure": measure,
-        "unit": "share" if "count" in table else "mean",
-        "games": len(records),
-        "confidence": confidence,
-    }
+    table.attrs = (
+        records.attrs
+        | table.attrs
+        | {
+            "measure": measure,
+            "games": len(records),
+            "confidence": confidence,
+        }
+    )
     return table
 
 
@@ -214,7 +218,7 @@ def _loss_given(records: pd.DataFrame, field: str, confidence: float) -> pd.Data
     counts = pd.concat(by_seat, names=["seat", field]).set_axis(["count", "games"], axis=1)
     shares = wilson(counts["count"].to_numpy(), counts["games"].to_numpy(), confidence)
     table = pd.DataFrame(shares._asdict(), index=counts.index).join(counts)
-    return _described(table, "Games lost", records, confidence)
+    return _described(in_unit("share", table), "Games lost", records, confidence)
 
 
 def _means(by_seat: list[Array], confidence: float) -> pd.DataFrame:

@@ -1,12 +1,13 @@
 """A game's tables by seat, its overall shares and the statistics of its length."""
 
 import math
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 import numpy as np
 import pandas as pd
 
 from oldmaid_sim._util.arrays import Array
+from oldmaid_sim._util.units import BOUNDS, Table, with_units
 from oldmaid_sim.core.family import family_of
 from oldmaid_sim.core.game import Count, Game, traits_of
 from oldmaid_sim.core.tally import CounterSums, Frequencies, Observed, Tally
@@ -21,13 +22,11 @@ from oldmaid_sim.stats.intervals import (
 
 _PERCENTILES = {"median": 50, "p90": 90, "p99": 99}
 
-_Table = TypeVar("_Table", pd.DataFrame, "pd.Series[Any]")
 
-
-def in_unit(unit: Literal["share", "mean"], table: _Table) -> _Table:
+def in_unit(unit: Literal["share", "mean"], table: Table) -> Table:
     """Mark whether a table's estimates are shares or means, for `format_table`."""
     table.attrs["unit"] = unit
-    return table
+    return with_units(table, dict.fromkeys(BOUNDS, "share" if unit == "share" else "number"))
 
 
 def shares_by_seat(

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from oldmaid_sim._util import checks
+from oldmaid_sim._util.units import with_units
 from oldmaid_sim._util.words import counted, listed
 from oldmaid_sim.core.game import Game, traits_of
 from oldmaid_sim.core.wording import title_in_words
@@ -120,9 +121,9 @@ class Tournament(summary.Summarised):
         players = self.game.players
         if by == "wins":
             won = sum(int(each.seat[seat]) for seat, each in enumerate(frequencies))
-            winners = 1
+            winners = winners_a_game(self.game)
             if traits_of(self.game).outcome == "loss":
-                won, winners = sum(int(each.seat.sum()) for each in frequencies) - won, players - 1
+                won = sum(int(each.seat.sum()) for each in frequencies) - won
             if strategy != against:
                 return wilson(won, players * self.games, confidence, comparisons)
             # Every seat has the same games here, so only the share that finish is uncertain.
@@ -145,7 +146,9 @@ class Tournament(summary.Summarised):
             np.mean([unfinished_count(each) for each in self._by_seat(*pair)]) / self.games
             for pair in pairs
         ]
-        return in_unit("share" if by == "wins" else "mean", table)
+        return with_units(
+            in_unit("share" if by == "wins" else "mean", table), {"unfinished": "share"}
+        )
 
     def _summary(self) -> summary.Summary:
         order = list(product(self.strategies, repeat=2))
@@ -173,6 +176,10 @@ class Tournament(summary.Summarised):
         verdict = listed(sure) or ("none so far" if unsure else "none")
         doubt = f"; the games can't yet tell for {listed(unsure)}" if unsure else ""
         return [*lines, f"Its own best reply, by {by}: {verdict}{doubt}."]
+
+
+def winners_a_game(game: Game) -> int:
+    return game.players - 1 if traits_of(game).outcome == "loss" else 1
 
 
 def measures_of(tournament: Tournament) -> list[str]:

@@ -5,6 +5,7 @@ import pandas as pd
 from oldmaid_sim._util import checks
 from oldmaid_sim._util.limits import EXACT_STATES, LABELLED_STATES
 from oldmaid_sim._util.progress import check_progress
+from oldmaid_sim._util.units import with_units
 from oldmaid_sim.core.family import Solver, family_of
 from oldmaid_sim.core.game import Game, check_game, traits_of
 from oldmaid_sim.results.markov_chain import MarkovChain
@@ -88,9 +89,10 @@ def markov_chain(
     limit = checks.whole_number("max_states", max_states, 1, None)
     given = None if max_states is LABELLED_STATES else limit
     chain = _solver_for(game).labelled(game, given, fractions=fractions)
+    start = pd.DataFrame({"start": chain.start}, pd.Index(chain.states, name="state"))
     return MarkovChain(
         chain.states,
-        pd.Series(chain.start, pd.Index(chain.states, name="state"), name="start"),
+        with_units(start, {"start": "share"})["start"],
         chain.transitions,
         chain.draws_before_start,
         game,

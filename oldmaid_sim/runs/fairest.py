@@ -123,7 +123,7 @@ def fairest_rules(
     # These wider intervals hold for all rows at once, so rows that don't overlap really differ.
     together = runs.summary(confidence=1 - 0.05 / len(runs)).loc[summary.index]
     alike = _overlapping(together["gap_low"].tolist(), together["gap_high"].tolist())
-    ranking.attrs = {"seed": runs.seed, "source": grid_of(runs).source(), "alike": alike}
+    ranking.attrs |= {"seed": runs.seed, "source": grid_of(runs).source(), "alike": alike}
     ranking.attrs["length_bounds"] = summary[["length_low", "length_high"]].to_dict("list")
     result = list(runs)[summary.index[0]]
     winner = result.game

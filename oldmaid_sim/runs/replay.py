@@ -6,6 +6,7 @@ import pandas as pd
 from oldmaid_sim._util import checks
 from oldmaid_sim._util.limits import MAX_GAMES
 from oldmaid_sim._util.progress import progress_bar
+from oldmaid_sim._util.units import with_units
 from oldmaid_sim._util.words import counted
 from oldmaid_sim.core.family import family_of
 from oldmaid_sim.core.game import Game, check_game, traits_of
@@ -71,4 +72,4 @@ def odds(replay: Replay, games: float, rng: Rng) -> pd.DataFrame:
     if early:
         source += f", and before that simulated with {counted(games, 'game')} a row and seed {seed}"
     table.attrs = {"exact": [False] * len(early) + [True] * len(late), "source": source}
-    return table
+    return with_units(table, dict.fromkeys(table, "share"))

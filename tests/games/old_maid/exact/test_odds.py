@@ -39,7 +39,8 @@ def test_each_row_is_the_exact_answer_for_its_position(game):
     first = 3 if game.discard != "at_once" else 0
     assert list(odds.index) == list(range(first, replay.length + 1))
     assert (odds.index.name, odds.columns.name) == ("length", "seat")
-    assert odds.attrs == {"exact": [True] * len(odds), "source": f"exact from length {first}"}
+    assert odds.attrs["exact"] == [True] * len(odds)
+    assert odds.attrs["source"] == f"exact from length {first}"
     assert odds.iloc[-1].tolist() == [seat == replay.loser for seat in range(game.players)]
     for length in odds.index[:-1]:
         solved = om.exact(position_at(replay, length)).loss_by_seat()["estimate"]
