@@ -91,6 +91,16 @@ class Bars:
         self._levels.append(value)
         self.entries.append((line, label))
 
+    def own_levels(self, values: Array, label: str) -> None:
+        """Draw a dashed line across each bar. `values` runs through one series after another."""
+        theme = self._chart.theme
+        ends = self._x[:, None] + self._width * np.array([-0.5, 0.5, np.nan])
+        (line,) = self._chart.ax.plot(
+            ends.ravel(), np.repeat(values, 3), color=theme.ink, ls="--", **theme.outlined(1)
+        )
+        self._levels.append(values.max())
+        self.entries.append((line, label))
+
     def intervals(self, label: str) -> None:
         """Draw error bars on the bars that are not exact."""
         shown = self._rows[:, 1] < self._rows[:, 2]

@@ -8,7 +8,12 @@ from oldmaid_sim.core.wording import phrases_of, title_in_words
 from oldmaid_sim.plot._layout.chart import Chart, ChartAxes
 from oldmaid_sim.plot.drawing import BOUNDS, Bars
 from oldmaid_sim.plot.wording import LegendOption, TextOption, Wording, Words, interval_label
-from oldmaid_sim.results.tournament import Tournament, measures_of, tournament_source
+from oldmaid_sim.results.tournament import (
+    Tournament,
+    measures_of,
+    tournament_source,
+    winners_a_game,
+)
 
 
 def tournament(
@@ -57,7 +62,14 @@ def tournament(
     chart = Chart(ax, wording, width=min(max(7.5, 3 + 0.45 * len(table)), 14))
     bars = Bars.by_label(chart, rows)
     if by == "wins":
-        bars.level(1 / game.players, f"fair: 1/{game.players}")
+        winners = winners_a_game(game)
+        fair, label = winners / game.players, f"fair: {winners}/{game.players}"
+        if table["unfinished"].any():
+            bars.own_levels(
+                fair * (1 - table["unfinished"].to_numpy()), f"{label} of finished games"
+            )
+        else:
+            bars.level(fair, label)
         chart.y.percentages()
     else:
         chart.ax.axhline(0, color=chart.theme.ink, linewidth=0.8)

@@ -21,3 +21,35 @@ def test_tournament(by):
         (played.strategies.index(rest), table.loc[(lone, rest), "estimate"])
         for rest, lone in best.items()
     }
+
+
+class Blame(om.CardGame):
+    players: int = 4
+    strategy: tuple[str, ...] = ("bold",)
+
+    def take_turn(self, table):
+        pass
+
+    def is_over(self, table):
+        return True
+
+    def loser(self, table):
+        return table.below(table.players)
+
+
+def test_the_fair_line_of_a_game_that_names_a_loser():
+    played = om.tournament(Blame(), ["bold", "shy"], games=20, rng=1, engine="reference")
+    assert played.wins().loc[("shy", "shy"), "estimate"] == 0.75
+    assert set(line_called(plot.tournament(played), "fair: 3/4").get_ydata()) == {0.75}
+
+
+def test_each_bars_fair_line_leaves_out_its_unfinished_games():
+    played = contest(om.Ochse(max_passes=30))
+    table, ax = played.wins(), plot.tournament(played)
+    assert table["unfinished"].nunique() > 3
+    ends = line_called(ax, "fair: 1/4 of finished games").get_xydata().reshape(-1, 3, 2)[:, :2]
+    bars = [bar.get_center()[0] for series in ax.containers[:3] for bar in series]
+    assert ends[..., 0].mean(axis=1) == pytest.approx(bars)
+    assert ends[:, 0, 1] == pytest.approx((1 - table["unfinished"].to_numpy()) / 4)
+    # A strategy wins exactly its fair share against itself.
+    assert ends[::4, 0, 1] == pytest.approx(table["estimate"].to_numpy()[::4])
