@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from itertools import pairwise
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -120,7 +120,7 @@ def moves(
     It is for Old Maid and the passing games, and not for a `CardGame`.
 
     A game that ends on the deal has no rows, so take means over all the games that you asked
-    for. The integer columns are narrow: convert one before you multiply it.
+    for.
 
     Parameters
     ----------
@@ -163,7 +163,7 @@ def moves(
 
     # The games are played twice: first for their lengths, which say where each row belongs.
     no_rows = rows_of(range(0), np.zeros(0, np.uint32), lambda log: {})
-    lengths = _lengths(run, per_step * sum(column.itemsize for column in no_rows.values()))
+    lengths = _lengths(run, per_step * sum(_table_type(each).itemsize for each in no_rows.values()))
     rows_so_far = np.cumsum(lengths, dtype=np.int64) * per_step
     parts = run.play(
         _parts_by_rows(run, rows_so_far),
@@ -263,11 +263,16 @@ def _in_bytes(size: float) -> str:
     return f"{size / unit:,.1f} {name}"
 
 
+def _table_type(column: Array) -> np.dtype[Any]:
+    """The engines' narrow integers would wrap round in a user's arithmetic."""
+    return np.promote_types(column.dtype, np.int32) if column.dtype.kind in "iu" else column.dtype
+
+
 def _empty_columns(columns: Columns, rows: int) -> Columns:
     """Columns of one type share a block, since one large allocation is quicker than many."""
-    counts = Counter(column.dtype for column in columns.values())
+    counts = Counter(map(_table_type, columns.values()))
     blocks = {dtype: iter(np.empty((count, rows), dtype)) for dtype, count in counts.items()}
-    return {name: next(blocks[column.dtype]) for name, column in columns.items()}
+    return {name: next(blocks[_table_type(column)]) for name, column in columns.items()}
 
 
 def _lengths(run: _TableRun, bytes_a_step: int) -> Array:

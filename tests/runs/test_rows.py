@@ -11,6 +11,8 @@ from support import Watcher, old_maid_games, other_deals, passing_games, positio
 import oldmaid_sim as om
 from oldmaid_sim.core.deck import SUITS, groups_of
 from oldmaid_sim.games.passing.rules import setup_of
+from oldmaid_sim.results.result import frequencies_of
+from oldmaid_sim.results.tables import seat_tables
 from oldmaid_sim.runs import records as rows
 from oldmaid_sim.runs.engine_choice import engines_for
 
@@ -94,13 +96,13 @@ def test_cutting_a_run_into_parts_changes_no_row(game, monkeypatch):
 
 def test_moves_are_compact_and_guarded():
     draws = om.moves(om.OldMaid(), 1000, rng=1)
-    assert draws.memory_usage(index=False).sum() == 22 * len(draws)
-    needed = 22 * len(draws) + 12 * 1000
+    assert draws.memory_usage(index=False).sum() == 38 * len(draws)
+    needed = 38 * len(draws) + 12 * 1000
     assert len(om.moves(om.OldMaid(), 1000, rng=1, max_bytes=needed + 1)) == len(draws)
     with pytest.raises(ValueError, match=r"as moves, past the limit.*999 games"):
         om.moves(om.OldMaid(), 1000, rng=1, max_bytes=needed - 1)
     for games in (1e8, 1e12):
-        with pytest.raises(ValueError, match=r"max_bytes.* \(2,\d\d\d,\d+ games\)"):
+        with pytest.raises(ValueError, match=r"max_bytes.* \(1,\d\d\d,\d+ games\)"):
             om.moves(om.OldMaid(), games, engine="numpy")
 
 
@@ -114,3 +116,25 @@ def test_games_that_end_on_the_deal_have_no_moves():
 def test_progress(make, capsys):
     make(om.OldMaid(), 100, progress=True)
     assert "100%" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    "game",
+    [om.OldMaid(3), om.OldMaid(3, rules=om.Forgetful(0.1)), om.Ochse(max_passes=9), om.GoFish()],
+    ids=["old maid", "house rule", "passing", "card game"],
+)
+def test_no_table_has_integers_that_soon_wrap_round(game):
+    run = {"games": 3, "rng": 1, "engine": "reference"}
+    result, played = om.simulate(game, **run), om.replay(game, 0, rng=1)
+    runs, games = om.sweep([game], **run), om.records(game, **run)
+    tables = [games, played.moves(), played.standings(), runs.seats(), runs.summary()]
+    tables += [result.length_distribution(), om.compare(result, {"same": result})]
+    tables += seat_tables(game, frequencies_of(result)).values()
+    if not isinstance(game, om.CardGame):
+        tables.append(om.moves(game, **run))
+    if isinstance(game, om.OldMaid):
+        tables += [make(games) for make in (om.loss_given_hand_size, om.finishing_places)]
+        tables.append(game.deck.raps())
+    for table in tables:
+        for name, dtype in table.reset_index().dtypes.items():
+            assert dtype.kind not in "iu" or (dtype.kind == "i" and dtype.itemsize >= 4), name
