@@ -4,14 +4,12 @@ import argparse
 import re
 from collections.abc import Callable, Sequence
 from functools import partial
-from itertools import pairwise
 from typing import Any, NoReturn
 
 import oldmaid_sim
 from oldmaid_sim._util import checks
 from oldmaid_sim.cli import commands, values
 from oldmaid_sim.cli.commands import PLOT_COLUMNS
-from oldmaid_sim.cli.output import tell
 from oldmaid_sim.runs.tournament import LINE_UP_GAMES
 
 
@@ -34,23 +32,18 @@ class _Parser(argparse.ArgumentParser):
 
 
 def with_numbers_joined(words: Sequence[str]) -> list[str]:
-    """Rejoin a number such as 1 000 000, which the shell splits. No preset's name is a number."""
+    """Rejoin a number such as 1 000 000, which the shell splits. No preset's name is a number.
+
+    Any number after --vary's values is joined to them, to be judged as if they had been quoted.
+    """
     joined: list[str] = []
     for word in words:
-        before = joined[-1].rpartition("=")[2] if joined else ""
-        if re.fullmatch(r"\d{1,3}( \d{3})+", f"{before} {word}"):
+        flag, last = ["", "", *joined][-2:]
+        swept = (flag == "--vary" or last.startswith("--vary=")) and word[:1].isdecimal()
+        if swept or re.fullmatch(r"\d{1,3}( \d{3})+", f"{last.rpartition('=')[2]} {word}"):
             joined[-1] += f" {word}"
         else:
             joined.append(word)
-    for before, word in pairwise(["", *joined]):
-        swept = before == "--vary" or word.startswith("--vary=")
-        number = word.rpartition("=")[2]
-        # In --vary the words may have been meant as a list, unless one starts with 0, as 000 does.
-        if swept and word not in words and " 0" not in number:
-            tell(
-                f"oldmaid-sim: warning: --vary reads {number} as the one value "
-                f"{number.replace(' ', '')}; for several, write {number.replace(' ', ',')}"
-            )
     return joined
 
 

@@ -17,6 +17,8 @@ from oldmaid_sim.core.rule_fields import is_rule_field, with_changes
 from oldmaid_sim.games.presets import PRESETS, preset
 
 _RANGE = re.compile(r"(.*[:/])?(-?\d\w*) ?(\.\.|[-–]) ?(-?\d\w*)([:/+].*)?")
+# No value is written as 000, so 1 000 can only be a thousand.
+_SPACED_NUMBERS = re.compile(r"\d\s+(?!0\d)\d")
 
 
 def _argument_type(read: Reader) -> Callable[[str], Any]:
@@ -171,13 +173,19 @@ def _read(flag: Flag, name: str, text: str) -> Any:
 def _swept_values(game: Game, option: str, text: str) -> list[Any]:
     """Values joined by commas, where 2..5 or 2-5 stands for 2,3,4,5, and pairs:2..5 likewise."""
     read = _reader(game, "--vary", option)
+    spaced = flags_of(game).get(option, Flag("")).spaced
     values: list[Any] = []
-    if re.search(r"\d,0\d\d\b", text):
+    if re.search(r"\d,0\d", text):
         raise ValueError(
             f"--vary {option}={text} is ambiguous, since commas part its values; "
-            "write a thousand as 1000 or 1k"
+            "write a thousand as 1000 or 1k, and a decimal with a point"
         )
     for item in split_outside_brackets(text, ","):
+        if not spaced and _SPACED_NUMBERS.search(item):
+            raise ValueError(
+                f"--vary {option}={text} is ambiguous, since a space may part two values or the "
+                "digits of one; put commas between values, and no spaces within a number"
+            )
         try:
             values += map(read, _spelled_out(option, item)) if ".." in item else [read(item)]
         except ValueError:

@@ -23,6 +23,7 @@ class Flag(NamedTuple):
     joiner: str = ""  # joins the texts of a repeated flag; if empty, only the last is used
     part_of: str = ""  # the option that `Family.settle_flags` builds it into
     switch: bool = False  # whether the flag is given without a value
+    spaced: bool = False  # whether a value lists things, such as cards, with spaces between them
 
 
 def yes_or_no(name: str, text: str) -> bool:

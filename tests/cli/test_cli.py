@@ -277,19 +277,38 @@ def test_the_real_command_on_a_plain_terminal():
 
 
 @pytest.mark.parametrize(
-    ("words", "cells", "warned"),
+    ("words", "cells"),
     [
-        ("--vary max_passes=100 200", ["100200"], True),
-        ("--vary=max_passes=100 200", ["100200"], True),
-        ("--vary max_passes=1 000", ["1000"], False),
-        ("--vary 'max_passes=1 000,2 000'", ["1000", "2000"], False),
+        ("--vary max_passes=1 000", ["1000"]),
+        ("--vary max_passes=1 000,2 000", ["1000", "2000"]),
+        ("--vary 'max_passes=1 000,2 000'", ["1000", "2000"]),
+        ("--vary max_passes=100, 200", ["100", "200"]),
+        ("--vary max_passes=2,500", ["2", "500"]),
     ],
 )
-def test_swept_numbers_with_spaces(words, cells, warned, capsys):
+def test_swept_numbers_with_spaces_and_commas(words, cells, capsys):
     assert main(shlex.split(f"sweep ochse {words} --games 2")) == 0
     output, errors = capsys.readouterr()
-    assert [row["max_passes"] for row in rows_of(output)] == cells
-    assert ("for several, write 100,200" in errors) if warned else not errors
+    assert ([row["max_passes"] for row in rows_of(output)], errors) == (cells, "")
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "ochse --vary max_passes=100 200",
+        "ochse --vary=max_passes=100 200",
+        "ochse --vary 'max_passes=100 200'",
+        "ochse --vary 'max_passes=50,1 000 200'",
+        "ochse --vary 'strategy=patient:1 100'",
+        "ochse --vary max_passes=1,00,000",
+        "--vary players=3 4",
+        "--vary 'players=3 4'",
+        "--rules forgetful --vary rules.chance=0,01",
+    ],
+)
+def test_swept_numbers_that_could_be_one_or_two_are_refused(words, capsys):
+    assert main(shlex.split(f"sweep {words} --games 2")) == 2
+    assert "is ambiguous" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize(

@@ -178,8 +178,11 @@ FLAGS = {
         "start from a position, such as 'QS ? ? ? ?/3/5/2': ? is an unseen card, and a number "
         "is that many",
         or_none(_hands),
+        spaced=True,
     ),
-    "discarded": Flag("with --hands, cards that are out of play", or_none(as_typed), joiner=","),
+    "discarded": Flag(
+        "with --hands, cards that are out of play", or_none(as_typed), joiner=",", spaced=True
+    ),
     "rules": Flag(f"house rules, joined by +: {SPELLINGS}", or_none(read_rules), joiner="+"),
     "max_draws": Flag("with --rules, the draws after which a game is unfinished", whole),
 }
