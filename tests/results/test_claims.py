@@ -13,6 +13,7 @@ from oldmaid_sim.cli import main
 from oldmaid_sim.core.tally import Probabilities, Tally
 from oldmaid_sim.results.comparison import comparison_summary, effects, holm
 from oldmaid_sim.results.fairness import extreme_seats, fairness_summary
+from oldmaid_sim.results.sweep import sweep_summary
 
 RUNS = 2000
 # Seat 0 loses 2 games in 5, and a game takes 2 draws on average.
@@ -319,3 +320,13 @@ def test_the_notes_of_a_sweep():
     stopped = 200 - runs.result(max_passes=4).win_by_seat()["count"].sum()
     assert "Lengths are in passes." in str(runs)
     assert f"up to {stopped / 2:g}% of a row's games were unfinished" in str(runs)
+    note = "The gap and the mean length count finished games only."
+    assert note in comparison_summary(runs.compare("max_passes")).findings
+
+
+def test_a_sweep_counts_the_cells_that_it_does_not_show():
+    runs = om.sweep(TINY, {"players": [2, 3], "first": [0, 2]}, exact=True, skip_impossible=True)
+    summary = sweep_summary(runs, runs.summary(), most_rows=2)
+    assert summary.title.startswith("Sweep of 3 cells, 1 skipped")
+    assert summary.findings[-1].startswith("These are the first 2 rows")
+    assert "first 3 rows" not in str(runs)
