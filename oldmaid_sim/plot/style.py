@@ -122,7 +122,7 @@ def rendered(ax: Axes, formats: Sequence[str]) -> list[bytes]:
         for name in formats:
             buffer = io.BytesIO()
             # An SVG would otherwise get the date and random ids, and so differ from run to run.
-            undated = {"metadata": {"Date": None}} if name == "svg" else {}
+            undated: dict[str, Any] = {"metadata": {"Date": None}} if name == "svg" else {}
             with mpl.rc_context({"svg.hashsalt": "oldmaid_sim"}):
                 figure.savefig(buffer, format=name, dpi=150, **undated)
             images.append(buffer.getvalue())

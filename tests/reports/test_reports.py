@@ -115,6 +115,7 @@ def test_a_counter_has_a_chart_even_when_its_rule_was_loaded_without_code(no_ima
     assert "takes_by_seat.svg" in written(om.load("saved.json"))[1]
 
 
+@pytest.mark.slow
 def test_counters_of_any_name_get_files_of_their_own(no_images):
     names = ["big hands", "big_hands", "Big Hands", "big_hands_2", "first-out", "é" * 130]
 

@@ -260,6 +260,14 @@ def test_whether_real_games_fit_the_model(losses, lengths, sentence):
     assert sentence in of_game._fit(seen, solved(SMALL))
 
 
+def test_two_tests_of_fit_share_the_level():
+    model, losses = solved(SMALL), {0: 181, 1: 219}  # The p-value is between 0.025 and 0.05.
+    lengths = (400 * model.length_distribution()["probability"]).round().astype(int).to_dict()
+    lengths[2] += 400 - sum(lengths.values())
+    assert "games differ" in of_game._fit(om.observed(SMALL, losses), model)
+    assert "don't clearly" in of_game._fit(om.observed(SMALL, losses, lengths=lengths), model)
+
+
 def test_the_sentences_of_real_games(text_of):
     seen = om.observed(SMALL, {0: 700, 1: 300}, lengths={1: 600, 6: 400})
     says(
@@ -308,4 +316,16 @@ def test_the_sentences_of_a_sweep(text_of):
         "With “colour pairs”, the rules say: “Any two cards of the same rank and colour",
         "In every row, the dealer loses more often after the change.",
         "changes in 5 of the 5 squares, by up to 0.8 points. Red seats do worse than with “rank",
+    )
+    grid["match"].reverse()
+    assert "the dealer loses less often" in text_of(om.sweep(om.OldMaid(), grid, exact=True))
+
+
+def test_a_sweep_counts_the_cases_that_go_each_way():
+    change = np.array([-0.05, -0.03, 0.02, 0.04, 0.09])
+    table = pd.DataFrame({"measure": "gap", "estimate": change, "p_holm": [0, 0, 0, 0.5, 0.5]})
+    table = table.assign(low=change - 0.01, high=change + 0.01)
+    assert of_sweep._paired_gaps(table, "in {} cases") == (
+        "narrows the gap by about 3.0 to 5.0 points in 2 of 5 cases, and widens the gap by about "
+        "2.0 points in 1 of 5 cases, with no clear change otherwise"
     )
