@@ -17,7 +17,7 @@ from oldmaid_sim.runs.simulate import simulate
 from oldmaid_sim.runs.sweep import cells_of, sweep
 
 _MOST_GAMES = 50_000
-_MOST_DRAWS = 25e6  # in the whole search, with a deck of up to 52 cards
+_MOST_DRAWS = 25e6  # in the whole search
 _MOST_WAYS = 32  # With more combinations than this, the options are changed one at a time.
 _WORTHWHILE = 0.01  # A smaller gain in the gap is not worth a change of rules.
 
@@ -75,10 +75,12 @@ def search(result: Result, seed: int, running: dict[str, Any]) -> Search | None:
 
 def _games_for_each(result: Result, ways: int) -> int:
     """This rests on the rules and the counts alone, so every engine gives the same advice."""
-    game: Any = result.game
+    traits = traits_of(result.game)
     length, played = result.length(), result.games or _MOST_GAMES
-    draws = 1 + length["mean"] + length["unfinished"] * (traits_of(game).cap or 0)
-    in_all = _MOST_DRAWS / draws / max(1, len(game.deck) / 52)
-    if game.rules:  # These may run in plain Python, so the search keeps in step with the run.
+    draws = 1 + length["mean"] + length["unfinished"] * (traits.cap or 0)
+    # Many draws for each player mean large hands, in which each draw takes longer too.
+    in_all = _MOST_DRAWS / draws / max(1, length["mean"] / result.game.players / 20)
+    # House rules may run in plain Python, so their search is kept in step with the run.
+    if traits.rule_fields:
         in_all = min(in_all, max(2 * played, 2000))
     return min(max(int(float(f"{in_all / ways:.1g}")), 10), played, _MOST_GAMES)
