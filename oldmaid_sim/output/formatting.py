@@ -10,21 +10,15 @@ import numpy as np
 import pandas as pd
 
 from oldmaid_sim._util import checks
+from oldmaid_sim._util.units import unit_of
 from oldmaid_sim._util.words import listed
-from oldmaid_sim.core.game import KINDS, option_names
 from oldmaid_sim.output.markup import FormattedNumber, Html, Markdown, html_table, markdown_table
 from oldmaid_sim.output.precision import decimals_for, format_estimate, half_width, is_number
 from oldmaid_sim.output.translation import check_words, translate
 
 _UNITS = ("share", "points", "ratio", "number", "p_value", "label")
-# pandas drops `attrs` in a merge or a CSV file, so the library's column names have fixed units.
-_SHARES = {
-    "probability", "cumulative", "soft", "hard", "start", "fair", "unfinished", "gap", "tolerance",
-    "ends_within",
-}  # fmt: skip
 # In a table from `compare`, the unit of these columns depends on each row's measure.
 _BY_MEASURE = ("baseline", "value", "estimate")
-_SHARE_MEASURES = {"loss", "win", "unfinished", "gap"}
 # The library's names of columns and measures that a reader could not guess.
 _PLAIN_NAMES = {
     "p_holm": "adjusted p value",
@@ -61,11 +55,12 @@ def format_table(
     Parameters
     ----------
     table : DataFrame or Series
-        Any of the library's, or some of its rows and columns.
+        Any of the library's, or some of its rows and columns. A column that was renamed,
+        computed, joined to another table or read from a CSV file is shown as plain numbers.
     style : {"markdown", "html"}
         The markup.
     units : mapping, optional
-        The unit of each column that you have made or renamed: "share" (shown as a percentage),
+        The unit of each column that would be shown plain: "share" (shown as a percentage),
         "points" (a difference between shares), "ratio", "number", "p_value", or "label" (never
         rounded). An estimate's unit is also that of its bounds.
     words : mapping, optional
@@ -160,7 +155,7 @@ def _frame_as_text(table: pd.DataFrame, stated: dict[Hashable, str]) -> list[lis
         if name not in table:
             hint = checks.suggestion(name, map(str, table))
             raise ValueError(f"units names {checks.shown(name)}, which is not a column{hint}")
-        if unit == "share" and not _within(table[name], 0):
+        if unit == "share" and not _could_be_shares(table[name]):
             raise ValueError(f"units calls {name!r} a share, but it has values outside 0 to 1")
 
     groups = _groups(list(table))
@@ -171,7 +166,7 @@ def _frame_as_text(table: pd.DataFrame, stated: dict[Hashable, str]) -> list[lis
             cells[names[0]] = [""] * len(table)
             for measure, rows in _rows_by_measure(table, estimate).items():
                 part = table.iloc[rows]
-                unit = _unit(part, groups, estimate, measure, stated)
+                unit = _unit(part, group, measure, stated)
                 for row, cell in zip(rows, _cells(part, names, unit, measure), strict=True):
                     cells[names[0]][row] = cell
     return text + [[_heading(name), *cells[name]] for name in table if name in cells]
@@ -206,74 +201,19 @@ def _rows_by_measure(table: pd.DataFrame, estimate: Hashable) -> dict[Any, list[
 
 
 def _unit(
-    table: pd.DataFrame,
-    groups: Columns,
-    estimate: Hashable,
-    measure: Any,
-    stated: dict[Hashable, str],
+    table: pd.DataFrame, group: list[Hashable], measure: Any, stated: dict[Hashable, str]
 ) -> str:
     """The unit of an estimate and its bounds. If unknown it is "number", which never misleads."""
-    group: list[Hashable] = groups[estimate]
     if given := {stated[name] for name in group if name in stated}:
         if len(given) > 1:
             raise ValueError(f"units must give {listed(map(repr, group))} the same unit")
         return given.pop()
-    unit = _own_unit(table, estimate, measure)
-    if unit in ("share", "points") and not all(_could_be(unit, table[name]) for name in group):
-        return "number"
-    # If part of an interval is missing, it may be here under another name, in another unit.
-    missing = 3 - len(group) if estimate in ("estimate", "gap", "ends_within") else 0
-    if missing and unit:
-        unknown = [
-            name
-            for name, others in groups.items()
-            if others == [name] and stated.get(name) not in (unit, "label")
-            if not _own_unit(table, name, measure) and _could_be(unit, table[name])
-        ]
-        if len(unknown) >= missing:
-            return "number"
-    return unit or "number"
+    carried = {unit_of(table, name, measure) for name in group}
+    return carried.pop() if len(carried) == 1 else "number"
 
 
-def _own_unit(table: pd.DataFrame, name: Hashable, measure: Any) -> str | None:
-    """The unit that the library gives to a column of this name, if it has such a column."""
-    marked = {"share": "share", "mean": "number"}.get(table.attrs.get("unit", ""))
-    if measure is not None and name in _BY_MEASURE:
-        if measure in _SHARE_MEASURES:
-            return "points" if name == "estimate" else "share"
-        return "ratio" if (name, measure) == ("estimate", "mean_length_ratio") else "number"
-    if name == "estimate" or (name == "fair" and "estimate" in table):
-        # Only a table of shares has a count or an outcome beside the estimate.
-        return marked or ("share" if "count" in table or "outcome" in table else "number")
-    if name == "fair":
-        return marked or "share"
-    if isinstance(name, numbers.Integral):  # a column for each seat, or each number of losses
-        return marked or ("share" if _rows_are_distributions(table) else None)
-    if str(name).endswith(("p_value", "p_holm")):
-        return "p_value"
-    option = str(name).partition(".")[0]  # A sweep may vary a part of one, as in "rules.percent".
-    if name in ("game", "variant") or any(option in option_names(kind) for kind in KINDS.values()):
-        return "label"
-    return "share" if name in _SHARES else None
-
-
-def _rows_are_distributions(table: pd.DataFrame) -> bool:
-    """Whether this is a table of chances that was unstacked, which drops `attrs`."""
-    if table.columns.name not in ("seat", "losses", "place"):
-        return False
-    numbered = table[[name for name in table if isinstance(name, numbers.Integral)]]
-    totals = numbered.map(lambda value: float(value) if is_number(value) else 0.0).sum(axis=1)
-    return bool(np.allclose(totals, 1))
-
-
-def _could_be(unit: str, column: "pd.Series[Any]") -> bool:
-    if pd.api.types.is_integer_dtype(column) or not all(map(is_number, column.dropna())):
-        return False
-    return unit not in ("share", "points") or _within(column, 0 if unit == "share" else -1)
-
-
-def _within(column: "pd.Series[Any]", lowest: int) -> bool:
-    return all(lowest - 1e-9 <= value <= 1 + 1e-9 for value in column if is_number(value))
+def _could_be_shares(column: "pd.Series[Any]") -> bool:
+    return all(-1e-9 <= value <= 1 + 1e-9 for value in column if is_number(value))
 
 
 def _cells(table: pd.DataFrame, names: list[Hashable], unit: str, measure: Any) -> list[str]:
@@ -309,7 +249,10 @@ def _exact_decimals(values: list[Any], unit: str) -> int:
     # Short numbers are shown in full, since an unknown column may hold labels.
     short = [np.format_float_positional(value, 6, fractional=False, trim="-") for value in finite]
     if not np.allclose(list(map(float, short)), finite, rtol=1e-12, atol=0):
-        return 3
+        # A number as small as a millionth still shows a digit.
+        return max(
+            [3, *(math.ceil(-math.log10(abs(each))) for each in finite if abs(each) >= 1e-6)]
+        )
     return max((len(digits.partition(".")[2]) for digits in short), default=0)
 
 

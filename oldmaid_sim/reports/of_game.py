@@ -108,8 +108,10 @@ def observed_page(seen: Result, model: Result | None, pace: float) -> Page:
     assert isinstance(counts, Observed)
     if names and not (counts.dealer_known or traits_of(seen.game).position):
         notes.append(f"This report assumes that {names[0]} dealt every game.")
-    if counts.blank_rows:
-        notes.append(f"It leaves out {counted(counts.blank_rows, 'blank row')}.")
+    if rows := counts.blank_rows:
+        notes.append(
+            f"It leaves out {counted(rows, 'blank row')} or unrecorded game{'s' * (rows > 1)}."
+        )
     page = _opening(seen, names, title, found, *notes)
     _seats(page, seen, names, model, "model")
     if has_lengths(frequencies_of(seen)):

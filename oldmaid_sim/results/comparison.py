@@ -15,6 +15,7 @@ import numpy as np
 import pandas as pd
 
 from oldmaid_sim._util.arrays import Array
+from oldmaid_sim._util.units import BOUNDS, with_units
 from oldmaid_sim.core.game import Count, Game, traits_of
 from oldmaid_sim.core.tally import Frequencies, Tally
 from oldmaid_sim.core.wording import title_of
@@ -35,6 +36,7 @@ RATIO = "mean_length_ratio"
 # These measures leave out unfinished games.
 FINISHED_ONLY = ("gap", "mean_length", RATIO, "loss_vs_fair", "win_vs_fair")
 _FURTHEST = 7.0  # Beyond this many standard errors, a confidence is too near 1 for a float.
+_SHARES = ("loss", "win", "unfinished", "gap")
 _ABSENT = Interval(math.nan, math.nan, math.nan)
 
 Measure = Callable[[float], Interval]  # This gives the interval at any confidence.
@@ -63,19 +65,22 @@ def effects(baseline: Result, variant: Result, confidence: float) -> Iterator[di
     seats = max(baseline.game.players, variant.game.players)
     resized = len(fair_seats(baseline)) != len(fair_seats(variant))
     capped = bool(traits_of(baseline.game).cap or traits_of(variant.game).cap)
-    before, after = (_measures(each, seats, resized, capped) for each in (baseline, variant))
+    before, after, before_to_test, after_to_test = (
+        _measures(each, seats, resized, capped, share)
+        for share in (_share, _share_to_test)
+        for each in (baseline, variant)
+    )
     sampled = baseline.games is not None or variant.games is not None
     for measure, seat in before:
         if (measure, seat) not in after:  # Only the baseline has it.
             continue
-        sides = before[measure, seat], after[measure, seat]
-        old, new = (side(confidence) for side in sides)
+        old, new = before[measure, seat](confidence), after[measure, seat](confidence)
         row = {
             "measure": measure,
             "seat": seat,
             "baseline": old.estimate,
             "value": new.estimate,
-            "p_value": _p_value(*sides),
+            "p_value": _p_value(before_to_test[measure, seat], after_to_test[measure, seat]),
             "position": traits_of(baseline.game).position or traits_of(variant.game).position,
             "left_out": unfinished if observed or measure in FINISHED_ONLY else [],
         }
@@ -98,7 +103,13 @@ def effects_table(rows: list[dict[str, Any]], leading: list[str]) -> pd.DataFram
         if any(row["left_out"]) and not row["seat"]:
             left_out.setdefault(row["measure"], []).append([str(variant), *row["left_out"]])
     table.attrs |= {"left_out": left_out, "position": any(row["position"] for row in rows)}
-    return table.astype({"seat": "Int64"}).assign(p_holm=adjusted)
+    table = table.astype({"seat": "Int64"}).assign(p_holm=adjusted)
+    for measure in table["measure"].unique():
+        sides, change = ("share", "points") if measure in _SHARES else ("number", "number")
+        units = dict.fromkeys(BOUNDS, "ratio" if measure == RATIO else change)
+        with_units(table, {"baseline": sides, "value": sides, **units}, measure)
+    p_values = {"p_value": "p_value", "p_holm": "p_value"}
+    return with_units(table, dict.fromkeys(leading, "label") | p_values)
 
 
 def comparison_summary(table: pd.DataFrame) -> Summary:
@@ -128,12 +139,12 @@ def _finished_games(result: Result) -> Result:
 
 
 def _measures(
-    result: Result, seats: int, resized: bool, capped: bool
+    result: Result, seats: int, resized: bool, capped: bool, share: Callable[..., Interval]
 ) -> dict[tuple[str, int | None], Measure]:
     game, frequencies = result.game, frequencies_of(result)
     outcome = traits_of(game).outcome
     by_seat: dict[str, list[Measure]] = {
-        outcome: [partial(_share, frequencies, weight, 1) for weight in frequencies.seat]
+        outcome: [partial(share, frequencies, weight, 1) for weight in frequencies.seat]
     }
     # Between table sizes, a seat's chance says little until it is set against the fair share.
     if resized:
@@ -141,7 +152,7 @@ def _measures(
         if unfinished_count(result) != result.games:
             finished, times = frequencies_of(_finished_games(result)), len(fair_seats(result))
             by_seat[f"{outcome}_vs_fair"] = [
-                partial(_share, finished, weight, times) for weight in finished.seat
+                partial(share, finished, weight, times) for weight in finished.seat
             ]
     measures: dict[tuple[str, int | None], Measure] = {
         (name, seat): shares[seat] if seat < len(shares) else lambda _: _ABSENT
@@ -149,7 +160,7 @@ def _measures(
         for seat in range(seats)
     }
     if capped and not is_observed(result):
-        measures["unfinished", None] = partial(_share, frequencies, unfinished_count(result), 1)
+        measures["unfinished", None] = partial(share, frequencies, unfinished_count(result), 1)
     measures["gap", None] = partial(seat_gap, game, frequencies)
     if has_lengths(frequencies):
         measures["mean_length", None] = partial(_mean_length, frequencies)
@@ -160,12 +171,17 @@ def _measures(
 
 
 def _share(frequencies: Frequencies, weight: Any, times: int, confidence: float) -> Interval:
-    """A multiple of Clopper and Pearson's interval, which holds in few games, unlike Wilson's."""
+    interval = share_interval(frequencies, weight, confidence)
+    return Interval(*(times * float(each) for each in interval))
+
+
+def _share_to_test(frequencies: Frequencies, weight: Any, times: int, level: float) -> Interval:
+    """Clopper and Pearson's interval. Unlike Wilson's, it gives a test that holds in few games."""
     from scipy.special import betaincinv
 
     if not isinstance(frequencies, Tally):
         return Interval(*[times * float(weight)] * 3)
-    rest, tail = frequencies.games - weight, (1 - confidence) / 2
+    rest, tail = frequencies.games - weight, (1 - level) / 2
     low = betaincinv(weight, rest + 1, tail) if weight else 0
     high = 1 - betaincinv(rest, weight + 1, tail) if rest else 1
     return Interval(*(times * float(each) for each in (weight / frequencies.games, low, high)))

@@ -13,6 +13,7 @@ import pandas as pd
 
 from oldmaid_sim._util import checks, files
 from oldmaid_sim._util.arrays import Array
+from oldmaid_sim._util.units import with_units
 from oldmaid_sim._util.words import counted, listed
 from oldmaid_sim.core.family import family_of
 from oldmaid_sim.core.game import Count, Game, rules_key, traits_of
@@ -189,7 +190,7 @@ class Result(summary.Summarised):
         """
         lengths = length_summary(self._timed("length"), confidence)
         dtype = object if isinstance(lengths["mean"], Fraction) else float
-        return pd.Series(lengths, dtype=dtype, name="length")
+        return with_units(pd.Series(lengths, dtype=dtype, name="length"), {"unfinished": "share"})
 
     def length_distribution(self) -> pd.DataFrame:
         """The probability of each length.
@@ -203,9 +204,10 @@ class Result(summary.Summarised):
         frequencies = self._timed("length_distribution")
         weights = frequencies.length
         whole = frequencies.games if isinstance(frequencies, Tally) else 1
-        return pd.DataFrame(
+        table = pd.DataFrame(
             {"probability": weights / whole, "cumulative": np.minimum(weights.cumsum() / whole, 1)}
         ).rename_axis("length")
+        return with_units(table, dict.fromkeys(table, "share"))
 
     def ends_within(
         self, minutes: float, seconds_per_draw: float, confidence: float = 0.95
@@ -288,7 +290,7 @@ class Result(summary.Summarised):
         tolerance : float
             The largest gap that counts as fair; 0.01 is one percentage point.
         confidence : float
-            The level of the gap's interval.
+            The level of the gap's interval, and of the test that singles out a seat.
 
         Returns
         -------
@@ -306,7 +308,9 @@ class Result(summary.Summarised):
         'unfair'
         """
         verdict = fairness_summary(self.game, self._frequencies, tolerance, confidence)
-        return pd.Series(verdict | self._left_out, dtype=object, name="fairness")
+        table = pd.Series(verdict | self._left_out, dtype=object, name="fairness")
+        shares = dict.fromkeys(["gap", "low", "high", "tolerance", "unfinished"], "share")
+        return with_units(table, shares | {"p_value": "p_value"})
 
     def test(self, model: "Result") -> "pd.Series[Any]":
         """Whether these games fit a model: a small `p_value` says that they don't.
@@ -342,7 +346,8 @@ class Result(summary.Summarised):
                 "model has the same rules and seed, and so the same games; use another"
             )
         fit = fit_summary(self._frequencies, model._frequencies)
-        return pd.Series(fit | self._left_out, dtype=object, name="test")
+        units = {"p_value": "p_value", "length_p_value": "p_value", "unfinished": "share"}
+        return with_units(pd.Series(fit | self._left_out, dtype=object, name="test"), units)
 
     def games_needed(
         self, against: "Result | None" = None, power: float = 0.8, level: float = 0.05

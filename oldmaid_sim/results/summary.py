@@ -8,6 +8,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from oldmaid_sim._util.units import unit_of
 from oldmaid_sim._util.words import counted, plural
 from oldmaid_sim.core.game import Game, counter_names, traits_of
 from oldmaid_sim.core.tally import CounterSums, Frequencies, Observed, Tally
@@ -80,7 +81,7 @@ def summarise(result: Parts, names: Sequence[str] | None) -> Summary:
     words = {count.name: count.words for count in traits.counts}
     columns = {"seat": seat_labels(game.players, names, "" if traits.position else "dealer")}
     for name, table in seat_tables(game, frequencies).items():
-        unit = "share" if table.attrs["unit"] == "share" else "number"
+        unit = unit_of(table, "estimate")
         columns[words.get(name, name)] = format_intervals(table.to_numpy().tolist(), unit)
     findings = [_length_in_words(game, frequencies)] if has_lengths(frequencies) else []
     findings.append(_seats_in_words(game, frequencies, names))
@@ -137,8 +138,10 @@ def _observed_notes(game: Game, frequencies: Observed) -> list[str]:
             f"Assumed: {frequencies.names[0]} dealt every game. "
             "If the deal moved, give observed() dealers=..."
         )
-    if frequencies.blank_rows:
-        notes.append(f"Left out: {counted(frequencies.blank_rows, 'blank row')}.")
+    if rows := frequencies.blank_rows:
+        notes.append(
+            f"Left out: {counted(rows, 'blank row')} or unrecorded game{'s' * (rows > 1)}."
+        )
     return notes
 
 

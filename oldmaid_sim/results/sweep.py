@@ -9,6 +9,7 @@ import pandas as pd
 
 from oldmaid_sim._util import checks
 from oldmaid_sim._util.arrays import Array
+from oldmaid_sim._util.units import BOUNDS, with_units
 from oldmaid_sim._util.words import counted
 from oldmaid_sim.core.game import Game, traits_of
 from oldmaid_sim.core.wording import steps_of, title_of
@@ -17,7 +18,7 @@ from oldmaid_sim.results.comparison import check_comparable, effects, effects_ta
 from oldmaid_sim.results.fairness import fairness_summary
 from oldmaid_sim.results.result import Result, check_minutes, check_pace, frequencies_of
 from oldmaid_sim.results.summary import BRACKETS, Summarised, Summary, as_words, unfinished_note
-from oldmaid_sim.results.tables import in_unit, length_summary, mean_scores, score_counts
+from oldmaid_sim.results.tables import length_summary, mean_scores, score_counts
 from oldmaid_sim.stats.intervals import check_confidence, share_interval
 
 _SHOWN_ROWS = 30
@@ -89,7 +90,7 @@ class Sweep(Summarised):
         players = np.array([cell.game.players for cell in self._cells])
         estimate, low, high = np.hstack([_shares(c, confidence, together) for c in self._cells])
         table = self._grid.label_table().take(np.repeat(np.arange(len(self)), players))
-        return in_unit("share", table.reset_index(drop=True)).assign(
+        table = table.reset_index(drop=True).assign(
             seat=np.concatenate([np.arange(count) for count in players]),
             outcome=np.repeat([traits_of(cell.game).outcome for cell in self._cells], players),
             estimate=estimate,
@@ -99,6 +100,7 @@ class Sweep(Summarised):
             complete=np.repeat([cell.complete for cell in self._cells], players),
             **self._score_columns("", lambda cell, name: _scores(cell, name, confidence, together)),
         )
+        return self._with_units(table, dict.fromkeys([*BOUNDS, "fair"], "share"))
 
     def summary(
         self,
@@ -144,7 +146,10 @@ class Sweep(Summarised):
             complete=[cell.complete for cell in self._cells],
         )
         gaps = self._score_columns("_gap", lambda cell, name: _score_gap(cell, name, confidence))
-        return pd.concat([progress, table], axis=1).assign(seed=str(self.seed), **gaps)
+        table = pd.concat([progress, table], axis=1).assign(seed=str(self.seed), **gaps)
+        shares = [name + end for name in ("gap", "ends_within") for end in ("", "_low", "_high")]
+        units = dict.fromkeys([*shares, "unfinished"], "share") | {"p_value": "p_value"}
+        return self._with_units(table, units)
 
     def result(self, label: Label | Game = None, /, **options: Any) -> Result:
         """One cell's full result.
@@ -237,6 +242,9 @@ class Sweep(Summarised):
 
     def _summary(self) -> Summary:
         return sweep_summary(self, self.summary(), _SHOWN_ROWS)
+
+    def _with_units(self, table: pd.DataFrame, units: dict[str, str]) -> pd.DataFrame:
+        return with_units(table, units | dict.fromkeys(self._grid.labels, "label"))
 
     def _score_columns(self, suffix: str, rows: Callable[[Cell, str], Array]) -> dict[str, Any]:
         """For each score that some cell keeps, the columns of an estimate and its bounds."""

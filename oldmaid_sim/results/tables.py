@@ -25,7 +25,6 @@ _PERCENTILES = {"median": 50, "p90": 90, "p99": 99}
 
 def in_unit(unit: Literal["share", "mean"], table: Table) -> Table:
     """Mark whether a table's estimates are shares or means, for `format_table`."""
-    table.attrs["unit"] = unit
     return with_units(table, dict.fromkeys(BOUNDS, "share" if unit == "share" else "number"))
 
 

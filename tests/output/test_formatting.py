@@ -1,6 +1,7 @@
 """Tables for readers."""
 
 import io
+import json
 import re
 from html.parser import HTMLParser
 
@@ -66,10 +67,14 @@ SMALL = om.OldMaid(players=2, deck=om.Deck.pairs(2))
         (lambda: solved(GAME).ends_within(2, 5), "estimate | 88.98%"),
         (lambda: om.evening(solved(GAME), 1).losses(), "0 | 0.204"),
         (lambda: om.evening(solved(GAME), 1).distribution(), "0 | 1 | 20.42%"),
-        (
-            lambda: om.evening(solved(GAME), 1).distribution()["estimate"].unstack(),
-            "0 | 79.58% | 20.42%",
-        ),
+        (lambda: SEEN.length(), "unfinished | 0.00%"),
+        (lambda: SEEN.fairness(), "gap | 30% ["),
+        (lambda: SEEN.fairness(), "tolerance | 1.00%"),
+        (lambda: SEEN.test(solved(GAME)), "p value of the lengths | <0.001"),
+        (lambda: SEEN.loss_by_seat().sort_values("low")[::-2], "2 | 50% [40%, 60%] | 50"),
+        (lambda: om.preset("scabby-queen").deck.raps(), "1 | 7.84% | 3.92% | 3.92%"),
+        (lambda: om.markov_chain(SMALL).to_frame()[-1:][["probability"]], "100.00%"),
+        (lambda: om.markov_chain(SMALL).start, "seat 0 loses | 0.00%"),
         (lambda: om.observed(GAME, {0: 1, 1: 99}).raps_by_seat()[:1], "0 | 0.07 [0.01, 0.39]"),
         (
             lambda: om.compare(solved(GAME), {"x": SEEN}),
@@ -107,9 +112,8 @@ def through_csv(table):
 @pytest.mark.parametrize(
     "names", [{"estimate": "chance"}, {"low": "from"}, {"low": "from", "high": "to"}]
 )
-def test_an_estimate_and_its_bounds_share_a_unit(names):
+def test_renamed_columns_take_the_units_that_are_stated(names):
     table = SEEN.loss_by_seat().rename(columns=names)
-    assert "%" not in "".join(shown(table))
     units = dict.fromkeys(names.values(), "share")
     assert shown(table, units=units)[3] == "2 | 50.00% | 40.38% | 59.62% | 50"
 
@@ -121,12 +125,12 @@ def test_labels_are_never_rounded():
     renamed = table.rename(columns={"first": "x"})
     for rows in (
         shown(table),
-        shown(through_csv(table)),
         shown(table.set_index("first")),
         shown(renamed, units={"x": "label"}),
     ):
         assert [float(row.split()[0]) for row in rows[1:]] == pytest.approx(labels, rel=1e-15)
     assert [row.split()[0] for row in shown(renamed[:2])[1:]] == ["0.0001", "0.0004"]
+    assert [row.split()[0] for row in shown(renamed)[1:]] == ["0.0001", "0.0004", "0.3333"]
 
 
 def test_stated_units():
@@ -197,11 +201,46 @@ def test_a_table_with_a_column_for_no_and_yes():
     assert shown == pytest.approx(table.loc[0, False], abs=5e-4)
 
 
-def test_a_tables_own_unit_wins():
-    losses = om.evening(solved(GAME), 2).losses().assign(fair=2 / 3)
-    assert shown(losses)[1] == shown(through_csv(losses.reset_index()))[1] == "0 | 0.606 | 0.667"
-    assert shown(losses.assign(count=5))[1] == "0 | 0.606 | 0.667 | 5"
+def test_means_joined_to_shares_are_not_percentages():
+    fish = om.simulate(om.GoFish(6), 30, rng=1, engine="reference")
+    sets, wins = fish.mean_by_seat("sets") / 20, fish.win_by_seat()
+    assert sets["high"].max() < 1
+    assert "%" not in om.format_table(pd.concat([sets, wins], keys=["sets", "wins"]))
+
+
+@pytest.mark.parametrize(
+    "changed",
+    [
+        lambda shares, means: pd.concat([means, shares]),
+        lambda shares, means: pd.concat([shares, means]),
+        lambda shares, means: shares[["count"]].join(means),
+        lambda shares, means: shares[["count"]].merge(means, left_index=True, right_index=True),
+        lambda shares, means: shares.assign(**means),
+        lambda shares, means: shares.assign(high=means["high"]),
+        lambda shares, means: shares.where(shares["count"] > 20, means),
+        lambda shares, means: shares * 1.5,
+        lambda shares, means: shares["estimate"] * means["estimate"],
+        lambda shares, means: shares.loc[2] / 3,
+        lambda shares, means: shares.std(),
+        lambda shares, means: through_csv(shares),
+        lambda shares, means: means.set_axis(["gap", "fair", "probability"], axis=1),
+    ],
+)
+def test_a_number_of_unknown_unit_is_plain(changed):
+    means = om.evening(solved(GAME), 2).losses()
+    assert "%" not in om.format_table(changed(SEEN.loss_by_seat(), means))
+
+
+def test_a_unit_stays_with_the_values_that_it_is_true_of():
+    shares = SEEN.loss_by_seat()
+    assert shown(pd.concat([shares[:1], shares[1:]])) == shown(shares)
+    assert shown(shares.assign(fair=0.5))[3] == "2 | 50% [40%, 60%] | 50 | 0.5"
+    effects = om.compare(solved(GAME), {"x": SEEN})[["estimate", "low", "high"]]
+    assert shown(effects[2:3])[1] == "10 [0, 19] points"
+    assert "points" not in "".join(shown(effects))  # Its rows have several units.
     seats = om.sweep(SMALL, {"first": [0]}, exact=True).seats()
     assert shown(seats[["estimate", "fair"]])[1] == "40.00% | 50.00%"
-    assert shown(through_csv(seats))[1] == "0 | 0 | loss | 40.00% | 50.00% | yes"
+    assert shown(through_csv(seats))[1] == "0 | 0 | loss | 0.4 | 0.5 | yes"
+    assert shown(om.replay(SMALL, 0, rng=1).odds())[-1].count("%") == 2
+    assert json.loads(json.dumps(shares.attrs)) == shares.attrs  # as a Parquet file keeps them
     assert shown(pd.DataFrame([[0.25, 0.75]]))[1] == "0.25 | 0.75"

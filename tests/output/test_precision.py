@@ -4,7 +4,6 @@ import pickle
 import re
 
 import numpy as np
-import pandas as pd
 import pytest
 
 import oldmaid_sim as om
@@ -78,7 +77,9 @@ def test_translations_stay_text(runs, style):
 
 
 def test_a_swept_field_of_a_rule_is_never_rounded():
-    assert repr(1 / 3) in om.format_table(pd.DataFrame({"rules.chance": [1 / 3, 0.5]}))
+    game = om.OldMaid(2, rules=om.Forgetful(0.5))
+    runs = om.sweep(game, {"rules.chance": [1 / 3, 0.5]}, games=2, rng=1, engine="reference")
+    assert repr(1 / 3) in om.format_table(runs.summary())
 
 
 def test_what_a_notebook_displays(runs):

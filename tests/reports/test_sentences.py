@@ -285,7 +285,7 @@ def test_the_sentences_of_real_games(text_of):
 
 def test_what_a_report_assumes_about_real_games(text_of):
     seen = om.observed(SMALL, ["Al", "", "Bo", ""], names=["Al", "Bo"], dealers="same")
-    assert "It leaves out 2 blank rows." in text_of(seen)
+    assert "It leaves out 2 blank rows or unrecorded games." in text_of(seen)
     assert "assumes that" not in text_of(seen)
     # A saved result may have names without saying who dealt.
     unsaid = replace(frequencies_of(seen), dealer_known=False)

@@ -100,7 +100,7 @@ def test_blank_rows_and_lengths():
     assert seen.length()[["mean", "median", "max", "unfinished"]].tolist() == [20, 20, 30, 0]
     assert seen.length_distribution()["cumulative"].iloc[-1] == 1
     assert seen.ends_within(2, seconds_per_draw=6)["estimate"] == pytest.approx(2 / 3)
-    assert "Left out: 2 blank rows" in repr(seen)
+    assert "Left out: 2 blank rows or unrecorded games." in repr(seen)
     assert "draws in the 3 games with a length" in repr(seen)
 
 

@@ -45,7 +45,7 @@ def test_an_unrecorded_game_moves_the_deal():
     losers, lengths = ["Al", "?", "Bo", "Cy"], [9, 50, 11, None]
     seen = om.observed(GAME, losers, names=NAMES, dealers="left", lengths=lengths)
     assert (counts(seen), seen.length()["mean"]) == ([1, 0, 2], 10)
-    assert "Left out: 1 blank row" in str(seen)
+    assert "Left out: 1 blank row or unrecorded game." in str(seen)
 
 
 @pytest.mark.parametrize("way", ["left", "loser"])
