@@ -15,7 +15,7 @@ import oldmaid_sim
 project = html_title = "oldmaid_sim"
 release = oldmaid_sim.__version__
 root_doc = "README"
-include_patterns = ["README.md", "docs/*.md", "notebooks/*.ipynb"]
+include_patterns = ["README.md", "CHANGELOG.md", "docs/*.md", "notebooks/*.ipynb"]
 extensions = ["myst_nb", "sphinx.ext.autodoc", "sphinx.ext.autosummary", "sphinx.ext.napoleon"]
 
 myst_heading_anchors = 4
@@ -41,7 +41,7 @@ logger = logging.getLogger(__name__)
 
 def contents(readme):
     """The sidebar: the pages in the README's table, and then the notebooks."""
-    pages = re.findall(r"^\| \[(.+?)\]\((docs/.+?)\.md\)", readme, re.MULTILINE)
+    pages = re.findall(r"^\| \[(.+?)\]\((.+?)\.md\)", readme, re.MULTILINE)
     entries = "\n".join(f"{title} <{page}>" for title, page in pages)
     return (
         f"\n```{{toctree}}\n:hidden:\n:caption: Manual\n{entries}\n```\n"
