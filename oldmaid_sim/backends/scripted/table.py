@@ -61,7 +61,7 @@ LISTS = {
     **dict.fromkeys(["_group", "_rank", "_suit", "_odd", "_first_card", "_holder"], _CARDS),
     **dict.fromkeys(["_word_of", "_bit_of", "_dealt_to", "_hideable"], _CARDS),
     **dict.fromkeys(["_name_keys", "_named_groups"], MAX_NAMES),
-    "_memory": MEMORY * MAX_RULES,
+    "_memory": 2 * MEMORY * MAX_RULES,
     "_counter_keys": MAX_COUNTERS * MAX_RULES,
     "_totals": MAX_COUNTERS * MAX_RULES * MAX_PLAYERS,
     "_counts": MAX_PLAYERS * MAX_CARDS,
@@ -633,7 +633,7 @@ def begin_game(table: Table, row: int, start: int, step: int) -> None:
         table._masks[at] = table._doubles[at] = 0
     for at in range(table._players * table._groups):
         table._counts[at] = 0
-    for at in range(table._scripts * MEMORY):
+    for at in range(2 * table._scripts * MEMORY):
         table._memory[at] = 0
     for at in range(table._counters * table._players):
         table._totals[at] = 0
@@ -692,3 +692,12 @@ def total_at(table: Table, at: int) -> int:
 
 def notify(table: Table, event: int) -> None:
     table._notify(event, 0, 0, 0)
+
+
+def keep(table: Table, i: int, value: int) -> None:
+    """Like `Table.remember`, in a memory that only ready-made code uses."""
+    table._memory[table._as_slot(i) + table._scripts * MEMORY] = value
+
+
+def kept(table: Table, i: int) -> int:
+    return table._memory[table._as_slot(i) + table._scripts * MEMORY]
