@@ -1,10 +1,16 @@
 """What engines return for each game, the totals that a result keeps, and stopping an engine."""
 
+import ctypes
+import sys
+import threading
+import time
+import traceback
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import ClassVar, NamedTuple
+from types import FrameType
+from typing import Any, ClassVar, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -144,14 +150,61 @@ class Halted(Exception):
     """Raised in a worker whose run has been abandoned."""
 
 
+class _Interrupt(BaseException):
+    """Thrown into a worker's thread. A user's `except Exception` doesn't catch it."""
+
+
+_Value = TypeVar("_Value")
+_SECONDS_BETWEEN_INTERRUPTS = 0.05
+# An interrupt could leave these packages with a lock held, or with an import or a kernel half made.
+_LEFT_TO_FINISH = {"numba", "llvmlite", "importlib", "threading", "logging", "queue", "concurrent"}
+
+
 class Halt:
     """A request to stop, as on Ctrl-C. It is kept in an array so that compiled code can read it."""
 
     def __init__(self) -> None:
         self.flag = np.zeros(1, np.uint8)
+        self._lock = threading.Lock()
+        self._running: dict[FrameType, int] = {}  # each call of `run`, and its thread
+
+    def __getstate__(self) -> dict[str, Any]:
+        return vars(self) | dict.fromkeys(vars(Halt()))
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state | vars(Halt()))
 
     def set(self) -> None:
         self.flag[0] = 1
+        if self._running:
+            threading.Thread(target=self._interrupt, name="oldmaid_sim halt", daemon=True).start()
+
+    def run(self, work: Callable[..., _Value], *arguments: Any) -> _Value:
+        """Call plain Python that may never look at the flag, such as a user's endless loop."""
+        try:
+            try:
+                self._running[sys._getframe()] = threading.get_ident()
+                self.check()
+                return work(*arguments)
+            finally:
+                with self._lock:  # so that no interrupt is thrown after this
+                    self._running.pop(sys._getframe(), None)
+        except _Interrupt:
+            raise Halted from None
+
+    def _interrupt(self) -> None:
+        """Throw an exception into each call of `run`, again and again in case it is caught."""
+        while self._running:
+            time.sleep(_SECONDS_BETWEEN_INTERRUPTS)
+            with self._lock:
+                for call, thread in self._running.copy().items():
+                    stack = sys._current_frames().get(thread)
+                    frames = [frame for frame, _ in traceback.walk_stack(stack)] if stack else []
+                    if call not in frames:  # an exception made it skip its own clearing up
+                        del self._running[call]
+                    elif _LEFT_TO_FINISH.isdisjoint(map(_package, frames[: frames.index(call)])):
+                        throw = ctypes.pythonapi.PyThreadState_SetAsyncExc
+                        throw(ctypes.c_ulong(thread), ctypes.py_object(_Interrupt))
 
     def watched(self) -> AbstractContextManager[None]:
         """The context in which a task runs. A subclass uses it to listen to another process."""
@@ -160,3 +213,7 @@ class Halt:
     def check(self) -> None:
         if self.flag[0]:
             raise Halted
+
+
+def _package(frame: FrameType) -> str:
+    return str(frame.f_globals.get("__name__")).partition(".")[0]

@@ -8,6 +8,7 @@ from oldmaid_sim._util.limits import MAX_GAMES
 from oldmaid_sim._util.progress import progress_bar
 from oldmaid_sim._util.units import with_units
 from oldmaid_sim._util.words import counted
+from oldmaid_sim.backends.scripted.chance import refuse_outside_chance
 from oldmaid_sim.core.family import family_of
 from oldmaid_sim.core.game import Game, check_game, traits_of
 from oldmaid_sim.core.stream import run_key
@@ -41,6 +42,8 @@ def replay(game: Game, index: int, *, rng: Rng) -> Replay:
     """
     game = check_game(game)
     check_playable(game, "reference")
+    for own in traits_of(game).own_code:
+        refuse_outside_chance(own.code)
     index = checks.whole_number("index", index, 0, MAX_GAMES - 1)
     seed = repeatable_seed(rng)
     transcript = family_of(game).transcript(game, run_key(game, seed), index)

@@ -135,12 +135,6 @@ class _RemoteHalt(Halt):
         """Make, in the task's thread, the test that the watching thread will repeat."""
         raise NotImplementedError
 
-    def __getstate__(self) -> dict[str, Any]:
-        return vars(self) | {"flag": None}
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state | vars(Halt()))
-
     @contextmanager
     def watched(self) -> Iterator[None]:
         abandoned, done = self.abandoned(), threading.Event()

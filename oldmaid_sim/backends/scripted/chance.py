@@ -8,8 +8,10 @@ import inspect
 import os
 import random
 from collections import deque
+from collections.abc import Iterator
 from contextlib import suppress
 from functools import cached_property, lru_cache, partial, partialmethod
+from itertools import pairwise
 from types import (
     BuiltinMethodType,
     CodeType,
@@ -65,11 +67,22 @@ class _Search:
     def __init__(self, script: object, remedy: str) -> None:
         self.script, self.remedy = script, remedy
         self.seen: dict[object, Any] = {}  # it keeps each value, so that no id is reused
+        kinds: tuple[Any, ...] = type(script).__mro__
+        self.packages = {kind.__module__.partition(".")[0] for kind in kinds if is_user_code(kind)}
         self.passed_around: list[Any] = []
         self.loose_names: dict[str, _Site] = {}
 
     def is_new(self, *values: Any) -> bool:
         return self.seen.setdefault(tuple(map(id, values)), values) is values
+
+    def is_own(self, value: Any) -> bool:
+        """Whether a function or a class is the user's. A library may read the clock harmlessly."""
+        # A wrapper takes the module's name of what it wraps, but its globals show where it is from.
+        scope = value.__globals__ if isinstance(value, FunctionType) else {}
+        package = str(scope.get("__name__", value.__module__)).partition(".")[0]
+        is_installed = "-packages" in str(scope.get("__file__"))
+        is_users = package in self.packages or (is_user_code(value) and not is_installed)
+        return is_users and package != "oldmaid_sim"
 
     def finish(self) -> None:
         tried = None
@@ -101,7 +114,7 @@ class _Search:
             self.passed_around.append(value)
             # Calls, operators and loops use special methods without naming them.
             for kind in (value if isinstance(value, type) else type(value)).__mro__:
-                for name, member in list(vars(kind).items()) if _is_own(kind) else ():
+                for name, member in list(vars(kind).items()) if self.is_own(kind) else ():
                     is_special = name.startswith("__") and isinstance(member, FunctionType)
                     if is_special and (isinstance(value, type) or name not in _MAKERS):
                         self.read_function(member, value, site)
@@ -122,7 +135,7 @@ class _Search:
             self.reach(MethodType(found, owner) if isinstance(found, FunctionType) else found, site)
             return _UNKNOWN
         is_inherited = not isinstance(owner, type) and name not in getattr(owner, "__dict__", ())
-        is_users = owner is self.script or _is_own(type(owner))
+        is_users = owner is self.script or self.is_own(type(owner))
         if isinstance(found, FunctionType) and is_inherited and is_users:
             self.read_function(found, owner, site)
             return _UNKNOWN
@@ -132,13 +145,18 @@ class _Search:
 
     def read_function(self, function: FunctionType, owner: Any, site: _Site) -> None:
         """Read a function, or a method of an `owner`."""
-        # A ready-made game's methods are read because they call those of a user's subclass.
-        is_method = owner is self.script or isinstance(self.script, _defining_class(function))
-        if not (is_method or _is_own(function)) or not self.is_new(function, owner):
-            return
         code, known = function.__code__, {}
-        if is_method and code.co_name.isidentifier() and hasattr(type(self.script), code.co_name):
-            site = site._replace(method=code.co_name)
+        if any(vars(kind).get(code.co_name) is function for kind in type(self.script).__mro__):
+            owner, site = self.script, site._replace(method=code.co_name)
+        if not self.is_new(function, owner):
+            return
+        if not self.is_own(function):
+            # A ready-made game's methods call those of a user's subclass.
+            for name in _read_from_self(code) if owner is self.script else ():
+                self.reach(self.attribute(owner, name, site), site)
+            if wrapped := vars(function).get("__wrapped__"):
+                self.reach(wrapped, site)
+            return
         for name, cell in zip(code.co_freevars, function.__closure__ or (), strict=True):
             with suppress(ValueError):  # the cell is empty
                 known[name] = cell.cell_contents
@@ -212,7 +230,9 @@ def _steps(code: CodeType) -> list[tuple[str, Any, int | None]]:
     instructions = [each for each in dis.get_instructions(code) if each.opname != "EXTENDED_ARG"]
     for at, each in enumerate(instructions):
         name, value = each.opname, each.argval
-        found = [("end", None)] * (each.is_jump_target or name == "LOAD_SUPER_ATTR")
+        found: list[tuple[str, Any]] = []
+        if each.is_jump_target or name == "LOAD_SUPER_ATTR":
+            found.append(("end", None))
         if name in ("LOAD_ATTR", "LOAD_METHOD", "LOAD_SUPER_ATTR"):
             found.append(("attribute", value))
         elif name in ("LOAD_GLOBAL", "LOAD_NAME"):
@@ -255,16 +275,12 @@ def _is_chance(value: Any) -> bool:
     return inspect.isroutine(value) and getattr(value, "__name__", None) in calls
 
 
-def _is_own(value: Any) -> bool:
-    """Whether a function or a class is the user's. A library may read the clock harmlessly."""
-    is_installed = isinstance(value, FunctionType) and "-packages" in value.__code__.co_filename
-    return is_user_code(value) and not is_installed and not _home(value).startswith("oldmaid_sim.")
-
-
-def _defining_class(function: FunctionType) -> Any:
-    """The script's class in whose body a function stands, or an empty tuple of classes."""
-    kind = function.__globals__.get(function.__qualname__.partition(".")[0])
-    return kind if isinstance(kind, type) and issubclass(kind, Script) else ()
+def _read_from_self(code: CodeType) -> Iterator[str]:
+    for before, (step, name, _) in pairwise(_steps(code)):
+        if step == "attribute" and before[:2] == ("local", "self"):
+            yield name
+    for inner in (each for each in code.co_consts if isinstance(each, CodeType)):
+        yield from _read_from_self(inner)
 
 
 def _parts(value: Any) -> list[Any]:

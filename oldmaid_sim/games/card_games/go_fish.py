@@ -1,6 +1,6 @@
 """Go Fish, written as a user would write it."""
 
-from oldmaid_sim.backends.scripted.table import Table
+from oldmaid_sim.backends.scripted.table import Table, keep, kept
 from oldmaid_sim.games.card_games.common import AskingGame, check_option
 
 
@@ -9,8 +9,8 @@ class GoFish(AskingGame):
 
     A turn is one ask. The counter `sets` counts the sets of four that each seat lays down. To
     change a strategy or a rule, subclass it and override `choose_ask`, `hand_size`, `next_turn`,
-    `is_over` or `winner`. Ranks are given as the table's groups, from 0 to 12. Bit s of
-    ``table.recall(group)`` is set from when seat s asks for that rank until it hands it over.
+    `is_over` or `winner`. Ranks are given as the table's groups, from 0 to 12. A strategy
+    can learn what the whole table has seen from `known_to_hold`.
 
     Parameters
     ----------
@@ -47,7 +47,8 @@ class GoFish(AskingGame):
             raise ValueError(
                 "choose_ask must return another seat, and a group that the asker holds"
             )
-        table.remember(group, (table.recall(group) | 1 << seat) & ~(1 << asked))
+        # Each group has a bit for each seat that has asked for it, and not been asked since.
+        keep(table, group, (kept(table, group) | 1 << seat) & ~(1 << asked))
         got = group
         if table.count(asked, group):
             for card in table.hand(asked):
@@ -103,6 +104,18 @@ class GoFish(AskingGame):
         """
         return seat if got_it else table.left_of(seat)
 
+    def known_to_hold(self, table: Table, seat: int, group: int) -> bool:
+        """Return whether a seat has asked for a rank, and not since handed it over or laid it down.
+
+        Parameters
+        ----------
+        table : Table
+            The game in progress.
+        seat, group : int
+            The seat and the rank in question.
+        """
+        return table.count(seat, group) > 0 and kept(table, group) >> seat & 1 == 1
+
     def _draw(self, table: Table, seat: int) -> int:
         """Draw the top of the stock, and return its group, or -1 if the stock is empty."""
         if not table.size(table.stock):
@@ -117,7 +130,7 @@ class GoFish(AskingGame):
         choice, choices, previous = (-1, -1), 0, -1
         for card in table.hand(seat):
             group = table.group(card)
-            holders = table.recall(group) & ~(1 << seat)
+            holders = kept(table, group) & ~(1 << seat)
             if holders and group != previous:
                 for other in range(table.players):
                     if holders >> other & 1:

@@ -1,6 +1,6 @@
 """Happy Families, written as a user would write it."""
 
-from oldmaid_sim.backends.scripted.table import Table
+from oldmaid_sim.backends.scripted.table import Table, keep, kept
 from oldmaid_sim.core.deck import Deck
 from oldmaid_sim.games.card_games.common import AskingGame, check_option, highest_ranks
 
@@ -11,7 +11,7 @@ class HappyFamilies(AskingGame):
     A turn is one ask. The counter `sets` counts the families that each seat lays down. To change
     a strategy or a rule, subclass it and override `choose_ask`, `next_turn` or `winner`. The
     ranks of a pack stand for the families, so family f is the cards from 4 * f to 4 * f + 3.
-    ``table.recall(card)`` is 0, or 1 more than the seat to which that card was last handed.
+    A strategy can learn what the whole table has seen from `known_to_hold`.
 
     Parameters
     ----------
@@ -56,7 +56,7 @@ class HappyFamilies(AskingGame):
         got_it = table.holds(asked, card)
         if got_it:
             table.move(card, asked, seat)
-            table.remember(card, seat + 1)
+            keep(table, card, seat + 1)  # 0 stands for a card that nobody has seen
             self._lay_down_if_complete(table, seat, table.group(card))
         self._give_turn(table, self.next_turn(table, seat, asked, got_it))
 
@@ -76,7 +76,7 @@ class HappyFamilies(AskingGame):
         """
         card = self._known_card(table, seat) if self._remembers[seat] else -1
         if card >= 0:
-            return table.recall(card) - 1, card
+            return kept(table, card) - 1, card
         for _ in range(1000):  # bounded, in case a subclass leaves every other hand empty
             asked = self._any_other_seat(table, seat)
             if table.size(asked):
@@ -97,6 +97,18 @@ class HappyFamilies(AskingGame):
         """
         return seat if got_it else asked
 
+    def known_to_hold(self, table: Table, seat: int, card: int) -> bool:
+        """Return whether a seat was handed a card, and has not since passed it on or laid it down.
+
+        Parameters
+        ----------
+        table : Table
+            The game in progress.
+        seat, card : int
+            The seat and the card in question.
+        """
+        return table.holds(seat, card) and kept(table, card) == seat + 1
+
     def _may_ask_for(self, table: Table, seat: int, card: int) -> bool:
         return table.count(seat, table.group(card)) > 0 and not table.holds(seat, card)
 
@@ -106,7 +118,7 @@ class HappyFamilies(AskingGame):
         for family in range(self.families):
             if table.count(seat, family):
                 for card in range(4 * family, 4 * family + 4):
-                    if table.recall(card) and not table.holds(seat, card):
+                    if kept(table, card) and not table.holds(seat, card):
                         choices += 1
                         choice = choice if table.below(choices) else card
         return choice

@@ -2,7 +2,7 @@
 
 import math
 
-from oldmaid_sim.backends.scripted.table import Table
+from oldmaid_sim.backends.scripted.table import Table, keep, kept
 from oldmaid_sim.core.deck import Deck
 from oldmaid_sim.games.card_games.common import check_option, highest_ranks
 from oldmaid_sim.games.card_games.game import CardGame
@@ -35,9 +35,9 @@ class Pig(CardGame):
 
     def take_turn(self, table: Table) -> None:
         for seat in range(table.players):  # every seat chooses before any card moves
-            table.remember(seat, self.choose_card(table, seat))
+            keep(table, seat, self.choose_card(table, seat))
         for seat in range(table.players):
-            table.move(table.recall(seat), seat, self.passes_to(table, seat))
+            table.move(kept(table, seat), seat, self.passes_to(table, seat))
 
     def is_over(self, table: Table) -> bool:
         winners = 0

@@ -1,14 +1,17 @@
 """The passing games' engines and their flags on the command line."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, ClassVar, Self
 
 from oldmaid_sim._util.arrays import Array
 from oldmaid_sim._util.typed_numbers import whole
+from oldmaid_sim.backends.scripted.chance import refuse_outside_chance
 from oldmaid_sim.backends.simd import NumbaEngine
 from oldmaid_sim.core.family import Columns, Engine, Family, Play
 from oldmaid_sim.core.flags import Flag, split_by_seat
 from oldmaid_sim.core.game import traits_of
 from oldmaid_sim.core.stream import RunKey
+from oldmaid_sim.core.tally import Halt, Outcomes
 from oldmaid_sim.core.transcript import Transcript
 from oldmaid_sim.games.passing import numpy_engine, reference
 from oldmaid_sim.games.passing.log import blank_log, move_columns
@@ -21,6 +24,7 @@ from oldmaid_sim.games.passing.rules import (
 )
 from oldmaid_sim.games.passing.strategies import Patient
 from oldmaid_sim.games.passing.text import PassingPhrases, sentences
+from oldmaid_sim.games.passing.trial import refuse_outside_state
 
 
 def _one_strategy(name: str, text: str) -> str | Patient:
@@ -65,15 +69,33 @@ class Compiled(NumbaEngine):
         return _seconds_on_numpy(game) / 10
 
 
-class Vectorised(Engine):
-    name, options = "numpy", _OPTIONS
-    play = staticmethod(numpy_engine.play)
+class _PlainEngine(Engine):
+    """An engine that can call a user's strategy."""
+
+    options = _OPTIONS
+    play_games: ClassVar[Callable[..., Outcomes]]
+
+    def prepared(self, game: PassingGame, key: RunKey) -> Self:
+        for own in traits_of(game).own_code:
+            refuse_outside_chance(own.code)
+        return self
+
+    def play(self, game: Any, key: RunKey, numbers: range, halt: Halt, log: Any = None) -> Outcomes:
+        outcomes = halt.run(type(self).play_games, game, key, numbers, halt, log)
+        if 1 in numbers:  # once in a run, as soon as one game could affect another
+            halt.run(refuse_outside_state, game, key, halt)
+        return outcomes
+
+
+class Vectorised(_PlainEngine):
+    name = "numpy"
+    play_games = staticmethod(numpy_engine.play)
     seconds = staticmethod(_seconds_on_numpy)
 
 
-class Reference(Engine):
-    name, options = "reference", _OPTIONS
-    play = staticmethod(reference.play)
+class Reference(_PlainEngine):
+    name = "reference"
+    play_games = staticmethod(reference.play)
 
     def seconds(self, game: PassingGame) -> float:
         return 500 * _seconds_on_numpy(game)

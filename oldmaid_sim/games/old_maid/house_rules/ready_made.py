@@ -1,9 +1,9 @@
-"""The ready-made house rules. They play through the table's public calls alone."""
+"""The ready-made house rules."""
 
 from typing import Any
 
 from oldmaid_sim._util import checks
-from oldmaid_sim.backends.scripted.table import Table
+from oldmaid_sim.backends.scripted.table import Table, keep, kept
 from oldmaid_sim.games.old_maid.house_rules.rule import HouseRule
 
 
@@ -146,13 +146,13 @@ class TakeNewest(_SomeSeats):
     """
 
     def choose_card(self, table: Table, giver: int, taker: int) -> int:
-        newest = table.recall(giver) - 1
+        newest = kept(table, giver) - 1
         if self._includes(table, taker) and newest >= 0 and table.holds(giver, newest):
             return newest
         return table.usual_card(giver, taker)
 
     def after_draw(self, table: Table, giver: int, taker: int, card: int, paired: bool) -> None:
-        table.remember(taker, card + 1)
+        keep(table, taker, card + 1)
 
 
 READY_MADE: dict[str, type[HouseRule]] = {
