@@ -32,7 +32,8 @@ class OwnCode(NamedTuple):
     option: str  # the option that holds it; empty if the class is the game's own
     name: str
     version: str | None
-    code: object  # None in a game that was loaded from a file
+    code: object  # the user's instance; None in a game that was loaded from a file
+    has_fields: bool = False  # whether the game's rules tell its class's instances apart
 
 
 class RuleFields(NamedTuple):
@@ -286,7 +287,8 @@ def check_own_code(games: Iterable[Game]) -> None:
     """Refuse two different classes with one name, which would share labels and random numbers."""
     first_with: dict[tuple[str, str], object] = {}
     for own in (own for game in games for own in game._traits.own_code if own.code is not None):
-        if not _alike(first_with.setdefault((own.noun, own.name), own.code), own.code):
+        first = first_with.setdefault((own.noun, own.name), own.code)
+        if type(first) is not type(own.code) or not (own.has_fields or _alike(first, own.code)):
             raise ValueError(
                 f"two different versions of a {own.noun} are both named {own.name!r}; "
                 "give each its own name"
@@ -294,10 +296,8 @@ def check_own_code(games: Iterable[Game]) -> None:
 
 
 def _alike(one: object, other: object) -> bool:
-    if isinstance(one, type):
-        return one is other
     try:
-        return one is other or (type(one) is type(other) and bool(vars(one) == vars(other)))
+        return one is other or bool(vars(one) == vars(other))
     except ValueError:  # Some attributes are arrays, whose comparison has no single answer.
         return False
 

@@ -11,7 +11,7 @@ from oldmaid_sim._util.files import RESULT_FORMAT
 from oldmaid_sim.core.game import Game, format_needed, game_from_data, game_to_data, traits_of
 from oldmaid_sim.core.tally import Frequencies, Observed, Probabilities, Tally
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 # Format 1 lists these counts for every game, in this order, even where the game has none.
 _FORMAT_1_COUNTS = {"seat": [], "length": [], "first_out": [], "tied": 0, "chips": []}

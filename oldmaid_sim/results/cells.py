@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,7 +12,7 @@ import pandas as pd
 from oldmaid_sim._util import checks
 from oldmaid_sim._util.words import counted
 from oldmaid_sim.core.column_names import is_sweep_column
-from oldmaid_sim.core.game import Game, option_names, traits_of
+from oldmaid_sim.core.game import Game, counter_names, option_names, traits_of
 from oldmaid_sim.core.rule_fields import (
     field_in_words,
     is_rule_field,
@@ -38,6 +38,13 @@ GAME = "game"  # the axis of a list or mapping of games
 Label = int | float | str | None
 
 
+class Fingerprint(NamedTuple):
+    """Digests of a user's code, as it was when a store's games were played."""
+
+    code: str  # the classes, and all that they read from outside
+    values: str  # what an instance holds besides its fields, which may follow from those
+
+
 @dataclass(eq=False)
 class Cell:
     """One game of a sweep, and its result so far."""
@@ -47,6 +54,7 @@ class Cell:
     names: dict[str, Label]  # the user's own labels, by axis
     wanted: int | None = None  # games; None for a cell that is solved exactly
     result: Result | None = None
+    fingerprint: Fingerprint | None = None  # only in a store, from format 4
 
     @cached_property
     def options(self) -> dict[str, Any]:
@@ -101,6 +109,27 @@ def label_columns(cells: Sequence[Cell]) -> dict[str, list[Label]]:
     # A store can hold a game both ways.
     if any(cell.wanted and cell.game in solved for cell in cells):
         labels["method"] = ["simulated" if cell.wanted else "exact" for cell in cells]
+    if len(set(editions := _editions(cells))) > 1:
+        taken = "code" in labels or any("code" in counter_names(cell.game) for cell in cells)
+        labels["code (edition)" if taken else "code"] = editions
+    return labels
+
+
+def _editions(cells: Sequence[Cell]) -> list[Label]:
+    """Tell apart the code that has gone by one name. A store lists its latest sweep first."""
+    values_of: dict[object, dict[str, int]] = {}
+    editions_of: dict[object, dict[object, int]] = {}
+    labels: list[Label] = []
+    for cell in cells:
+        own_code = traits_of(cell.game).own_code
+        code, values = cell.fingerprint or ("", "")
+        # An option's column already tells its versions apart, but a game's own has no column.
+        names = tuple((own.name, own.option and own.version) for own in own_code)
+        seen = values_of.setdefault((cell.game, code), {})
+        edition = code, seen.setdefault(values, len(seen)), *(own.version for own in own_code)
+        editions = editions_of.setdefault(names, {})
+        age = editions.setdefault(edition, len(editions))
+        labels.append("latest" if age == 0 else "earlier" if age == 1 else f"earlier #{age}")
     return labels
 
 

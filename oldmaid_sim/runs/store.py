@@ -9,7 +9,7 @@ import hashlib
 import json
 import os
 import time
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -18,7 +18,6 @@ from oldmaid_sim._util import checks, files
 from oldmaid_sim._util.checks import setting, term
 from oldmaid_sim._util.checksums import verify_checksum, with_checksum
 from oldmaid_sim.core.game import (
-    Game,
     counter_names,
     format_needed,
     game_from_data,
@@ -28,7 +27,7 @@ from oldmaid_sim.core.game import (
 )
 from oldmaid_sim.core.stream import STREAM_VERSION
 from oldmaid_sim.output.result_file import FORMAT_VERSION, NewerFormat
-from oldmaid_sim.results.cells import Cell, without_repeats
+from oldmaid_sim.results.cells import Cell, Fingerprint, without_repeats
 from oldmaid_sim.results.result import Result, result_from_data, result_to_data
 from oldmaid_sim.results.sweep import Sweep
 
@@ -124,7 +123,10 @@ class Store:
                 meta["sweeps"] += 1
                 # Older releases should refuse the store only if it has a game that they can't read.
                 (version,) = database.execute("PRAGMA user_version").fetchone()
-                version = max(version, *(format_needed(cell.game) for cell in cells))
+                version = max(
+                    version,
+                    *(4 if cell.fingerprint else format_needed(cell.game) for cell in cells),
+                )
                 database.execute(f"PRAGMA user_version = {version}")
                 rows = _cell_rows(cells, meta["sweeps"])
                 database.executemany("REPLACE INTO cells VALUES (?, ?)", rows)
@@ -135,21 +137,21 @@ class Store:
             if not finished:
                 raise
 
-    def save(self, results: Sequence[Result], wait: float = LOCK_SECONDS) -> None:
+    def save(self, results: Mapping[Cell, Result], wait: float = LOCK_SECONDS) -> None:
         with _transaction(self.path, write=True, wait=wait) as database:
             meta = _read_meta(database)
-            if not all(_has_store_seed(result, meta) for result in results):
+            if not all(_has_store_seed(result, meta) for result in results.values()):
                 raise _RequestError(f"the store {self.path} was replaced by one with another seed")
             database.executemany(
                 "INSERT INTO results VALUES (?, ?, ?) ON CONFLICT (id) DO UPDATE "
                 "SET games = excluded.games, data = excluded.data WHERE excluded.games > games",
                 (
                     (
-                        _result_id(result.game, exact=result.games is None),
+                        _result_id(cell),
                         result.games or 0,
                         json.dumps(result_to_data(result)),
                     )
-                    for result in results
+                    for cell, result in results.items()
                 ),
             )
 
@@ -168,6 +170,8 @@ class Store:
             for entry in sorted(entries, key=lambda entry: (-entry["sweep"], entry["position"])):
                 game = game_from_data(entry["game"])
                 cell = Cell(game, tuple(entry["axes"]), entry["names"], entry["wanted"])
+                if "fingerprint" in entry:
+                    cell.fingerprint = Fingerprint(*entry["fingerprint"])
                 cell.result = _read_result(database, meta, cell)
                 cells.append(cell)
             return without_repeats(cells), int(meta["seed"])
@@ -213,6 +217,8 @@ def _is_empty(database: "Connection") -> bool:
 def _cell_rows(cells: Iterable[Cell], sweep: int) -> Iterator[tuple[str, str]]:
     for position, cell in enumerate(cells):
         data: dict[str, Any] = {"game": game_to_data(cell.game), "names": cell.names}
+        if cell.fingerprint:
+            data["fingerprint"] = cell.fingerprint
         identity = _digest(json.dumps([data, cell.wanted is None], sort_keys=True))
         data |= {"axes": cell.axes, "wanted": cell.wanted, "sweep": sweep, "position": position}
         yield identity, _dump(data)
@@ -226,7 +232,7 @@ def _has_store_seed(result: Result, meta: dict[str, Any]) -> bool:
 
 def _read_result(database: "Connection", meta: dict[str, Any], cell: Cell) -> Result | None:
     # Version 1.1 filed results without the labels, which its rules had no way to read.
-    ids = [_result_id(cell.game, exact=cell.wanted is None, labels=each) for each in (True, False)]
+    ids = [_result_id(cell), _result_id(cell, labels=cell.fingerprint is not None)]
     query = "SELECT games, data FROM results WHERE id IN (?, ?) ORDER BY games DESC"
     row = database.execute(query, ids).fetchone()
     if row is None:
@@ -251,7 +257,8 @@ def _write_meta(database: "Connection", meta: dict[str, Any]) -> None:
     database.execute("REPLACE INTO meta VALUES (0, ?)", (_dump(meta),))
 
 
-def _result_id(game: Game, *, exact: bool, labels: bool = True) -> str:
+def _result_id(cell: Cell, *, labels: bool = True) -> str:
+    game, exact = cell.game, cell.wanted is None
     versions = [own.version for own in traits_of(game).own_code]
     suffix = json.dumps(versions) if versions else ""
     # Counters don't change the games, but games with a counter can't be added to games without it.
@@ -259,6 +266,8 @@ def _result_id(game: Game, *, exact: bool, labels: bool = True) -> str:
         suffix += json.dumps({"counters": sorted(counters)})
     if labels and traits_of(game).labels:
         suffix += json.dumps({"labels": traits_of(game).labels})
+    if cell.fingerprint:
+        suffix += json.dumps({"fingerprint": cell.fingerprint})
     return _digest(f"{'exact' if exact else 'simulated'} {rules_key(game)}{suffix}")
 
 

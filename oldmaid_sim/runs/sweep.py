@@ -19,6 +19,7 @@ from oldmaid_sim.core.wording import option_label, title_of
 from oldmaid_sim.results.cells import GAME, Cell, Label, Labeller, check_label
 from oldmaid_sim.results.result import frequencies_of
 from oldmaid_sim.results.sweep import Sweep
+from oldmaid_sim.runs.code_fingerprint import fingerprint_of
 from oldmaid_sim.runs.engine_choice import check_playable
 from oldmaid_sim.runs.exact import fits, solve_fitting
 from oldmaid_sim.runs.scheduler import Job, Settings, run_jobs
@@ -61,6 +62,7 @@ def sweep(
     store : str or path, optional
         An SQLite file that keeps the counts, saved every few seconds. Running again plays only
         what it lacks. A cell for which it holds more games is played afresh and not stored.
+        If you edit your own code, its cells start again, and the earlier games are kept apart.
     precision : float, optional
         In place of `games`, as for `simulate`.
     exact : bool
@@ -94,7 +96,8 @@ def sweep(
     store_file = None
     afresh: set[Cell] = set()  # the cells for which the store has more games than are wanted
     if store is not None:
-        _refuse_unversioned_code(cells)
+        for cell in cells:
+            cell.fingerprint = fingerprint_of(cell.game)
         store_file = Store(checks.file_path("store", store))
         seed = store_file.claim_seed(seed, insist=rng is not None)
         for cell, held in zip(cells, store_file.stored_results(cells), strict=True):
@@ -107,7 +110,8 @@ def sweep(
 
     _solve([cell for cell in cells if not (cell.wanted or cell.result)], settings, store_file)
     jobs = {cell: _job_for(cell, seed, wanted) for cell in cells if not cell.complete}
-    with _Checkpoints(store_file, {jobs[cell] for cell in afresh}) as checkpoints:
+    stored = {job: cell for cell, job in jobs.items() if cell not in afresh}
+    with _Checkpoints(store_file, stored) as checkpoints:
         run_jobs(list(jobs.values()), settings, checkpoints.job_advanced, checkpoints.save_if_due)
     for cell, job in jobs.items():
         cell.result = job.result()
@@ -218,23 +222,12 @@ def _error_in_cell(
     return (TypeError if isinstance(error, TypeError) else ValueError)(message + hint)
 
 
-def _refuse_unversioned_code(cells: list[Cell]) -> None:
-    for cell in cells:
-        for own in traits_of(cell.game).own_code:
-            if own.version is None:
-                raise ValueError(
-                    f"a store cannot keep games of the {own.noun} {own.name!r}, since its code "
-                    "could change under that name; set `version = 1` in its class and raise that "
-                    "with each change, or sweep without store="
-                )
-
-
 def _solve(cells: list[Cell], settings: Settings, store: Store | None) -> None:
     with progress_bar(settings.progress if cells else False, len(cells), "solved") as advance:
         for cell in cells:
             cell.result = solve_fitting(cell.game)
             if store:
-                store.save([cell.result])
+                store.save({cell: cell.result})
             advance(1)
 
 
@@ -248,12 +241,12 @@ class _Checkpoints:
     """Saves the jobs that have advanced, every few seconds and when the run ends or fails."""
 
     store: Store | None
-    not_stored: set[Job]
+    cells: dict[Job, Cell]  # those to be stored
     _unsaved: dict[Job, None] = dataclasses.field(default_factory=dict)
     _saved_at: float = dataclasses.field(default_factory=time.monotonic)
 
     def job_advanced(self, job: Job) -> None:
-        if self.store and job not in self.not_stored:
+        if self.store and job in self.cells:
             self._unsaved[job] = None
         self.save_if_due()
 
@@ -275,6 +268,6 @@ class _Checkpoints:
 
     def _save(self, wait: float = LOCK_SECONDS) -> None:
         if self.store and self._unsaved:
-            self.store.save([job.result() for job in self._unsaved], wait)
+            self.store.save({self.cells[job]: job.result() for job in self._unsaved}, wait)
         self._unsaved.clear()
         self._saved_at = time.monotonic()

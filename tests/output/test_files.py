@@ -64,7 +64,7 @@ def test_save_does_not_replace_a_store():
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ('"format_version": 1', '"format_version": 4', "newer .* upgrade"),
+        ('"format_version": 1', '"format_version": 5', "newer .* upgrade"),
         ('"seed": "1"', '"seed": "2"', "damaged.*checksum"),
         ('"players": 5', '"players": 4', "damaged.*checksum"),
         ("oldmaid_sim result", "shopping list", "not a saved result"),

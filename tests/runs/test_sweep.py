@@ -202,7 +202,7 @@ def other_database(path):
 def newer_store(path):
     om.sweep(GAME, games=1, store=path)
     with closing(sqlite3.connect(path)) as database:
-        database.execute("PRAGMA user_version = 4")
+        database.execute("PRAGMA user_version = 5")
 
 
 @pytest.mark.parametrize(

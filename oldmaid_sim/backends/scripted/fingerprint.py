@@ -17,7 +17,7 @@ import numpy as np
 from oldmaid_sim._util import checks
 from oldmaid_sim.backends.scripted.script import Script, base_of, declaration_of
 
-_LIBRARIES = {*sys.stdlib_module_names, "numpy", "numba", "scipy", "pandas"}
+LIBRARIES = {*sys.stdlib_module_names, "numpy", "numba", "scipy", "pandas"}
 _PLAIN = (
     type(None), type(...), bool, int, float, complex, str, bytes, range, slice, np.generic,
     np.dtype, enum.Enum,
@@ -37,7 +37,7 @@ _IN_EVERY_NAMED_TUPLE = set(vars(_Pair)) - set(_Pair._fields)
 def is_user_code(value: FunctionType | ModuleType) -> bool:
     """Whether a function or a module is not from a library, where numba would know it."""
     name = value.__name__ if isinstance(value, ModuleType) else value.__module__
-    return (name or "").partition(".")[0] not in _LIBRARIES
+    return (name or "").partition(".")[0] not in LIBRARIES
 
 
 def resolved(value: Any) -> Any:
@@ -82,14 +82,35 @@ def members(script: Script, *also: str) -> tuple[dict[str, Any], dict[str, Any]]
     A script is frozen, so a property counts as a value. With `also`, the search starts from those
     methods too and looks inside properties, so that it finds every method that could be called.
     """
+    return _search(script, also)[:2]
+
+
+def _search(
+    script: Script, also: Sequence[str]
+) -> tuple[dict[str, Any], dict[str, Any], dict[str, list[Any]]]:
+    """`members`, and the parents' members of the same names that `super()` may reach."""
     methods, values, waiting = {}, {}, [*declaration_of(script).methods, *also]
     seen: set[str] = set()
+    hidden: dict[str, list[Any]] = {}
+    after_super = {
+        name
+        for kind in type(script).__mro__
+        if kind not in base_of(script).kind.__mro__
+        for function in _functions_among(filter(_is_method, vars(kind).values()), set())
+        if "super" in names_in(function.__code__)[0]
+        for name in names_in(function.__code__)[1]
+    }
     while waiting:
         if (name := waiting.pop()) in seen or (
             member := inspect.getattr_static(script, name, seen)
         ) is seen:
             continue
         seen.add(name)
+        if name in after_super:
+            defined = [vars(kind)[name] for kind in type(script).__mro__ if name in vars(kind)]
+            hidden[name] = defined[1:]
+            for parents in _functions_among(defined[1:], set()):
+                waiting += _attributes_reached(parents, set())
         function = member.__func__ if isinstance(member, staticmethod) else member
         if isinstance(function, FunctionType):
             methods[name] = member
@@ -98,7 +119,11 @@ def members(script: Script, *also: str) -> tuple[dict[str, Any], dict[str, Any]]
             values[name] = getattr(script, name)
             if also and isinstance(member, property) and isinstance(member.fget, FunctionType):
                 waiting += _attributes_reached(member.fget, set())
-    return dict(sorted(methods.items())), dict(sorted(values.items()))
+    return dict(sorted(methods.items())), dict(sorted(values.items())), hidden
+
+
+def _is_method(member: object) -> bool:
+    return isinstance(member, FunctionType | property)
 
 
 def refuse_uncalled_methods(script: Script, *also_called: str) -> None:
@@ -148,6 +173,8 @@ def _functions_among(values: Iterable[Any], attributes: set[str]) -> Iterator[Fu
     for value in values:
         if isinstance(value, FunctionType) and is_user_code(value):
             yield value
+        elif isinstance(value, property):
+            yield from _functions_among([value.fget], attributes)
         elif is_script_class(value) or (isinstance(value, ModuleType) and is_user_code(value)):
             for name in attributes.intersection(dir(value)):
                 yield from _functions_among([getattr(value, name)], attributes - {name})
@@ -157,14 +184,14 @@ def is_script_class(value: object) -> bool:
     return isinstance(value, type) and issubclass(value, Script)
 
 
-def methods_of(kind: object, attributes: list[str]) -> dict[str, Any]:
+def methods_of(kind: object, attributes: Iterable[str]) -> dict[str, Any]:
     """What code such as ``Peek.choose_card(self, ...)`` may take from a class or a module."""
     return {name: getattr(kind, name) for name in attributes if hasattr(kind, name)}
 
 
 def code_of(scripts: Sequence[Script]) -> object:
     declared = zip(map(declaration_of, scripts), scripts, strict=True)
-    return [(each.name, each.methods, each.counters, *members(script)) for each, script in declared]
+    return [(each.name, each.methods, each.counters, *_search(one, ())) for each, one in declared]
 
 
 def fingerprint(scripts: Sequence[Script]) -> str:
@@ -180,40 +207,57 @@ def cache_key(value: object, run: str) -> Hashable:
     """
     opaque: list[Any] = []
     digest = _digest(value, opaque)
-    return digest, *(each if _is_jitted(each) else run for each in opaque)
+    return digest, *(each if is_jitted(each) else run for each in opaque)
 
 
 def _digest(value: object, opaque: list[Any]) -> str:
     """Hash a value, and add to `opaque` each object that could change without the hash changing."""
-    return hashlib.sha256(repr(list(_parts(value, [], set(), opaque))).encode()).hexdigest()
+    attributes: set[str] = set()
+    known = -1
+    # An object may be handed to any function, so go round until no new attribute is read.
+    while known < len(attributes):
+        known = len(attributes)
+        opaque.clear()
+        parts = list(_parts(value, attributes, set(), opaque))
+    return hashlib.sha256(repr(parts).encode()).hexdigest()
 
 
 def _parts(
-    value: Any, attributes: list[str], open_ids: set[int], opaque: list[Any]
+    value: Any, attributes: set[str], open_ids: set[int], opaque: list[Any]
 ) -> Iterator[object]:
-    """Flatten a value. The code in hand may read these `attributes` from modules and objects."""
+    """Flatten a value. `attributes` gathers what its code may read from modules and objects."""
     if isinstance(value, _PLAIN):
         yield value
         return
     value = resolved(value)
+    if _only_reports_errors(value):
+        yield value.__name__
+        return
     yield type(value).__name__
     if not _is_transparent(value):
         opaque.append(value)
     if isinstance(value, np.ndarray):
         yield str(value.dtype), value.shape, hashlib.sha256(value.tobytes()).hexdigest()
     elif isinstance(value, set | frozenset):
-        yield sorted(_digest(item, opaque) for item in value)
+        yield sorted(repr(list(_parts(item, attributes, open_ids, opaque))) for item in value)
     elif id(value) not in open_ids:
-        if isinstance(value, FunctionType):
-            attributes = names_in(value.__code__)[1]
+        if isinstance(value, FunctionType) and is_user_code(value):
+            attributes.update(names_in(value.__code__)[1])
         for item in _contents(value, attributes):
             yield from _parts(item, attributes, open_ids | {id(value)}, opaque)
         yield "end"
 
 
+def _only_reports_errors(value: object) -> bool:
+    """Whether it is one of the package's own errors or checks, which never change."""
+    is_error = isinstance(value, type) and issubclass(value, Exception)
+    return value is checks or (is_error and value.__module__.startswith("oldmaid_sim."))
+
+
 def _is_transparent(value: Any) -> bool:
     """Whether `_parts` shows all that code can get from a value. An unknown kind never is."""
-    if type(value) in (tuple, list, dict, set, frozenset, CodeType, staticmethod, ModuleType):
+    wrappers = CodeType, staticmethod, property, ModuleType
+    if type(value) in (tuple, list, dict, set, frozenset, *wrappers):
         return True
     if type(value) is np.ndarray:
         return not value.dtype.hasobject
@@ -222,12 +266,12 @@ def _is_transparent(value: Any) -> bool:
     return (
         is_script_class(value)
         or isinstance(value, enum.EnumType)
-        or _is_bare_named_tuple(value if isinstance(value, type) else type(value))
+        or is_bare_named_tuple(value if isinstance(value, type) else type(value))
         or _is_from_a_library(value)
     )
 
 
-def _is_bare_named_tuple(kind: type) -> bool:
+def is_bare_named_tuple(kind: type) -> bool:
     """Whether it has fields, and no methods or attributes of the user's."""
     fields = getattr(kind, "_fields", None)
     if kind.__bases__ != (tuple,) or fields is None:
@@ -239,37 +283,40 @@ def _is_from_a_library(value: Any) -> bool:
     """Whether it is a library's function or class that its name leads back to."""
     home = "numpy" if isinstance(value, np.ufunc) else str(getattr(value, "__module__", ""))
     found = getattr(sys.modules.get(home), str(getattr(value, "__name__", "")), None)
-    return found is value and home.partition(".")[0] in _LIBRARIES
+    return found is value and home.partition(".")[0] in LIBRARIES
 
 
-def _is_jitted(value: Any) -> bool:
+def is_jitted(value: Any) -> bool:
     return isinstance(getattr(value, "py_func", None), FunctionType)
 
 
-def _contents(value: Any, attributes: list[str]) -> list[Any]:
+def _contents(value: Any, attributes: set[str]) -> list[Any]:
     if isinstance(value, tuple | list):
         return [*getattr(value, "_fields", ()), *value]
     if isinstance(value, dict):
         return list(value.items())
     if isinstance(value, CodeType):
-        layout = value.co_argcount, value.co_varnames, value.co_freevars, value.co_exceptiontable
-        return [value.co_code, value.co_consts, value.co_names, layout]
+        arguments = value.co_argcount, value.co_posonlyargcount, value.co_kwonlyargcount
+        layout = value.co_flags, value.co_varnames, value.co_freevars, value.co_exceptiontable
+        return [value.co_code, value.co_consts, value.co_names, arguments, layout]
+    if isinstance(value, property):
+        return [value.fget]
     if isinstance(value, staticmethod | classmethod):
         return [value.__func__]
     if isinstance(value, FunctionType) and is_user_code(value):
         return [value.__code__, value.__defaults__, value.__kwdefaults__, *outside_values(value)]
-    if _is_jitted(value):
+    if is_jitted(value):
         return [value.py_func]
     name = getattr(value, "__name__", None)
     if isinstance(value, enum.EnumType):
         return [name, value.__bases__, dict(value.__members__)]
-    if isinstance(value, type) and _is_bare_named_tuple(value):
+    if isinstance(value, type) and is_bare_named_tuple(value):
         return [name, vars(value)["_fields"], value.__new__.__defaults__]
     if _is_from_a_library(value) or (
         isinstance(value, FunctionType | ModuleType) and not is_user_code(value)
     ):
         return [getattr(value, "__module__", None), name]
-    own = (
-        methods_of(value, attributes) if is_script_class(value) else getattr(value, "__dict__", {})
-    )
-    return [str(name), *((each, own[each]) for each in attributes if each in own)]
+    own = getattr(value, "__dict__", {})
+    if isinstance(value, type):
+        own = methods_of(value, [each for each in attributes if not each.startswith("__")])
+    return [str(name), *((each, own[each]) for each in sorted(attributes & own.keys()))]

@@ -79,7 +79,8 @@ class CardGame(Script, Game):
     max_turns : int
         A game that is still going after this many turns is unfinished. It is keyword-only.
     version : str or int, optional
-        Set it to let a sweep's store keep the game's results, and change it with the code.
+        A sweep's store keeps each version's games apart. It notices edited code by itself, and
+        asks for a version only if the code uses something that it can't see, such as a file.
 
     Examples
     --------
@@ -181,7 +182,7 @@ class CardGame(Script, Game):
     def _traits(self) -> Traits:
         _check_methods(self)
         declared, ready_made = declaration_of(self), READY_MADE.get(type(self))
-        code = None if declared.loaded else type(self)
+        code = None if declared.loaded else self
         return Traits(
             name=ready_made.title if ready_made else declared.name,
             contenders=tuple(range(self.players)),
@@ -191,7 +192,7 @@ class CardGame(Script, Game):
             counts=tuple(Count(name, "counter", name) for name in declared.counters),
             own_code=[]
             if ready_made
-            else [OwnCode("game", "", declared.name, declared.version, code)],
+            else [OwnCode("game", "", declared.name, declared.version, code, has_fields=True)],
             strategy_option="strategy" if "strategy" in declared.fields else "",
             strategies=ready_made.strategies if ready_made else (),
             oldest_format=3,

@@ -361,7 +361,6 @@ def test_a_wrong_game_is_named_with_its_method_and_number(method, code, message)
         (lambda: om.replay(HighCard(), 0, rng=1).odds(), "not HighCard"),
         (lambda: om.tournament(Frustration(), ["a", "b"]), "Frustration has no strategies"),
         (lambda: om.simulate(HighCard(), 1, engine="numpy"), "does not cover HighCard"),
-        (lambda: om.sweep(Frustration(), games=1, store="s.sqlite"), "set `version = 1`"),
         (lambda: om.sweep([variant()(), variant()()], games=1), "both named 'Mine'"),
         (
             lambda: om.sweep(variant(__annotations__={"low": int})(low=1), {"low": [1, 2]}),

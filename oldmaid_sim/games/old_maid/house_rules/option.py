@@ -49,12 +49,12 @@ def is_ready_made(rule: HouseRule) -> bool:
 
 
 def own_code(rules: Any) -> list[OwnCode]:
-    own = [
-        (type(rule), declaration_of(rule)) for rule in as_tuple(rules) if not is_ready_made(rule)
-    ]
+    own = [(rule, declaration_of(rule)) for rule in as_tuple(rules) if not is_ready_made(rule)]
     return [
-        OwnCode("rule", "rules", each.name, each.version, None if each.loaded else kind)
-        for kind, each in own
+        OwnCode(
+            "rule", "rules", each.name, each.version, None if each.loaded else rule, has_fields=True
+        )
+        for rule, each in own
     ]
 
 

@@ -11,7 +11,6 @@ from hypothesis import strategies as st
 from support import (
     ROOT,
     UNLIKELY,
-    Watcher,
     fit_p_value,
     game_named,
     old_maid_games,
@@ -325,10 +324,6 @@ def test_a_users_rule_loads_without_its_code():
         om.simulate(loaded.game, 1)
 
 
-class Versioned(Watcher):
-    version = 1
-
-
 @pytest.mark.slow
 @pytest.mark.parametrize("kind", ["rule", "strategy"])
 def test_a_store_keeps_own_code_by_its_version(kind):
@@ -342,13 +337,10 @@ def test_a_store_keeps_own_code_by_its_version(kind):
         members |= {"name": "mine", "choose": lambda self, turn: turn.pick(turn.suit_of != place)}
         return om.Ochse([type("Mine", (om.Strategy,), members)(), *["greedy"] * 3], 60)
 
-    child = type("Child", (type(game(1, 0).rules if kind == "rule" else Versioned()),), {})()
-    for unversioned in (game(None, 0), OldMaid(rules=child) if kind == "rule" else om.Ochse(child)):
-        with pytest.raises(ValueError, match="set `version = 1`"):
-            om.sweep(unversioned, games=50, store="s.sqlite")
     first = om.sweep(game(1, 0), games=50, rng=1, store="s.sqlite").result()
     second = om.sweep(game(2, 1), games=50, store="s.sqlite").result()
-    assert list(om.load("s.sqlite")) == [second, first]
+    same_code = om.sweep(game(3, 1), games=20, store="s.sqlite").result()
+    assert list(om.load("s.sqlite")) == [same_code, second, first]
     unversioned = om.simulate(game(None, 1), 50, rng=1)
     assert second.length().equals(unversioned.length())
     assert not second.length().equals(first.length())
