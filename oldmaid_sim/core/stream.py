@@ -16,6 +16,7 @@ from typing import NamedTuple, TypeVar
 from oldmaid_sim.core.game import Game, rules_key
 
 STREAM_VERSION = 1
+COMPILES_UNCHECKED = True  # The functions that a scripted kernel calls can't overflow.
 
 # SplitMix64's constants (Steele, Lea and Flood; Stafford's mix 13).
 GOLDEN = 0x9E3779B97F4A7C15

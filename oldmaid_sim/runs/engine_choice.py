@@ -84,7 +84,7 @@ def choose_engines(engine: str, work: Sequence[tuple[Game, int, int]]) -> list[E
             return first.prepared(game, key)
         except CannotCompile as error:
             if engine != "auto":
-                raise ValueError(f"{error}; engine='auto' would run it in plain Python") from None
+                raise ValueError(f"{error}. Or use engine='auto', for plain Python") from None
             plain = _fastest_without_numba(engines_for(game)).prepared(game, key)
             uncompiled.setdefault(str(error), []).append((game, games, plain))
             return plain
@@ -96,14 +96,8 @@ def choose_engines(engine: str, work: Sequence[tuple[Game, int, int]]) -> list[E
             fast if fast and (worthwhile or fast.is_ready(game)) else plain
         )
         chosen.append(prepared(first, game, seed, games))
-    # A kernel that failed one game's trial may already have been chosen for an earlier game.
-    if uncompiled:
-        chosen = [
-            each if each.name != "numba" or each.is_ready(job[0]) else prepared(each, *job)
-            for each, job in zip(chosen, work, strict=True)
-        ]
     for reason, slow in uncompiled.items():
-        checks.warn(f"{reason}, so it runs {_slowdown_in_words(slow)}")
+        checks.warn(f"{reason}. As it is, it runs {_slowdown_in_words(slow)}")
     return chosen
 
 

@@ -4,25 +4,33 @@ import copy
 import os
 import sys
 import uuid
-from collections import OrderedDict
-from collections.abc import Hashable
-from typing import Any, ClassVar, Self
+from collections import Counter
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from oldmaid_sim._util import checks
-from oldmaid_sim.backends.scripted.fingerprint import cache_key, code_of, fingerprint
-from oldmaid_sim.backends.scripted.program import Program
-from oldmaid_sim.backends.scripted.table import Table
-from oldmaid_sim.backends.scripted.trial import Trial, play_twice
+from oldmaid_sim.backends.scripted.chance import refuse_outside_chance
+from oldmaid_sim.backends.scripted.fingerprint import fingerprint
+from oldmaid_sim.backends.scripted.program import Batch, Program
+from oldmaid_sim.backends.scripted.trial import (
+    KEEPS_STATE,
+    Trial,
+    play_trial,
+    play_twice,
+    trial_batch,
+)
 from oldmaid_sim.backends.simd import blaming_numba
 from oldmaid_sim.core.deck import Deck
-from oldmaid_sim.core.family import Engine
-from oldmaid_sim.core.game import rules_key
+from oldmaid_sim.core.family import CannotCompile, Engine
+from oldmaid_sim.core.game import traits_of
 from oldmaid_sim.core.stream import RunKey
 from oldmaid_sim.core.tally import Halt, Outcomes
 
-_COMPILER = "oldmaid_sim.backends.scripted.compiler"
-_TRIALS_KEPT = 256
-_trials: OrderedDict[Hashable, Trial] = OrderedDict()
+if TYPE_CHECKING:
+    from oldmaid_sim.backends.scripted.compiled.kernel import CompiledBatch
+
+_KERNEL = "oldmaid_sim.backends.scripted.compiled.kernel"
+_GAMES_COMPARED = 10
+_MANY = 0.2  # If this share of games goes back to Python, those take nearly all of the time.
 
 
 class _ScriptedEngine(Engine):
@@ -35,26 +43,34 @@ class _ScriptedEngine(Engine):
     process = 0
     run = ""  # tells this run from every other
     deck: Deck | None = None
-    trial: Trial | None = None
+    mean_length: float | None = None
+    plain_share = 0.0  # of the games, the share that a kernel hands back to Python
 
     def seconds(self, game: Any) -> float:
         program = self.program(game)
-        length = self.trial.mean_length() if self.trial else program.typical_length()
-        cards = len(self.deck) if self.deck else 52
-        return self.seconds_a_step * (cards + program.steps_a_turn * length)
+        length = program.typical_length() if self.mean_length is None else self.mean_length
+        steps = (len(self.deck) if self.deck else 52) + program.steps_a_turn * length
+        return steps * (self.seconds_a_step + self.plain_share * PlainEngine.seconds_a_step)
 
     def prepared(self, game: Any, key: RunKey) -> Self:
         engine, program = copy.copy(self), self.program(game)
+        for script in program.scripts if traits_of(game).own_code else ():
+            refuse_outside_chance(script)
         engine.deck, engine.code = program.deck, fingerprint(program.scripts)
         engine.process, engine.run = os.getpid(), uuid.uuid4().hex
-        trial_key = cache_key(code_of(program.scripts), engine.run), rules_key(game), program.deck
-        trial = _trials.pop(trial_key, None) or play_twice(program, key)
-        _trials[trial_key] = engine.trial = trial
-        if len(_trials) > _TRIALS_KEPT:
-            _trials.popitem(last=False)
+        trial = engine.try_out(program, key)
+        engine.mean_length = sum(trial.lengths) / len(trial.lengths)
         if warning := trial.warning(program):
             checks.warn(warning)
         return engine
+
+    def try_out(self, program: Program, key: RunKey) -> Trial:
+        return play_twice(program, key)
+
+    def check_unchanged(self, program: Program) -> None:
+        """Only plain Python can write to a global, so this follows the games that it plays."""
+        if self.code and self.code != fingerprint(program.scripts):
+            raise ValueError(f"{program.name_methods()}: {KEEPS_STATE}")
 
     def checked_program(self, game: Any) -> Program:
         """Refuse to play in a worker process that imported a class before it was changed."""
@@ -71,30 +87,50 @@ class PlainEngine(_ScriptedEngine):
     name, seconds_a_step = "reference", 3e-6
 
     def play(self, game: Any, key: RunKey, numbers: range, halt: Halt, log: Any = None) -> Outcomes:
-        program, table = self.checked_program(game), Table()
-        program.set_table(table)
-        return program.play(table, key, numbers, halt, log)
+        batch = Batch(self.checked_program(game), key, numbers, halt, log)
+        batch.play(range(len(numbers)))
+        self.check_unchanged(batch.program)
+        return batch.outcomes
 
 
 class CompiledEngine(_ScriptedEngine):
     name, seconds_a_step = "numba", 1.5e-8
 
-    def prepared(self, game: Any, key: RunKey) -> Self:
+    def _compiled(self, batch: Batch) -> "CompiledBatch":
         with blaming_numba():
-            from oldmaid_sim.backends.scripted import compiler
+            from oldmaid_sim.backends.scripted.compiled.kernel import CompiledBatch
 
-        engine = super().prepared(game, key)
-        assert engine.trial is not None
-        compiler.check_trial(self.program(game, engine.deck), engine.trial, engine.run)
-        return engine
+        return CompiledBatch(batch, self.run)
+
+    def try_out(self, program: Program, key: RunKey) -> Trial:
+        compiled = self._compiled(trial_batch(program, key))
+        try:
+            trial = play_trial(compiled.batch, compiled.play)
+        except CannotCompile:
+            play_twice(program, key)  # An error in the code matters more.
+            raise
+        compiled.compare_once(trial_batch(program, key), min(_GAMES_COMPARED, len(trial.seats)))
+        if lines := compiled.lines_given_up_at:
+            self.check_unchanged(program)
+            self.plain_share = len(lines) / len(trial.seats)
+        if self.plain_share >= _MANY:
+            checks.warn(
+                f"{len(lines)} of {len(trial.seats)} trial games went back to plain Python, which "
+                f"is right but over 100 times slower, at {Counter(lines).most_common(1)[0][0]}. "
+                "Common causes are a whole number of over 63 bits, 2**-n where 2.0**-n would do, "
+                "and an error that is caught"
+            )
+        return trial
 
     def is_ready(self, game: Any) -> bool:
-        is_compiled = getattr(sys.modules.get(_COMPILER), "is_compiled", None)
-        return is_compiled is not None and is_compiled(self.program(game), self.run)
+        if _KERNEL not in sys.modules:
+            return False
+        program = self.program(game, self.deck)
+        return self._compiled(Batch(program, RunKey(0, 0), range(1), Halt())).is_ready()
 
     def play(self, game: Any, key: RunKey, numbers: range, halt: Halt, log: Any = None) -> Outcomes:
-        program = self.checked_program(game)
-        with blaming_numba():
-            from oldmaid_sim.backends.scripted import compiler
-
-        return compiler.play(program, key, numbers, halt, log, program.cap, self.run)
+        compiled = self._compiled(Batch(self.checked_program(game), key, numbers, halt, log))
+        compiled.play(range(len(numbers)))
+        if compiled.lines_given_up_at:
+            self.check_unchanged(compiled.batch.program)
+        return compiled.batch.outcomes

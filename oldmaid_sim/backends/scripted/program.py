@@ -3,13 +3,11 @@
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import accumulate
-from operator import itemgetter
 from typing import Any, ClassVar
 
 import numpy as np
 
 from oldmaid_sim._util.arrays import Array
-from oldmaid_sim._util.limits import MAX_CARDS
 from oldmaid_sim.backends.numpy import open_streams
 from oldmaid_sim.backends.scripted.primitives import TableError
 from oldmaid_sim.backends.scripted.script import Script, base_of, counters_of, declaration_of
@@ -22,12 +20,11 @@ from oldmaid_sim.backends.scripted.table import (
     Table,
     caller,
     running_call,
-    text_key,
 )
 from oldmaid_sim.core.deck import JOKER, Deck, groups_of, pack_order
 from oldmaid_sim.core.game import traits_of
 from oldmaid_sim.core.stream import RunKey
-from oldmaid_sim.core.tally import Halt, Outcomes, blank_outcomes
+from oldmaid_sim.core.tally import Halt, Halted, Outcomes, blank_outcomes
 
 # Given a script's place in the list and the name of a hook, it returns a function that calls
 # that method. The function takes the engine's scripts, the table and the hook's own arguments.
@@ -70,10 +67,10 @@ class Program:
         raise NotImplementedError
 
     def order_of_play(self, bind: Bind) -> Function:
-        """Make the function that plays games, in code that numba can compile.
+        """Make the function that plays games, in code that can be compiled.
 
-        It takes the table, the scripts and then the `arguments`. It may depend on the scripts'
-        classes, but not on their fields or on the game's options, since it is compiled once.
+        It takes the table, the scripts, the first and the end row, and a `Batch`'s arguments. It is
+        compiled once for the scripts' classes, so it must not depend on fields or options.
         """
         raise NotImplementedError
 
@@ -95,33 +92,19 @@ class Program:
             "_dealt": len(dealt_to),
             "_dealt_to": dealt_to,
             "_counters": len(counters),
-            "_counter_keys": list(map(text_key, counters)),
         }
-
-    def arguments(
-        self, key: RunKey, numbers: range, halt: Halt, log: Any
-    ) -> tuple[Outcomes, tuple[Any, ...]]:
-        """Blank outcomes for some games, and the arguments through which they are filled in."""
-        outcomes, counters = blank_outcomes(self.game, len(numbers)), counters_of(self.scripts)
-        totals = np.zeros((len(counters) * self.game.players, len(numbers)), np.int64)
-        by_counter = totals.reshape(len(counters), self.game.players, len(numbers))
-        outcomes.update(zip(counters, by_counter, strict=True))
-        start, step = open_streams(key, numbers)
-        own = self.own_arguments(outcomes, start, step, halt, log)
-        results = outcomes["seat"], outcomes["length"], totals
-        return outcomes, (start, step, halt.flag, *results, *own)
 
     def bind(self, index: int, name: str) -> Function:
         """The `Bind` for plain Python."""
         script = self.scripts[index]
         hook = list(base_of(script).hooks).index(name)
-        return caller(index, hook, getattr(type(script), name), itemgetter(index))
+        return caller(index, hook, getattr(type(script), name))
 
-    def set_table(self, table: Table, cap: int | None = None) -> None:
+    def set_table(self, table: Table, cap: int) -> None:
         """Give a table in plain Python all of its state."""
         state: dict[str, Any] = dict.fromkeys(FIXED_NUMBERS + CHANGING_NUMBERS, 0)
-        state |= {name: [0] * (size or MAX_CARDS) for name, size in LISTS.items()}
-        state |= self.settings(cap or self.cap)
+        state |= {name: [0] * size for name, size in LISTS.items()}
+        state |= self.settings(cap)
         state |= {
             "_deck": self.deck,
             "_match": self.match,
@@ -130,36 +113,58 @@ class Program:
         for name, value in state.items():
             setattr(table, name, value)
 
-    def play(
-        self,
-        table: Table,
-        key: RunKey,
-        numbers: range,
-        halt: Halt,
-        log: Any = None,
-        bind: Bind | None = None,
-    ) -> Outcomes:
-        """Play some games in plain Python, at a table that has been set."""
-        outcomes, (start, step, *rest) = self.arguments(key, numbers, halt, log)
-        play_games = self.order_of_play(bind or self.bind)
-        try:
-            play_games(table, self.scripts, start.tolist(), step.tolist(), *rest)
-        except Exception as error:
-            row, script, hook = running_call(table)
-            culprit = self.name_call(script, hook, numbers[row])
-            raise ValueError(f"{culprit}: {_error_in_words(error, table)}") from error
-        halt.check()
-        return outcomes
-
     def name_call(self, index: int, hook: int, game_number: int) -> str:
         script = self.scripts[index]
         return f"{type(script).__name__}.{list(base_of(script).hooks)[hook]}, in game {game_number}"
 
-    def name_methods(self, game_number: int) -> str:
+    def name_methods(self) -> str:
         """Name every method that could be at fault, where the engine cannot tell which is."""
         declared = map(declaration_of, self.scripts)
-        methods = " or ".join(f"{each.name}.{name}" for each in declared for name in each.methods)
-        return f"{methods}, in game {game_number}"
+        return " or ".join(f"{each.name}.{name}" for each in declared for name in each.methods)
+
+
+class Batch:
+    """Some games of a program, with the outcomes that playing them fills in."""
+
+    def __init__(
+        self,
+        program: Program,
+        key: RunKey,
+        numbers: range,
+        halt: Halt,
+        log: Any = None,
+        cap: int | None = None,
+    ) -> None:
+        self.program, self.numbers, self.halt, self.cap = program, numbers, halt, cap or program.cap
+        self.counters, players = counters_of(program.scripts), program.game.players
+        self.outcomes = outcomes = blank_outcomes(program.game, len(numbers))
+        totals = np.zeros((len(self.counters) * players, len(numbers)), np.int64)
+        by_counter = totals.reshape(len(self.counters), players, len(numbers))
+        outcomes.update(zip(self.counters, by_counter, strict=True))
+        start, step = open_streams(key, numbers)
+        own = program.own_arguments(outcomes, start, step, halt, log)
+        self.arguments = start, step, halt.flag, outcomes["seat"], outcomes["length"], totals, *own
+        self._plain: tuple[Table, Function] | None = None
+
+    def use_table(self, table: Table, bind: Bind | None = None) -> None:
+        self.program.set_table(table, self.cap)
+        self._plain = table, self.program.order_of_play(bind or self.program.bind)
+
+    def play(self, rows: range) -> None:
+        """Play some of the games in plain Python."""
+        if self._plain is None:
+            self.use_table(Table())
+        assert self._plain is not None
+        (table, play), scripts = self._plain, self.program.scripts
+        try:
+            self.halt.run(play, table, scripts, rows.start, rows.stop, *self.arguments)
+        except Halted:
+            raise
+        except Exception as error:
+            row, script, hook = running_call(table)
+            culprit = self.program.name_call(script, hook, self.numbers[row])
+            raise ValueError(f"{culprit}: {_error_in_words(error, table)}") from error
+        self.halt.check()
 
 
 def _deck_settings(deck: Deck, match: str) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """A table that writes down what happens to its cards, for replays."""
 
-from oldmaid_sim.backends.scripted.program import Program
+from oldmaid_sim.backends.scripted.chance import refuse_outside_chance
+from oldmaid_sim.backends.scripted.program import Batch, Program
 from oldmaid_sim.backends.scripted.table import FIRST_PILE, NOWHERE, STOCK, Table
 from oldmaid_sim.core.deck import groups_of
 from oldmaid_sim.core.stream import RunKey
@@ -12,7 +13,6 @@ class RecordingTable(Table):
     """A family's subclass overrides the methods whose names begin with `on_`."""
 
     def __init__(self, program: Program) -> None:
-        program.set_table(self)
         self.program = program
         self.names = [name for group in groups_of(program.deck, program.match) for name in group]
 
@@ -30,11 +30,16 @@ class RecordingTable(Table):
 
     def play_game(self, key: RunKey, index: int) -> int | None:
         """Play one game, and return its loser or winner, or None if it is unfinished."""
-        (seat,) = self.program.play(self, key, range(index, index + 1), Halt())["seat"]
+        for script in self.program.scripts:
+            refuse_outside_chance(script)
+        batch = Batch(self.program, key, range(index, index + 1), Halt())
+        batch.use_table(self)
+        batch.play(range(1))
+        (seat,) = batch.outcomes["seat"]
         return None if seat == NO_SEAT else int(seat)
 
     def hands(self) -> tuple[tuple[int, ...], ...]:
-        return tuple(map(self.hand, range(self.players)))
+        return tuple(tuple(map(int, self.hand(seat))) for seat in range(self.players))
 
     def named_cards(self, holder: int) -> tuple[str, ...]:
         return tuple(self.names[card] for card in self.hand(holder))

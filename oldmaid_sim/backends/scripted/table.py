@@ -1,7 +1,6 @@
 """The table that house rules and card games see, and the engines' steps on it.
 
-numba compiles this same class, with one block of memory in place of its numbers and lists. So
-the code here keeps to whole numbers and loops, and it allocates nothing.
+This same class is compiled, with one block of memory in place of its numbers and lists.
 """
 
 from collections.abc import Callable
@@ -13,19 +12,22 @@ from oldmaid_sim._util.limits import MAX_CARDS, MAX_PLAYERS, MAX_RULES
 from oldmaid_sim._util.words import listed
 from oldmaid_sim.backends.scripted.primitives import (
     TableError,
+    as_card,
+    as_cards,
     bit_count,
-    code_point,
+    blank_list,
     fail,
     lowest_bit,
     nth_bit,
-    tuple_at,
     whole,
+    whole_seat,
 )
 from oldmaid_sim.backends.scripted.script import MAX_COUNTERS
 from oldmaid_sim.core.deck import Deck, groups_of, parse_card
 from oldmaid_sim.core.stream import U32, scaled, word_at
 
 Function = Callable[..., Any]
+COMPILES_UNCHECKED = True  # This code can't overflow or loop for ever, so it needs no guards.
 
 # A card's holder is a seat, the stock, a pile or NOWHERE. The stock and the piles are numbered
 # far from any seat, so that a seat that is one too high is still an error.
@@ -34,7 +36,6 @@ STOCK = 100
 FIRST_PILE = STOCK + 1
 PILES = 64
 MEMORY = 64  # the numbers that each script can remember
-MAX_NAMES = 1024  # the names that compiled code can pass to `group_named`
 
 # A hand is a mask with a bit for each card. A word has 63 bits, so that it is never negative.
 MASK_BITS = 63
@@ -48,11 +49,11 @@ _LARGEST = 2**62  # of a counter or a remembered number
 # The table's state. The first numbers never change during a run, and each list has its most items.
 FIXED_NUMBERS = (
     "_players", "_cards", "_groups", "_words", "_scripts", "_counters", "_first", "_reverse",
-    "_cap", "_dealt", "_hideable_count", "_names", "_copy_room",
+    "_cap", "_dealt", "_hideable_count",
 )  # fmt: skip
 CHANGING_NUMBERS = (
-    "turn", "direction", "_length", "_last_turn", "_opening", "_hidden", "_hidden_group",
-    "_holding", "_seats_in", "_position", "_step", "_copied", "_row", "_script", "_hook",
+    "_turn", "_direction", "_length", "_last_turn", "_opening", "_hidden", "_hidden_group",
+    "_holding", "_seats_in", "_position", "_step", "_made", "_loops", "_row", "_script", "_hook",
 )  # fmt: skip
 LISTS = {
     **dict.fromkeys(["_discarded", "_place", "_out_at", "_left", "_right"], MAX_PLAYERS + 1),
@@ -60,13 +61,10 @@ LISTS = {
     **dict.fromkeys(["_masks", "_doubles"], MAX_PLAYERS * _WORDS),
     **dict.fromkeys(["_group", "_rank", "_suit", "_odd", "_first_card", "_holder"], _CARDS),
     **dict.fromkeys(["_word_of", "_bit_of", "_dealt_to", "_hideable"], _CARDS),
-    **dict.fromkeys(["_name_keys", "_named_groups"], MAX_NAMES),
     "_memory": 2 * MEMORY * MAX_RULES,
-    "_counter_keys": MAX_COUNTERS * MAX_RULES,
     "_totals": MAX_COUNTERS * MAX_RULES * MAX_PLAYERS,
     "_counts": MAX_PLAYERS * MAX_CARDS,
     "_rings": (PILES + 1) * _CARDS,
-    "_copies": 0,  # it comes last, so that compiled code can give it any size
 }
 
 
@@ -99,8 +97,6 @@ class Table:
 
     __slots__ = (*FIXED_NUMBERS, *CHANGING_NUMBERS, *LISTS, "_deck", "_match", "_counter_names")
 
-    turn: int
-    direction: int
     # Fixed by the game:
     _players: int
     _cards: int
@@ -123,6 +119,8 @@ class Table:
     _hideable_count: int
     _hideable: list[int]  # the cards that may be set aside unseen
     # The game in progress:
+    _turn: int
+    _direction: int
     _length: int
     _last_turn: int
     _opening: int
@@ -150,18 +148,29 @@ class Table:
     _row: int
     _script: int
     _hook: int
+    _counter_names: tuple[str, ...]
     # Only in plain Python:
     _deck: Deck
     _match: str
-    _counter_names: tuple[str, ...]
-    # Only in compiled code; see `CompiledTable`:
-    _counter_keys: list[int]
-    _names: int
-    _name_keys: list[int]
-    _named_groups: list[int]
-    _copy_room: int
-    _copied: int
-    _copies: list[int]
+    # Only in compiled code, for one call of a script's method:
+    _made: int  # the cells that its lists and tuples take
+    _loops: int  # the times that it has gone round a loop
+
+    @property
+    def turn(self) -> int:
+        return self._turn
+
+    @turn.setter
+    def turn(self, seat: int) -> None:
+        self._turn = whole_seat(seat)
+
+    @property
+    def direction(self) -> int:
+        return self._direction
+
+    @direction.setter
+    def direction(self, direction: int) -> None:
+        self._direction = whole(direction)
 
     @property
     def players(self) -> int:
@@ -200,18 +209,28 @@ class Table:
         if not 0 <= place < self._sizes[holder]:
             fail("there is no card at place {} of that hand or pile", place)
         if holder >= STOCK:
-            return self._rings[self._in_ring(holder, place)]
+            return as_card(self._rings[self._in_ring(holder, place)])
         word, masks = 0, holder * _WORDS
         while place >= bit_count(self._masks[masks + word]):
             place -= bit_count(self._masks[masks + word])
             word += 1
-        return word * MASK_BITS + nth_bit(self._masks[masks + word], place)
+        return as_card(word * MASK_BITS + nth_bit(self._masks[masks + word], place))
 
     def hand(self, seat: int) -> tuple[int, ...]:
         """A seat's cards, lowest first, or a pile's from the top. Later moves don't change it."""
-        size = self.size(seat)
-        self._copy_cards(whole(seat), 0)
-        return tuple(self._copies[:size])
+        holder = self._as_holder(seat)
+        cards, at = blank_list(self._sizes[holder]), 0
+        if holder >= STOCK:
+            for place in range(len(cards)):
+                cards[place] = self._rings[self._in_ring(holder, place)]
+            return as_cards(cards)
+        for word in range(self._words):
+            mask = self._masks[holder * _WORDS + word]
+            while mask:
+                cards[at] = word * MASK_BITS + lowest_bit(mask)
+                mask &= mask - 1
+                at += 1
+        return as_cards(cards)
 
     def random_card(self, seat: int) -> int:
         """One of a seat's cards, chosen at random."""
@@ -255,7 +274,7 @@ class Table:
 
     def group(self, card: int) -> int:
         """A card's group. Any two cards of a group are a pair."""
-        return self._group[self._as_card(card)]
+        return as_card(self._group[self._as_card(card)])
 
     def group_named(self, name: str) -> int:
         """The group of the card with this `name` or label, such as "QS" or "Witch"."""
@@ -265,24 +284,24 @@ class Table:
             if not self._deck.suited:
                 hint = checks.suggestion(name, self._deck.cards)
             raise TableError(f"this deck ({self._deck}) has no card {checks.shown(name)}{hint}")
-        return group
+        return as_card(group)
 
     def is_odd(self, card: int) -> bool:
         """Whether a card is of a group that began with an odd number in play."""
-        group = self.group(card)
+        group = self._group[self._as_card(card)]
         return (self._odd[group] != 0) | (group == self._hidden_group)
 
     def rank(self, card: int) -> int:
         """From 2 to 14 for an ace; -1 for a joker, or in a deck without suits."""
-        return self._rank[self._as_card(card)]
+        return as_card(self._rank[self._as_card(card)])
 
     def suit(self, card: int) -> int:
         """0 to 3 for ♣ ♦ ♥ ♠; -1 for a joker, or in a deck without suits."""
-        return self._suit[self._as_card(card)]
+        return as_card(self._suit[self._as_card(card)])
 
     def usual_seats(self) -> tuple[int, int]:
         """The giver and the taker, by the game's `order` and the direction of play."""
-        turn = self._as_seat(self.turn)
+        turn = self._as_seat(self._turn)
         neighbour = self._next_seat(turn)
         return (neighbour, turn) if self._reverse else (turn, neighbour)
 
@@ -393,7 +412,7 @@ class Table:
     # Each of these checks what a script has passed, and returns it as a plain int.
 
     def _as_seat(self, seat: int) -> int:
-        seat = whole(seat)
+        seat = whole_seat(seat)
         if not 0 <= seat < self._players:
             if STOCK <= seat < _HOLDERS:
                 fail("this needs a seat, and {} stands for the stock or a pile", seat)
@@ -401,7 +420,7 @@ class Table:
         return seat
 
     def _as_holder(self, seat: int) -> int:
-        seat = whole(seat)
+        seat = whole_seat(seat)
         if not (0 <= seat < self._players or STOCK <= seat < _HOLDERS):
             fail("there is no seat {}", seat)
         return seat
@@ -450,7 +469,7 @@ class Table:
 
     def _next_seat(self, seat: int) -> int:
         """The nearest seat that is still in, in the direction of play."""
-        return self._left[seat] if self.direction > 0 else self._right[seat]
+        return self._left[seat] if self._direction > 0 else self._right[seat]
 
     def _next_held(self, seat: int, card: int) -> int:
         """The seat's lowest card from this one on. There must be one."""
@@ -460,21 +479,6 @@ class Table:
             word += 1
             from_there = self._masks[seat * _WORDS + word]
         return word * MASK_BITS + lowest_bit(from_there)
-
-    def _copy_cards(self, holder: int, at: int) -> None:
-        """Write a holder's cards in order into `_copies`, from a place on."""
-        if holder >= STOCK:
-            place = 0
-            while place < self._sizes[holder]:
-                self._copies[at + place] = self._rings[self._in_ring(holder, place)]
-                place += 1
-            return
-        for word in range(self._words):
-            mask = self._masks[holder * _WORDS + word]
-            while mask:
-                self._copies[at] = word * MASK_BITS + lowest_bit(mask)
-                mask &= mask - 1
-                at += 1
 
     def _put(self, seat: int, card: int) -> None:
         word, bit = seat * _WORDS + self._word_of[card], self._bit_of[card]
@@ -538,42 +542,13 @@ class Table:
 
 
 class CompiledTable(Table):
-    """The methods that compiled code uses in place of those that need Python's objects.
+    """Only Python can read a card's name, so a kernel is given the group of each text it has."""
 
-    Where one of these fails for lack of room or of a name, the engine supplies that and plays the
-    games again.
-    """
-
-    def hand(self, seat: int) -> tuple[int, ...]:
-        # No copy can outlive the call of a script's method, so each call reuses the room.
-        start, size = self._copied, self.size(seat)
-        self._copied = start + size
-        if self._copied > self._copy_room:
-            fail("there is no room to copy {} cards", size)
-        self._copy_cards(whole(seat), start)
-        return tuple_at(self._copies, start, size)
+    _names: tuple[str, ...]
+    _named_groups: tuple[int, ...]
 
     def group_named(self, name: str) -> int:
-        return self._named_groups[self._find(self._name_keys, self._names, text_key(name))]
-
-    def _as_counter(self, name: str) -> int:
-        return self._find(self._counter_keys, self._counters, text_key(name))
-
-    def _find(self, keys: list[int], count: int, key: int) -> int:
-        at = 0
-        while at < count and keys[at] != key:
-            at += 1
-        if at == count:
-            fail("there is no name with the key {}", key)
-        return at
-
-
-def text_key(text: str) -> int:
-    """A 62-bit hash. For a constant name, the compiler works it out before any game is played."""
-    key = 1
-    for at in range(len(text)):
-        key = (key * 0x2545F4914F6CDD1D + code_point(text, at)) & (_LARGEST - 1)
-    return key
+        return self._named_groups[self._names.index(name)]
 
 
 @lru_cache(maxsize=1024)
@@ -596,21 +571,22 @@ def running_call(table: Table) -> tuple[int, int, int]:
 def visible_state(table: Table) -> tuple[int, ...]:
     """Numbers that differ between two plays of a game as soon as a script acts differently."""
     masks = table._masks[: table._players * _WORDS]
-    return table.turn, table.direction, table._position, *masks
+    return table._turn, table._direction, table._position, *masks
 
 
 # The engines' steps. They run in plain Python or compiled, like the table's own methods.
 
 
-def caller(script: int, hook: int, method: Function, script_in: Function) -> Function:
-    """Wrap a script's method. `script_in` picks the script from whatever the engine passes."""
+def caller(script: int, hook: int, method: Function) -> Function:
+    """Wrap a method of the script that has this place in the list."""
 
     def call(scripts: Any, table: Table, *arguments: Any) -> Any:
-        table._script, table._hook, table._copied = script, hook, 0
-        answer = method(script_in(scripts), table, *arguments)
-        table.turn, table.direction = table._as_seat(table.turn), whole(table.direction)
-        if table.direction != 1 and table.direction != -1:
-            fail("table.direction must be 1 or -1, not {}", table.direction)
+        table._script, table._hook = script, hook
+        table._made = table._loops = 0
+        answer = method(scripts[script], table, *arguments)
+        table._as_seat(table._turn)
+        if table._direction != 1 and table._direction != -1:
+            fail("table.direction must be 1 or -1, not {}", table._direction)
         return answer
 
     return call
@@ -618,8 +594,9 @@ def caller(script: int, hook: int, method: Function, script_in: Function) -> Fun
 
 def begin_game(table: Table, row: int, start: int, step: int) -> None:
     """Clear the table, and open the game's random stream."""
-    table._row, table._position, table._step = row, (whole(start) - whole(step)) & U32, step
-    table.turn, table.direction, table._last_turn = table._first, 1, -1
+    table._row, table._step = row, whole(step)
+    table._position = (whole(start) - table._step) & U32
+    table._turn, table._direction, table._last_turn = table._first, 1, -1
     table._length, table._opening, table._holding, table._seats_in = 0, 1, 0, table._players
     table._hidden = table._hidden_group = NOWHERE
     for seat in range(table._players):
@@ -696,7 +673,7 @@ def notify(table: Table, event: int) -> None:
 
 def keep(table: Table, i: int, value: int) -> None:
     """Like `Table.remember`, in a memory that only ready-made code uses."""
-    table._memory[table._as_slot(i) + table._scripts * MEMORY] = value
+    table._memory[table._as_slot(i) + table._scripts * MEMORY] = whole(value)
 
 
 def kept(table: Table, i: int) -> int:

@@ -1,19 +1,19 @@
 """A few games that are played before a run, to catch scripts that don't repeat or don't end."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 from oldmaid_sim._util.words import counted
 from oldmaid_sim.backends.scripted.fingerprint import fingerprint
 from oldmaid_sim.backends.scripted.primitives import TableError
-from oldmaid_sim.backends.scripted.program import Program
+from oldmaid_sim.backends.scripted.program import Batch, Program
 from oldmaid_sim.backends.scripted.script import base_of
 from oldmaid_sim.backends.scripted.table import Function, Table, running_call, visible_state
 from oldmaid_sim.core.game import traits_of
 from oldmaid_sim.core.stream import RunKey
-from oldmaid_sim.core.tally import NO_SEAT, Halt, Outcomes
+from oldmaid_sim.core.tally import NO_SEAT, Halt
 
-_GAMES = 200
-_READY_MADE_GAMES = 12  # fewer will do, since ready-made scripts are known to repeat
+_GAMES = 50
 _LONGEST_GAME, _TURNS_IN_ALL = 10_000, 40_000  # so that a trial takes a second or two at most
 _A_LONG_CAP = 1000
 _CALLS_INSPECTED = 100  # after these, a script's own state is inspected only between games
@@ -21,35 +21,27 @@ _ADVICE = (
     "so a seed would not repeat. Take chance from table.below() or table.random(), not from "
     "`random`, and keep state with table.remember()"
 )
-_KEEPS_STATE = f"it changed a list, a dict or the like that outlives the game, {_ADVICE}"
+KEEPS_STATE = f"it changed a list, a dict or the like that outlives the game, {_ADVICE}"
 
 Call = tuple[int, int, int]  # a script, a hook, and a hash of the table after the call
 
 
 class Trial(NamedTuple):
-    key: RunKey
     cap: int
-    games: list[tuple[Any, ...]]  # the outcomes of each, starting with its seat and its length
-
-    def mean_length(self) -> float:
-        return float(sum(length for _, length, *_ in self.games) / len(self.games))
+    seats: list[int]
+    lengths: list[int]
 
     def warning(self, program: Program) -> str | None:
         """What to tell the user if the games seem to go on for ever."""
-        stuck = sum(seat == NO_SEAT for seat, *_ in self.games)
-        if stuck < len(self.games) and (2 * stuck <= len(self.games) or self.cap < _A_LONG_CAP):
+        stuck = self.seats.count(NO_SEAT)
+        if stuck < len(self.seats) and (2 * stuck <= len(self.seats) or self.cap < _A_LONG_CAP):
             return None
         traits, scripts = traits_of(program.game), " and ".join(map(str, program.scripts))
         return (
-            f"with {scripts}, {stuck} of {len(self.games)} trial games had not ended after "
+            f"with {scripts}, {stuck} of {len(self.seats)} trial games had not ended after "
             f"{counted(self.cap, traits.step)}. A game stops at {traits.cap_option}={traits.cap:,} "
             f"and counts as unfinished; if these never end, a lower {traits.cap_option} saves time"
         )
-
-    def first_difference(self, outcomes: Outcomes) -> int | None:
-        """The first of the trial's games that has other outcomes here."""
-        games = enumerate(_by_game(outcomes))
-        return next((index for index, game in games if game != self.games[index]), None)
 
 
 class _WatchedTable(Table):
@@ -73,7 +65,7 @@ class _WatchedTable(Table):
             answer = call(*arguments)
             self.inspections -= 1
             if self.inspections >= 0 and self.scripts_have_changed():
-                raise TableError(_KEEPS_STATE)
+                raise TableError(KEEPS_STATE)
             state = repr(answer) if answers else "", self.changes, visible_state(self)
             self.calls.append((index, running_call(self)[2], hash(state)))
             return answer
@@ -100,36 +92,40 @@ class _WatchedTable(Table):
         self.note("move under", int(card), int(pile))
 
 
+def trial_batch(program: Program, key: RunKey) -> Batch:
+    return Batch(program, key, range(_GAMES), Halt(), cap=min(program.cap, _LONGEST_GAME))
+
+
+def play_trial(batch: Batch, play: Callable[[range], None]) -> Trial:
+    games, lengths = 0, batch.outcomes["length"]
+    while games < _GAMES and lengths.sum() < _TURNS_IN_ALL:
+        play(range(games, games := games + 1))
+    return Trial(batch.cap, batch.outcomes["seat"][:games].tolist(), lengths[:games].tolist())
+
+
 def play_twice(program: Program, key: RunKey) -> Trial:
-    """Play the trial's games, and raise ValueError if one differs the second time."""
-    trial = Trial(key, min(program.cap, _LONGEST_GAME), [])
-    trusted = not traits_of(program.game).own_code
-    table = _WatchedTable(program, 0 if trusted else _CALLS_INSPECTED)
-    program.set_table(table, trial.cap)
+    """Play a trial in plain Python, and raise ValueError if a game differs the second time."""
+    batch = trial_batch(program, key)
+    if not traits_of(program.game).own_code:
+        return play_trial(batch, batch.play)
+    table, calls = _WatchedTable(program, _CALLS_INSPECTED), list[list[Call]]()
+    batch.use_table(table, table.bind)
 
-    def play_game(index: int) -> tuple[Outcomes, list[Call]]:
+    def play(rows: range) -> None:
         table.calls, table.changes = [], 0
-        outcomes = program.play(table, key, range(index, index + 1), Halt(), bind=table.bind)
-        return outcomes, table.calls
+        batch.play(rows)
+        calls.append(table.calls)
+        if table.scripts_have_changed():
+            raise ValueError(f"{program.name_methods()}, in game {rows.start}: {KEEPS_STATE}")
 
-    first_time, turns = [], 0
-    while len(trial.games) < (_READY_MADE_GAMES if trusted else _GAMES) and turns < _TURNS_IN_ALL:
-        outcomes, calls = play_game(len(trial.games))
-        trial.games.extend(_by_game(outcomes))
-        first_time.append(calls)
-        turns += table.length
-        if not trusted and table.scripts_have_changed():
-            raise ValueError(f"{program.name_methods(len(trial.games) - 1)}: {_KEEPS_STATE}")
+    trial = play_trial(batch, play)
     # The second pass runs backwards, so that a script that counts its calls can't stay in step.
-    for index in reversed(range(0 if trusted else len(first_time))):
-        for before, now in zip(first_time[index], play_game(index)[1], strict=False):
+    for index in reversed(range(len(calls))):
+        play(range(index, index + 1))
+        for before, now in zip(calls[index], calls.pop(), strict=False):
             if before != now:
                 raise ValueError(
                     f"{program.name_call(*now[:2], index)}: it did something else when the game "
                     f"was played again, {_ADVICE}"
                 )
     return trial
-
-
-def _by_game(outcomes: Outcomes) -> list[tuple[Any, ...]]:
-    return list(zip(*(column.T.tolist() for column in outcomes.values()), strict=True))

@@ -27,6 +27,7 @@ from oldmaid_sim.core.deck import Deck
 from oldmaid_sim.core.tally import NO_SEAT
 from oldmaid_sim.games.card_games.game import CardGame
 
+COMPILES_UNCHECKED = True
 DEALT, TURN_BEGINS, TURN_ENDS = range(3)  # the events that a recording table hears of
 
 
@@ -69,6 +70,8 @@ class CardProgram(Program):
         def play(
             table: Table,
             game: Any,
+            first_row: int,
+            end_row: int,
             start: Array,
             step: Array,
             halt: Array,
@@ -76,7 +79,7 @@ class CardProgram(Program):
             lengths: Array,
             totals: Array,
         ) -> None:
-            for row in range(len(start)):
+            for row in range(first_row, end_row):
                 begin_game(table, row, start[row], step[row])
                 deal(game, table)
                 end_opening(table)

@@ -1,6 +1,6 @@
 """Old Maid's order of play under house rules, and the two engines that run it.
 
-The functions after `HouseProgram` run as they are, or numba compiles them with the rules. They
+The functions after `HouseProgram` run as they are, or are compiled with the rules. They
 are part of the engine, so for speed they use the table's unchecked state.
 """
 
@@ -11,7 +11,7 @@ import numpy as np
 
 from oldmaid_sim._util.arrays import Array
 from oldmaid_sim.backends.scripted.engines import CompiledEngine, PlainEngine
-from oldmaid_sim.backends.scripted.primitives import fail, is_halted, two_seats, whole
+from oldmaid_sim.backends.scripted.primitives import as_card, fail, is_halted, two_seats, whole
 from oldmaid_sim.backends.scripted.program import Bind, Program
 from oldmaid_sim.backends.scripted.script import declaration_of
 from oldmaid_sim.backends.scripted.table import (
@@ -40,6 +40,7 @@ from oldmaid_sim.games.old_maid.rules import (
     rules_of,
 )
 
+COMPILES_UNCHECKED = True
 DEALT, OPENED, MOVED, SETTLED, DRAWN = range(5)  # the events that a recording table hears of
 _UNPLACED = -2  # the holder of a card that a position doesn't name
 _OPTIONS = BASIC_OPTIONS | {"rules", "max_draws"}
@@ -123,6 +124,8 @@ def _order_of_play(rules: Sequence[HouseRule], bind: Bind) -> Function:
     def play(
         table: Table,
         rules: Any,
+        first_row: int,
+        end_row: int,
         start: Array,
         step: Array,
         halt: Array,
@@ -135,8 +138,7 @@ def _order_of_play(rules: Sequence[HouseRule], bind: Bind) -> Function:
         turn_goes_back: bool,
         log: Log | None,
     ) -> None:
-        # numba leaves out the branches for an argument that is None, and so compiles sooner.
-        for row in range(len(start)):
+        for row in range(first_row, end_row):
             begin_game(table, row, start[row], step[row])
             if known is not None:
                 _lay_out(table, known, unseen)
@@ -158,9 +160,9 @@ def _order_of_play(rules: Sequence[HouseRule], bind: Bind) -> Function:
                 if is_at_cap(table) or is_halted(halt):
                     finished = False
                     break
-                if table._place[table.turn]:
-                    back = turn_goes_back == (table.direction > 0)
-                    table.turn = table._right[table.turn] if back else table._left[table.turn]
+                if table._place[table._turn]:
+                    back = turn_goes_back == (table._direction > 0)
+                    table._turn = table._right[table._turn] if back else table._left[table._turn]
                 giver, taker = two_seats(choose_seats(rules, table))
                 _check_seats(table, giver, taker)
                 card = table._as_held(giver, choose_card(rules, table, giver, taker))
@@ -174,8 +176,8 @@ def _order_of_play(rules: Sequence[HouseRule], bind: Bind) -> Function:
                 table._notify(SETTLED, giver, taker, card)
                 if log is not None and held == 2 and not paired:
                     log.purgatory[taker, row] += table.count(taker, table._group[card]) == 1
-                table._last_turn, table.turn = table.turn, table._next_seat(table.turn)
-                after_draw(rules, table, giver, taker, card, paired)
+                table._last_turn, table._turn = table._turn, table._next_seat(table._turn)
+                after_draw(rules, table, giver, taker, as_card(card), paired)
                 if table._holding < table._seats_in:
                     _go_out_in_order(table, giver, taker)
                 table._notify(DRAWN, giver, taker, card)
@@ -292,7 +294,7 @@ def _go_out_in_order(table: Table, giver: int, taker: int) -> None:
 
 
 def _note_discard(log: Log, table: Table) -> None:
-    log.odd_moves[table._row] = 0  # a kernel may play its games again with the same log
+    log.odd_moves[table._row] = 0  # Python may play a kernel's game again with the same log
     for seat in range(table._players):
         log.hand[seat, table._row], log.purgatory[seat, table._row] = table._sizes[seat], 0
     for card in range(table._cards):

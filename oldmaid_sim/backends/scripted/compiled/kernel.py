@@ -1,0 +1,217 @@
+"""Builds the machine code for a program, and runs it on a batch of games."""
+
+import ctypes
+import functools
+import linecache
+import os
+import sys
+import threading
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from types import CodeType, FunctionType
+from typing import Any
+
+import numpy as np
+from llvmlite import binding, ir
+
+from oldmaid_sim._util.arrays import Array
+from oldmaid_sim.backends.scripted.compiled import machine as m
+from oldmaid_sim.backends.scripted.compiled import values as v
+from oldmaid_sim.backends.scripted.compiled.bytecode import NEWEST_PYTHON
+from oldmaid_sim.backends.scripted.compiled.emitter import (
+    CELL_OF,
+    NO_LINE,
+    POINTER,
+    WORD,
+    Emitter,
+    Facts,
+)
+from oldmaid_sim.backends.scripted.compiled.translator import Input, Members, Translator
+from oldmaid_sim.backends.scripted.fingerprint import _search, cache_key
+from oldmaid_sim.backends.scripted.program import Batch
+from oldmaid_sim.backends.scripted.script import base_of, declaration_of
+from oldmaid_sim.backends.scripted.table import CompiledTable, find_group
+from oldmaid_sim.backends.simd import blaming_numba
+from oldmaid_sim.core.family import CannotCompile
+
+_LONGEST_NAME = 100
+
+
+@dataclass
+class Kernel:
+    """Machine code that takes the address of the cells, and the constants that it needs."""
+
+    function: Callable[[int], int]
+    constants: v.Packer
+    lines: dict[int, str]  # each of the user's lines in words, by the number that a guard returns
+    is_compared: bool = False  # whether it has been seen to play as plain Python does
+
+
+kernels: dict[Hashable, Kernel | str] = {}  # Text says why there is none.
+_compiling = threading.Lock()
+
+
+class Inputs:
+    """The slots of cells from which a kernel reads its arguments, and the values to put there."""
+
+    def __init__(self) -> None:
+        self.values: list[Any] = []
+        self.shapes: list[object] = []  # what the kernel's code depends on
+
+    def add(self, value: Any) -> Any:
+        """What stands for a value while compiling. Anything but data is a constant."""
+        try:
+            packed = v.Packer(0).pack(value)._replace(bits=0)
+        except (v.NotData, RecursionError):
+            self.shapes.append([value])
+            return value
+        self.shapes.append(tuple(packed))
+        self.values.append(value)
+        return Input(CELL_OF["data"] + len(self.values) - 1, packed)
+
+    def add_argument(self, value: Any) -> Any:
+        """Like `add`, but the kernel reads and writes an array where it lies."""
+        if isinstance(value, tuple):
+            return type(value)(*map(self.add_argument, value))
+        if not isinstance(value, np.ndarray):
+            return self.add(value)
+        slot = CELL_OF["data"] + len(self.values)
+        self.shapes.append((value.dtype, value.ndim))
+        self.values += [value.ctypes.data, len(value), *value.strides]
+        return m.Buffer(slot, value.dtype)
+
+
+class CompiledBatch:
+    """Plays a batch's games with a kernel, and in plain Python each one that fails a guard."""
+
+    def __init__(self, batch: Batch, run: str) -> None:
+        self.batch, self.lines_given_up_at = batch, list[str]()
+        program, self._inputs, code, scripts = batch.program, Inputs(), [], []
+        add = self._inputs.add
+        rows = add(0), add(0)  # `play` sets these two slots
+        names = {"_names": add(("",)), "_named_groups": add((0,))}  # `_lay_out` sets these
+        table = Members(CompiledTable, names | {"_counter_names": add(batch.counters)})
+        for script in program.scripts:
+            declared, (methods, values, hidden) = declaration_of(script), _search(script, ())
+            code.append([base_of(script).noun, declared.methods, methods, hidden, [*values]])
+            scripts.append(Members(type(script), {name: add(values[name]) for name in values}))
+        self._arguments = [table, scripts, *rows, *map(self._inputs.add_argument, batch.arguments)]
+        self.key = cache_key([code, self._inputs.shapes], run)
+
+    def is_ready(self) -> bool:
+        return isinstance(kernels.get(self.key), Kernel)
+
+    @functools.cached_property
+    def kernel(self) -> Kernel:
+        with _compiling, blaming_numba():
+            if self.key not in kernels:
+                program = self.batch.program
+                play: Any = program.order_of_play(program.bind)
+                kernels[self.key] = build(play, self._arguments, len(self._inputs.values))
+        if isinstance(kernel := kernels[self.key], str):
+            raise CannotCompile(kernel)
+        return kernel
+
+    @functools.cached_property
+    def _cells(self) -> Array:
+        program, constants, values = self.batch.program, self.kernel.constants, self._inputs.values
+        packer = constants.continued()
+        slots = [packer.pack(value).bits for value in values]
+        names = [name for name in packer.texts if len(name) <= _LONGEST_NAME]
+        groups = {name: find_group(program.deck, program.match, name) for name in names}
+        found = {name: group for name, group in groups.items() if group is not None}
+        slots[2:4] = (packer.pack(tuple(each)).bits for each in (found, found.values()))
+        cells = np.zeros(packer.first + len(packer.cells), np.int64)
+        cells[CELL_OF["data"] :] = slots + packer.cells
+        for name, value in program.settings(self.batch.cap).items():
+            cells[CELL_OF[name] :][: np.size(value)] = value
+        return cells
+
+    def play(self, rows: range) -> None:
+        cells, first = self._cells, rows.start
+        while True:
+            cells[CELL_OF["data"] :][:2] = first, rows.stop
+            if not (line := self.kernel.function(cells.ctypes.data)):
+                return self.batch.halt.check()
+            row = int(cells[CELL_OF["_row"]])
+            self.lines_given_up_at.append(self.kernel.lines.get(line, "a method's answer"))
+            self.batch.play(range(row, first := row + 1))
+
+    def compare_once(self, plain: Batch, games: int) -> None:
+        """A defence against a fault in the compiler. This batch must have played those games."""
+        if self.kernel.is_compared:
+            return
+        plain.play(range(games))
+        for name, column in plain.outcomes.items():
+            if not np.array_equal(column[..., :games], self.batch.outcomes[name][..., :games]):
+                reason = f"{plain.program.name_methods()} played differently when compiled"
+                kernels[self.key] = reason
+                raise CannotCompile(reason)
+        self.kernel.is_compared = True
+
+
+def build(function: FunctionType, arguments: Sequence[Any], slots: int) -> Kernel | str:
+    """Compile a call of a function. If some of it is not allowed, say where and why."""
+    if sys.version_info[:2] > NEWEST_PYTHON:
+        return "this release can't compile your code on so new a Python"
+    facts, found = None, Facts()
+    while facts != found:
+        facts, packer = found, v.Packer(CELL_OF["data"] + slots)
+        translator = Translator(facts, packer, _features().get("bmi2", False))
+        main = ir.Function(translator.unit.module, ir.FunctionType(WORD, [POINTER]), "main")
+        e = Emitter(translator.unit, main, checked=False)
+        given = [translator.given(e, each) for each in arguments]
+        written = translator.written(function, given, None)
+        answer = e.scratch(v.width(written.result) if written.result else 0)
+        e.call(written.llvm, answer, *e.words(v.fixed(v.GROUP, *given)))
+        e.b.ret(WORD(0))
+        found = translator.unit.found
+    lines = {number: _line_in_words(*line) for line, number in translator.lines.items()}
+    for line, problem in written.problems:
+        where = "a method's answer" if line == NO_LINE else lines[line]
+        return f"{where} can't be compiled: {problem}"
+    return Kernel(_loaded(_machine_code(str(translator.unit.module))), packer, lines)
+
+
+def _line_in_words(code: CodeType, line: int) -> str:
+    source = linecache.getline(code.co_filename, line).strip()[:80]
+    name = code.co_qualname.replace(".<locals>", "")
+    return f"{name}, at line {line} of {os.path.basename(code.co_filename)}" + (
+        source and f" (`{source}`)"
+    )
+
+
+@functools.cache
+def _features() -> Any:
+    binding.initialize_native_target()
+    binding.initialize_native_asmprinter()
+    return binding.get_host_cpu_features()
+
+
+def _target() -> Any:
+    features, name = _features().flatten(), binding.get_host_cpu_name()
+    target = binding.Target.from_triple(binding.get_process_triple())
+    return target.create_target_machine(name, features, opt=2, codemodel="jitdefault", jit=True)
+
+
+def _machine_code(text: str) -> bytes:
+    target, module = _target(), binding.parse_assembly(text, binding.create_context())
+    module.triple, module.data_layout = target.triple, str(target.target_data)
+    module.verify()
+    options = binding.create_pipeline_tuning_options(speed_level=2)
+    # Loops over seats and hands are short, so vectors and unrolling would only cost time.
+    options.loop_unrolling = options.loop_vectorization = options.slp_vectorization = False
+    passes = binding.create_pass_builder(target, options)
+    passes.getModulePassManager().run(module, passes)
+    return bytes(target.emit_object(module))
+
+
+def _loaded(machine_code: bytes) -> Callable[[int], int]:
+    """A function that ctypes calls without Python's lock."""
+    engine = binding.create_mcjit_compiler(binding.parse_assembly(""), _target())
+    engine.add_object_file(binding.ObjectFileRef.from_data(machine_code))
+    engine.finalize_object()
+    kind = ctypes.CFUNCTYPE(ctypes.c_int64, ctypes.c_void_p)
+    function: Any = kind(engine.get_function_address("main"))
+    function.engine = engine  # The code lasts only as long as this does.
+    return function  # type: ignore[no-any-return]
