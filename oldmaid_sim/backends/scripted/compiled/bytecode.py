@@ -52,13 +52,15 @@ _UNARY = {"UNARY_NEGATIVE": op.neg, "UNARY_POSITIVE": op.pos, "UNARY_INVERT": op
 _IGNORED = {"NOP", "RESUME", "PRECALL", "EXTENDED_ARG", "NOT_TAKEN", "MAKE_CELL", "COPY_FREE_VARS"}
 _ENDS = {"RETURN_VALUE", "RETURN_CONST", "RAISE_VARARGS", "RERAISE"}
 _NULL, _UNSET = v.fixed(v.NULL), Value(v.UNSET, WORD(0))
-_KEEP_STATE = "keep state with table.remember"
 _REFUSALS = {
-    ("STORE_GLOBAL", "DELETE_GLOBAL"): ("it writes to a global", _KEEP_STATE),
+    ("STORE_GLOBAL", "DELETE_GLOBAL"): ("it writes to a global", "keep state with table.remember"),
     ("FORMAT_", "CONVERT_VALUE", "BUILD_STRING"): ("it builds text", "pick the text from a tuple"),
     ("IMPORT_",): ("it imports", "import at the top of the file or the cell"),
     ("MATCH_", "GET_LEN"): ("it matches a pattern", "use `if`"),
     ("STORE_SLICE",): ("it assigns to a slice", "set each item in a loop"),
+    ("DICT_",): ("it unpacks a dict with **", "write each item out"),
+    ("GET_YIELD_FROM", "SEND"): ("it uses `yield from`", "yield each item in a `for` loop"),
+    ("",): ("it uses a part of Python that doesn't compile", "use plain loops and `if`"),
 }
 
 
@@ -76,18 +78,20 @@ class Code:
         self.loops = {
             later for index, each in enumerate(onward) for later in each if later <= index
         }
-        # For each step, the slots that may yet be read, and whether it can avoid an error.
+        # For each step, the slots that may yet be read, and whether it can still reach a `return`
+        # or a `yield`. Steps that can't, such as those that word an error, are left to Python.
         self.live: list[set[int]] = [set() for _ in self.steps]
-        self.hopeful = [each.opname.startswith(("RETURN_", "YIELD_")) for each in self.steps]
+        self.can_end = [each.opname.startswith(("RETURN_", "YIELD_")) for each in self.steps]
         before = None
-        while before != (now := (sum(map(len, self.live)), sum(self.hopeful))):
+        while before != (now := (sum(map(len, self.live)), sum(self.can_end))):
             before = now
             for index in reversed(range(len(self.steps))):
-                self.hopeful[index] |= any(self.hopeful[later] for later in onward[index])
+                self.can_end[index] |= any(self.can_end[later] for later in onward[index])
                 live = set().union(*(self.live[later] for later in onward[index]))
                 for action, slot in reversed(accesses(self.steps[index])):
-                    live = live | {slot} if action == "LOAD" else live - {slot}
-                self.live[index] = live
+                    live = live - {slot} if action == "STORE" else live | {slot}
+                # A bare super() reads `self`, though no step says so.
+                self.live[index] = live | {0} if self.steps[index].argval == "super" else live
 
     def _onward(self, index: int) -> list[int]:
         step = self.steps[index]
@@ -120,7 +124,7 @@ def accesses(step: dis.Instruction) -> list[tuple[str, int]]:
 
 
 class Frame:
-    """One attempt at a function. `wider` holds the shapes that earlier attempts found."""
+    """One attempt at a function. `wider` holds the shapes that earlier attempts found in loops."""
 
     def __init__(
         self,
@@ -162,6 +166,7 @@ class Frame:
             if also or arrivals[1:] or index in self.code.loops:
                 junction = self._done[index] = Junction(e, arrivals, *also)
                 self._restore(index, junction.value)
+                self._keep_constants(arrivals)
             else:
                 self._done[index] = None
                 self._restore(index, e.merge(arrivals))
@@ -172,10 +177,10 @@ class Frame:
             while True:
                 step = self.code.steps[index]
                 self.e.line = self.t.line_number(self.function, step.positions) or self.e.line
-                if not self.code.hopeful[index]:
+                if not self.code.can_end[index]:
                     raise Stopped
                 if not self._step(step, index):
-                    return True
+                    return
                 index += 1
                 if self.code.steps[index].is_jump_target:
                     self._go_to(index)
@@ -195,6 +200,13 @@ class Frame:
     def _restore(self, index: int, state: Value) -> None:
         live, parts = sorted(self.code.live[index]), list(state.parts or ())
         self._slots, self._stack = dict(zip(live, parts, strict=False)), parts[len(live) :]
+
+    def _keep_constants(self, arrivals: Sequence[Arrival]) -> None:
+        """From Python 3.12 a comprehension loops while a call's earlier arguments are stacked."""
+        for at in range(-len(self._stack), 0):
+            first, *others = ((state.parts or ())[at] for _, state in arrivals)
+            if m.constant_of(first) is not None and all(each is first for each in others):
+                self._stack[at] = first
 
     def _go_to(self, index: int) -> None:
         state = self._state(index)
@@ -234,31 +246,32 @@ class Frame:
         self._stack, popped = self._stack[: len(self._stack) - count], self._stack[-count:]
         return popped[:count]
 
-    def _load(self, slot: int, step: dis.Instruction) -> Value:
+    def _load(self, slot: int, opname: str = "LOAD_DEREF") -> Value:
         if slot >= self.code.first_free and not self.is_closure:
             closure = self.function.__closure__ or ()
             return self.t.constant(closure[slot - self.code.first_free].cell_contents)
         value, name = self._slots.get(slot, _UNSET), self.code.names[slot]
-        if step.opname == "LOAD_FAST_AND_CLEAR" or v.holds_iterator(value):
-            self._slots[slot] = _UNSET if step.opname == "LOAD_FAST_AND_CLEAR" else v.UNUSABLE
-        is_cell = name in self.function.__code__.co_cellvars or slot >= self.code.first_free
-        # A closure takes a cell as it is, and a comprehension puts a variable aside as it is.
-        if "CLEAR" in step.opname or (is_cell and not step.opname.endswith(("DEREF", "CHECK"))):
+        if "CLEAR" in opname:  # A comprehension puts a variable aside as it is.
+            self._slots[slot] = _UNSET
+            return value
+        if v.holds_iterator(value):  # Two copies of an iterator would not move on together.
+            self._slots[slot] = v.USED_UP
+        is_shared = name in self.function.__code__.co_cellvars or slot >= self.code.first_free
+        if is_shared and not opname.endswith(("DEREF", "CHECK")):  # A closure takes it as it is.
             return value
         if value.kinds == v.MIXED:
-            raise Unsupported(
-                f"`{name}` is a function, a range or an iterator that was used up or changed",
-                "give each its own name, put list(...) round an iterator, and pass values that "
-                "change to an inner function as arguments",
-            )
+            raise Unsupported(*value.known)
         return self.e.narrowed(value, ~v.UNSET)
 
     def _store(self, slot: int, value: Value) -> None:
         if slot >= self.code.first_free:
-            raise Unsupported("it assigns to a `nonlocal` variable", "return the value")
+            raise Unsupported(
+                "it sets a variable of an outer function", "return the value, or use a `for` loop"
+            )
+        shared = {self.code.names[slot]}.intersection(self.function.__code__.co_cellvars)
 
         def outdated(each: Value) -> Value:
-            return v.UNUSABLE if self.code.names[slot] in each.captures else each
+            return v.OUTDATED if shared & each.captures else each
 
         self._slots = {at: outdated(each) for at, each in (self._slots | {slot: value}).items()}
         self._stack = list(map(outdated, self._stack))
@@ -266,9 +279,8 @@ class Frame:
     def _call(self, arguments: list[Value], keywords: Sequence[str] = ()) -> Value:
         # The function lies on the stack with a placeholder, or else with its first argument.
         function, *arguments = [each for each in self._pop(2) if each.kinds != v.NULL] + arguments
-        if function.known is super and not arguments:
-            step = self.code.steps[0]._replace(opname="LOAD_DEREF")
-            arguments = [self._load(slot, step) for slot in (self.code.names.index("__class__"), 0)]
+        if function.known is super and not arguments and "__class__" in self.code.names:
+            arguments = [self._load(self.code.names.index("__class__")), self._load(0)]
         given = len(arguments) - len(keywords)
         named = dict(zip(keywords, arguments[given:], strict=True))
         return self.t.call(self, function, arguments[:given], named)
@@ -288,12 +300,12 @@ class Frame:
         if slots := accesses(step):
             for action, slot in slots:
                 if action != "STORE":
-                    push(self._load(slot, step))
+                    push(self._load(slot, name))
                 if action != "LOAD":
                     (value,) = self._pop(1)
                     self._store(slot, value if action == "STORE" else _UNSET)
             return True
-        if step.opcode in dis.hasjrel:
+        if "JUMP_" in name or name == "FOR_ITER":
             self._jump(step, index)
             return False
         match name:
@@ -302,9 +314,8 @@ class Frame:
             case "PUSH_NULL":
                 push(_NULL)
             case "RETURN_GENERATOR":
-                if self._resume is None or any(
-                    s.opname == "PUSH_EXC_INFO" for s in self.code.steps
-                ):
+                # A generator that is dropped runs its handlers, though no error was raised.
+                if not self._resume or any(s.opname == "PUSH_EXC_INFO" for s in self.code.steps):
                     raise Unsupported("it has a generator with `try`", "return a list")
                 push(NOTHING)
             case "COPY" if not v.holds_iterator(self._stack[-arg]):
@@ -408,9 +419,7 @@ class Frame:
                 has_named = self._pop(1)[0].kinds != v.NULL if step.arg is None else arg
                 (given,) = self._pop(1)
                 if has_named or given.parts is None or given.kinds != v.TUPLE:
-                    raise Unsupported(
-                        "it unpacks arguments of unknown number", "write each one out"
-                    )
+                    raise Unsupported("it unpacks a collection as arguments", "write each one out")
                 push(self._call(list(given.parts)))
             case "MAKE_FUNCTION":
                 inner, nothing = t.inner_function(self, *self._pop(1)), v.fixed(v.TUPLE)
@@ -438,9 +447,9 @@ class Frame:
                 self._restore(index + 1, self._resumed(state))
                 push(NOTHING)
             case _:
-                usual = "it uses a part of Python that doesn't compile", "use plain loops and `if`"
-                reasons = (words for names, words in _REFUSALS.items() if name.startswith(names))
-                raise Unsupported(*next(reasons, usual))
+                raise Unsupported(
+                    *next(why for of, why in _REFUSALS.items() if name.startswith(of))
+                )
         return True
 
     def _push(self, *values: Value) -> None:
@@ -461,13 +470,12 @@ class Frame:
             self._go_to(index + 1)
         elif _always_jumps(step):
             self._branch(t.constant(True), target, target)
-        elif "JUMP_" in name:
+        else:
             (value,) = self._pop(1)
-            truth = m.is_none(e, value) if name.endswith("NONE") else t.apply(self, bool, [value])
+            test = (op.is_, [value, NOTHING]) if name.endswith("NONE") else (bool, [value])
+            truth = t.apply(self, *test)
             truth = m.negation(e, truth) if "FALSE" in name or "NOT_NONE" in name else truth
             self._branch(truth, target, index + 1, value if name.endswith("OR_POP") else None)
-        else:
-            raise Unsupported("it uses `yield from` or `await`", "yield in a `for` loop")
 
     def _unpacked(self, value: Value, count: int) -> Sequence[Value]:
         if value.kinds == v.TUPLE and value.parts is not None and len(value.parts) == count:
@@ -483,7 +491,8 @@ class Frame:
         part, closure = self._pop(2)
         cells, defaults = closure.parts or ()
         if flag == 2 or (flag in (1, 8) and (part.parts is None or v.holds_iterator(part))):
-            raise Unsupported("it has an inner function that can't be copied", "make it a method")
+            reason = "an inner function uses an outer iterator, or a keyword-only default"
+            raise Unsupported(reason, "pass that as an ordinary argument")
         cells, defaults = part if flag == 8 else cells, part if flag == 1 else defaults
         closure = v.fixed(v.CLOSURE, cells, defaults, known=closure.known)
         names = closure.known.__code__.co_freevars

@@ -5,10 +5,12 @@ here, and every other operation is looked up in the allow-list.
 """
 
 import inspect
+import operator as op
 import sys
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from types import CellType, CodeType, FunctionType, ModuleType
+from functools import reduce
+from types import CellType, CodeType, FunctionType, MethodType, ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,11 +22,7 @@ from oldmaid_sim.backends.scripted.compiled import library
 from oldmaid_sim.backends.scripted.compiled import machine as m
 from oldmaid_sim.backends.scripted.compiled import values as v
 from oldmaid_sim.backends.scripted.compiled.allowed import ALLOWED
-from oldmaid_sim.backends.scripted.compiled.bytecode import (
-    FINISHED,
-    OPERATORS,
-    Frame,
-)
+from oldmaid_sim.backends.scripted.compiled.bytecode import FINISHED, OPERATORS, Frame
 from oldmaid_sim.backends.scripted.compiled.emitter import (
     NO_LINE,
     POINTER,
@@ -46,7 +44,12 @@ from oldmaid_sim.backends.scripted.table import (
 )
 
 _SHORT_TUPLE = 8  # Up to this length, a constant tuple's items are known one by one.
-_SIGNS: dict[Any, str] = {operation: sign for sign, operation in OPERATORS.items()}
+_DEEPEST = 3  # how often a function may be within itself, as `max` is if its key calls `max`
+_IN_WORDS: dict[Any, str] = {operation: f"`{sign}`" for sign, operation in OPERATORS.items()} | {
+    iter: "looping", bool: "testing the truth", op.is_: "`is`", op.contains: "`in`",
+    op.getitem: "indexing", op.setitem: "setting an item", op.delitem: "`del`", op.neg: "`-`",
+    op.pos: "`+`", op.invert: "`~`", op.call: "a call",
+}  # fmt: skip
 _BY_PROPERTY = "work it out once in a property, or write it with loops, numbers and lists"
 _PRIMITIVES: dict[Any, Any] = {
     primitives.whole: m.as_int,
@@ -81,7 +84,7 @@ class Function:
     """A function that has been written for one shape of arguments."""
 
     llvm: Any
-    arguments: Sequence[Value]
+    arguments: Sequence[Value]  # kept alive, since their shape holds ids
     is_written: bool = False
     result: Value | None = None  # None if it never returns or, in a generator, never yields
     state_width: int = 0
@@ -117,6 +120,8 @@ class Translator:
             return v.fixed(v.SLICE, *map(self.constant, (value.start, value.stop, value.step)))
         if type(value) is range and max(map(abs, (value.start, value.stop, value.step))) < 2**61:
             return v.fixed(v.RANGE, *map(self.constant, (value.start, value.stop, value.step)))
+        if isinstance(value, MethodType) and isinstance(value.__self__, type):  # a class method
+            return v.fixed(v.METHOD, self.constant(value.__self__), known=value.__func__)
         if isinstance(value, m.Buffer):
             return v.fixed(v.BUFFER, known=value)
         if is_bare_named_tuple(type(value)):
@@ -173,16 +178,18 @@ class Translator:
             return self._member(frame, order[order.index(known) + 1 :], owner.parts[0], name)
         if owner.kinds == v.OBJECT:
             found = resolved(inspect.getattr_static(known, name, self))
-            if isinstance(found, staticmethod) and isinstance(known, type):
-                return self.constant(found.__func__)
+            if isinstance(found, staticmethod | classmethod) and isinstance(known, type):
+                return self.constant(getattr(known, name))
             is_own = isinstance(known, type | ModuleType) or name in getattr(known, "__dict__", ())
             is_plain = not hasattr(found, "__get__") or (is_own and callable(found))
             if found is not self and is_plain and _looks_up_plainly(known):
                 return self.constant(found)
+            if isinstance(found, FunctionType) and _looks_up_plainly(known):
+                return v.fixed(v.METHOD, owner, known=found)
         elif owner.parts and name in getattr(known, "_fields", ()) and owner.kinds == v.TUPLE:
             return owner.parts[int(known._fields.index(name))]
-        elif name in ALLOWED:
-            return v.fixed(v.METHOD, owner, known=sys.intern(name))
+        elif kinds := owner.kinds & reduce(op.or_, (r.kinds[0] for r in ALLOWED.get(name, ())), 0):
+            return v.fixed(v.METHOD, e.narrowed(owner, kinds), known=sys.intern(name))
         raise _not_allowed(name, [owner])
 
     def _member(self, frame: Frame, classes: Sequence[type], owner: Value, name: str) -> Value:
@@ -195,7 +202,9 @@ class Translator:
             return self.call(frame, self.constant(member.fget), [owner], {})
         if member is None:
             raise Stopped
-        raise Unsupported(f"`{name}` is not a plain method or value", "make it one")
+        raise Unsupported(
+            f"`{name}` is not an ordinary method", "read it from `self`, or make it one"
+        )
 
     def set_attribute(self, frame: Frame, owner: Value, name: str, value: Value) -> None:
         member = getattr(CompiledTable, name, None)
@@ -221,8 +230,8 @@ class Translator:
         elif function.kinds == v.CLOSURE:
             return self._call_python(frame, known, given, named, function)
         elif function.kinds != v.OBJECT:
-            raise Unsupported("it calls something that is chosen as it runs", "choose with `if`")
-        if isinstance(known, m.Instructions) and not named:
+            raise _not_allowed(op.call, [function])
+        if isinstance(known, m.Instructions):
             return known.emit(frame.e, *given)
         if isinstance(known, Hashable) and known in self._primitives:
             return self.call(frame, self.constant(self._primitives[known]), given, named)
@@ -230,7 +239,8 @@ class Translator:
             return self.apply(frame, known, given, named)
         if isinstance(known, FunctionType) and is_user_code(known):
             return self._call_python(frame, known, given, named)
-        if known is super and [each.kinds for each in given] == [v.OBJECT, v.SCRIPT]:
+        is_super = known is super and [each.kinds for each in given] == [v.OBJECT, v.SCRIPT]
+        if is_super and given[0].known in given[1].known.kind.__mro__:
             return v.fixed(v.GROUP, given[1], known=given[0].known)
         if isinstance(known, type) and is_bare_named_tuple(known):
             fields = self._bound(known, given, named).values()
@@ -250,6 +260,8 @@ class Translator:
             pairs = list(zip(operands, kinds, strict=False))
             if len(kinds) != len(operands) or not all(each.kinds & mask for each, mask in pairs):
                 continue
+            if named and not _keywords_of(how).issuperset(named):
+                raise _not_allowed(operation, [], named)
             any_fits, next_row = True, None
             for each, mask in pairs:
                 if each.kinds & ~mask:
@@ -275,7 +287,8 @@ class Translator:
         try:
             bound = inspect.signature(function, follow_wrapped=False).bind(*given, **named)
         except TypeError as error:
-            raise Unsupported(f"a call doesn't fit ({error})", "leave that out") from None
+            reason = f"the call doesn't fit {function.__name__} ({error})"
+            raise Unsupported(reason, "correct its arguments") from None
         bound.apply_defaults()
         values = {}
         for name, value in bound.arguments.items():
@@ -331,7 +344,8 @@ class Translator:
         key = function, v.shape(arguments)
         if key in self._functions:
             return self._functions[key]
-        if any(not f.is_written and each is function for (each, _), f in self._functions.items()):
+        unfinished = [each for (each, _), f in self._functions.items() if not f.is_written]
+        if unfinished.count(function) == _DEEPEST:
             return Function(None, given)
         is_generator = function.__code__.co_flags & inspect.CO_GENERATOR
         words = [] if is_generator else [WORD] * v.width(arguments)
@@ -361,7 +375,7 @@ class Translator:
         """An iterator after one more step, and its item. With no item left, go to `ended`."""
         e, b, parts, known = frame.e, frame.e.b, iterator.parts, iterator.known
         if iterator.kinds != v.ITERATOR or parts is None:
-            raise Unsupported("it loops over something that changes its type", "loop over a list")
+            raise _not_allowed(iter, [iterator])
         if known == "zip":
             parts, items = zip(*(self.advance(frame, each, ended) for each in parts), strict=True)
             return iterator._replace(parts=parts), v.fixed(v.TUPLE, *items)
@@ -405,16 +419,23 @@ def _looks_up_plainly(owner: object) -> bool:
     return not isinstance(type(owner).__getattribute__, FunctionType)
 
 
-def _not_allowed(operation: Any, operands: Sequence[Value]) -> Unsupported:
-    name = _SIGNS.get(operation) if isinstance(operation, Hashable) else None
-    name = name or getattr(operation, "__name__", operation)
-    words = {"iter": "looping", "bool": "testing the truth", "is_": "`is`", "contains": "`in`"}
-    what = words.get(name, f"`{name}`") if isinstance(name, str) else f"a {type(name).__name__}"
-    if isinstance(operation, str):
-        what = f"`.{name}`"
-    on = listed(map(_in_words, operands))
+def _keywords_of(how: Any) -> set[str]:
+    given = inspect.signature(how).parameters.values() if isinstance(how, FunctionType) else ()
+    return {each.name for each in given if each.kind != each.POSITIONAL_ONLY}
+
+
+def _not_allowed(
+    operation: Any, operands: Sequence[Value], keywords: Iterable[str] = ()
+) -> Unsupported:
+    if unusable := [each for each in operands if each.kinds == v.MIXED]:
+        return Unsupported(*unusable[0].known)
+    what = _IN_WORDS.get(operation) if isinstance(operation, Hashable) else None
+    what = f"`.{operation}`" if isinstance(operation, str) else what or _named(operation)
+    on = listed([*map(_in_words, operands), *(f"{each}=" for each in keywords)])
     kinds = [each.kinds for each in operands]
-    if v.SET in kinds:
+    if keywords:
+        rewrite = "pass it by position, or do without it"
+    elif v.SET in kinds:
         rewrite = "use a list, or sorted(the_set)"
     elif v.ARRAY in kinds or isinstance(operation, np.ufunc) or "numpy" in str(type(operation)):
         rewrite = "use a list, with Python's own sum, min, max or sorted"
@@ -424,15 +445,18 @@ def _not_allowed(operation: Any, operands: Sequence[Value]) -> Unsupported:
         rewrite = "remove its decorator"
     else:
         rewrite = _BY_PROPERTY
-    return Unsupported(f"{what}{on and f' with {on}'} is not known to match Python's", rewrite)
+    return Unsupported(f"the compiler doesn't know {what}{on and f' with {on}'}", rewrite)
 
 
 def _in_words(value: Value) -> str:
     if value.kinds == v.OBJECT:
-        known = value.known
-        if type(known) is int:
-            return "a number of over 64 bits"
-        return (
-            f"`{known.__name__}`" if hasattr(known, "__name__") else f"this {type(known).__name__}"
-        )
+        return _named(value.known)
     return next((words for kind, words in v.WORDS.items() if kind & value.kinds), "this value")
+
+
+def _named(known: Any) -> str:
+    if type(known) is int:
+        return "a number of over 64 bits"
+    if isinstance(known, np.ndarray):
+        return f"an array of {known.size} {known.dtype}"
+    return f"`{known.__name__}`" if hasattr(known, "__name__") else f"this {type(known).__name__}"

@@ -28,6 +28,7 @@ WORDS = {
     NONE: "None", INT: "a whole number", BOOL: "a truth value", FLOAT: "a float", TEXT: "text",
     TUPLE: "a tuple", LIST: "a list", DICT: "a dict", SET: "a set", ARRAY: "an array",
     RANGE: "a range", SLICE: "a slice", ITERATOR: "an iterator", TABLE: "the table",
+    CLOSURE: "a function", METHOD: "a method", SCRIPT: "`self`",
 }  # fmt: skip
 
 # Memory is one array of 64-bit cells. A sized value is the address of these four cells, and each
@@ -49,7 +50,21 @@ class Value(NamedTuple):
     captures: frozenset[str] = frozenset()  # the outer variables that a closure has copied
 
 
-UNUSABLE = Value(MIXED, parts=())
+# Each of these is refused if it is ever used, with this reason and this rewrite.
+UNUSABLE, USED_UP, OUTDATED = (
+    Value(MIXED, known=words, parts=())
+    for words in [
+        (
+            "a function, an object or a range is chosen during a game",
+            "choose with `if` at each use",
+        ),
+        ("an iterator is used twice", "put list(...) round it where it is made"),
+        (
+            "an outer variable changed after the function or generator that reads it was made",
+            "make that after the change, or pass the variable as an argument",
+        ),
+    ]
+)
 
 
 def fixed(kinds: int, *parts: Value, known: Any = None) -> Value:
@@ -62,6 +77,9 @@ def has_tag(kinds: int) -> bool:
 
 
 def is_data(value: Value) -> bool:
+    # In memory a named tuple loses its names, and these two would then mean a tuple's methods.
+    if value.kinds == TUPLE and {"count", "index"} & {*getattr(value.known, "_fields", ())}:
+        return False
     return not value.kinds & ~(DATA | UNSET) and all(map(is_data, value.parts or ()))
 
 
@@ -90,7 +108,7 @@ def joined(one: Value, other: Value) -> Value:
             return Value(one.kinds, known=one.known, parts=parts, captures=captures)
     if is_data(one) and is_data(other):
         return Value(one.kinds | other.kinds, items=tuple_items(one) | tuple_items(other))
-    return UNUSABLE
+    return next((each for each in (one, other) if each.kinds == MIXED), UNUSABLE)
 
 
 def width(value: Value) -> int:
@@ -122,6 +140,14 @@ _KINDS: dict[type, int] = {
     dict: DICT, set: SET, frozenset: SET, np.ndarray: ARRAY, np.bool_: BOOL, np.int64: INT,
     np.float64: FLOAT,
 }  # fmt: skip
+_OPERATORS = {*vars(int)} - {*vars(enum.Enum), *vars(enum.IntEnum), "from_bytes"}
+
+
+def _is_plain_int_enum(value: Any) -> bool:
+    """Whether it is an IntEnum's member, and its class has no operators of its own."""
+    return isinstance(value, enum.IntEnum) and all(
+        getattr(type(value), name) is getattr(int, name) for name in _OPERATORS
+    )
 
 
 class Packer:
@@ -138,7 +164,7 @@ class Packer:
         return other
 
     def pack(self, value: Any) -> Packed:
-        kind = INT if isinstance(value, enum.IntEnum) else _KINDS.get(type(value), 0)
+        kind = INT if _is_plain_int_enum(value) else _KINDS.get(type(value), 0)
         numpy = isinstance(value, np.generic | np.ndarray)
         if kind == NONE:
             return Packed(kind, 0)
@@ -151,9 +177,9 @@ class Packer:
                 self.texts[value] = self._reserve(len(value))
                 self._fill(self.texts[value], value)
             return Packed(kind, self.texts[value])
-        if not kind & SIZED or (kind == ARRAY and not (value.ndim and value.size)):
+        if kind == ARRAY and (value.dtype.hasobject or not (value.ndim and value.size)):
             raise NotData
-        if kind & (DICT | SET) and len(value) > _MOST_KEYS:
+        if not kind & SIZED or (kind & (DICT | SET) and len(value) > _MOST_KEYS):
             raise NotData
         address = self._reserve(len(value))
         inner = self._fill(address, value)
