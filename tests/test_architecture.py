@@ -74,7 +74,10 @@ def test_imports_point_one_way(layer):
 
 
 def test_no_import_runs_in_a_circle():
-    graph = {name: imports_of(source) - {name} for name, source in SOURCES.items()}
+    at_run_time = re.compile(r"if TYPE_CHECKING:\n(    .*\n)+")
+    graph = {
+        name: imports_of(at_run_time.sub("pass\n", text)) - {name} for name, text in SOURCES.items()
+    }
     assert len(list(graphlib.TopologicalSorter(graph).static_order())) == len(SOURCES)
 
 
@@ -98,7 +101,7 @@ def test_the_solver_shares_nothing_with_the_engines():
 def test_each_numba_backend_uses_numbas_private_parts_in_one_module():
     private = re.compile(r"numba\.(core|cpython|np)\b|_numba_type_")
     users = {name for name, source in SOURCES.items() if private.search(source)}
-    assert users == {"oldmaid_sim.backends.simd.jit", "oldmaid_sim.backends.scripted.numba_types"}
+    assert users == {"oldmaid_sim.backends.simd.jit"}
 
 
 def test_few_modules_touch_the_state_of_the_table():

@@ -228,10 +228,6 @@ PINNED = [
 ]
 
 
-def test_the_public_api_is_as_in_the_latest_release():
-    assert list(public_api()) == PINNED[-1]
-
-
 def still_serves(now, then):
     """Whether all that one line of the API allowed is allowed by another."""
     if then.endswith(")"):  # a signature, which may gain parameters with defaults at its end

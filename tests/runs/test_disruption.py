@@ -14,6 +14,7 @@ import pytest
 from support import PATIENCE, python, wait_until
 
 import oldmaid_sim as om
+from oldmaid_sim.results.cells import Cell
 from oldmaid_sim.runs.store import Store, _transaction
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="uses POSIX signals and limits")
@@ -139,12 +140,12 @@ store.time = Clock
 
 def test_a_lock_that_stays_is_named():
     result = om.sweep(om.OldMaid(), games=1, store="s.sqlite").result()
-    store = Store(Path("s.sqlite"))
+    store, more = Store(Path("s.sqlite")), om.simulate(result.game, 2, rng=result.seed)
     with closing(sqlite3.connect("s.sqlite", isolation_level=None)) as reader:
         reader.execute("BEGIN")
         reader.execute("SELECT * FROM meta").fetchall()
         with pytest.raises(TimeoutError, match="another process has kept it locked"):
-            store.save([om.simulate(result.game, 2, rng=result.seed)], wait=0.1)
+            store.save({Cell(result.game, (), {}, 2): more}, wait=0.1)
     assert om.load("s.sqlite").result() == result
 
 

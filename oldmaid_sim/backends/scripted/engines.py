@@ -5,6 +5,7 @@ import os
 import sys
 import uuid
 from collections import Counter
+from collections.abc import Hashable
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from oldmaid_sim._util import checks
@@ -41,7 +42,6 @@ class _ScriptedEngine(Engine):
     # `prepared` sets these on a copy of the engine:
     code = ""
     process = 0
-    run = ""  # tells this run from every other
     deck: Deck | None = None
     mean_length: float | None = None
     plain_share = 0.0  # of the games, the share that a kernel hands back to Python
@@ -54,10 +54,12 @@ class _ScriptedEngine(Engine):
 
     def prepared(self, game: Any, key: RunKey) -> Self:
         engine, program = copy.copy(self), self.program(game)
-        for script in program.scripts if traits_of(game).own_code else ():
-            refuse_outside_chance(script)
-        engine.deck, engine.code = program.deck, fingerprint(program.scripts)
-        engine.process, engine.run = os.getpid(), uuid.uuid4().hex
+        if traits_of(game).own_code:
+            for script in program.scripts:
+                refuse_outside_chance(script)
+        engine.deck = program.deck
+        if traits_of(game).own_code:
+            engine.code, engine.process = fingerprint(program.scripts), os.getpid()
         trial = engine.try_out(program, key)
         engine.mean_length = sum(trial.lengths) / len(trial.lengths)
         if warning := trial.warning(program):
@@ -95,15 +97,18 @@ class PlainEngine(_ScriptedEngine):
 
 class CompiledEngine(_ScriptedEngine):
     name, seconds_a_step = "numba", 1.5e-8
+    kernel_key: Hashable = None
 
     def _compiled(self, batch: Batch) -> "CompiledBatch":
         with blaming_numba():
-            from oldmaid_sim.backends.scripted.compiled.kernel import CompiledBatch
+            from oldmaid_sim.backends.scripted.compiled.kernel import CompiledBatch, code_key
 
-        return CompiledBatch(batch, self.run)
+        key = self.kernel_key or code_key(batch.program.scripts, uuid.uuid4().hex)
+        return CompiledBatch(batch, key)
 
     def try_out(self, program: Program, key: RunKey) -> Trial:
         compiled = self._compiled(trial_batch(program, key))
+        self.kernel_key = compiled.key[0]
         try:
             trial = play_trial(compiled.batch, compiled.play)
         except CannotCompile:

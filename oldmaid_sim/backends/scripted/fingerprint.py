@@ -82,10 +82,10 @@ def members(script: Script, *also: str) -> tuple[dict[str, Any], dict[str, Any]]
     A script is frozen, so a property counts as a value. With `also`, the search starts from those
     methods too and looks inside properties, so that it finds every method that could be called.
     """
-    return _search(script, also)[:2]
+    return reachable(script, also)[:2]
 
 
-def _search(
+def reachable(
     script: Script, also: Sequence[str]
 ) -> tuple[dict[str, Any], dict[str, Any], dict[str, list[Any]]]:
     """`members`, and the parents' members of the same names that `super()` may reach."""
@@ -191,7 +191,7 @@ def methods_of(kind: object, attributes: Iterable[str]) -> dict[str, Any]:
 
 def code_of(scripts: Sequence[Script]) -> object:
     declared = zip(map(declaration_of, scripts), scripts, strict=True)
-    return [(each.name, each.methods, each.counters, *_search(one, ())) for each, one in declared]
+    return [(each.name, each.methods, each.counters, *reachable(one, ())) for each, one in declared]
 
 
 def fingerprint(scripts: Sequence[Script]) -> str:
@@ -200,14 +200,13 @@ def fingerprint(scripts: Sequence[Script]) -> str:
 
 
 def cache_key(value: object, run: str) -> Hashable:
-    """A key for something that is made from a value, such as a kernel or a trial.
+    """A key for something that is made from a value, such as a kernel.
 
-    If the digest can't see into all of the value, the key is good for this run alone. A function
-    that numba has compiled never changes, so there it is enough that it is the same object.
+    If the digest can't see into all of the value, the key is good for this run alone.
     """
     opaque: list[Any] = []
     digest = _digest(value, opaque)
-    return digest, *(each if is_jitted(each) else run for each in opaque)
+    return digest, run if opaque else ""
 
 
 def _digest(value: object, opaque: list[Any]) -> str:

@@ -130,7 +130,8 @@ class Strategy(ABC):
     memory : int
         How many integers it keeps for each game, in ``turn.memory``; at most 64.
     version : str or int, optional
-        Set it to let a sweep's store keep the strategy's games, and change it with the code.
+        A sweep's store keeps each version's games apart. It notices edited code by itself, and
+        asks for a version only if the code uses something that it can't see, such as a file.
 
     Examples
     --------

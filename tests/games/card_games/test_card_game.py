@@ -2,7 +2,6 @@
 
 import json
 import pickle
-import random
 import threading
 from concurrent.futures import ProcessPoolExecutor
 from math import comb, factorial
@@ -17,7 +16,7 @@ from support import DATA, UNLIKELY, fit_p_value
 
 import oldmaid_sim as om
 from oldmaid_sim._util.checksums import with_checksum
-from oldmaid_sim.backends.scripted import compiler
+from oldmaid_sim.backends.scripted.compiled import kernel
 from oldmaid_sim.core import game as core_game
 from oldmaid_sim.core.family import family_of
 from oldmaid_sim.core.game import game_from_data, game_to_data, rules_key
@@ -284,10 +283,10 @@ class Mine(om.CardGame):
     exec(source, cell)
     game = cell["Mine"]()
     assert loser(game) == 1
-    kernels = len(compiler._kernels)
+    kernels = len(kernel.kernels)
     assert loser(game.replace(players=6, shift=4, max_turns=7)) == 5
     cell["LABELS"] = "ba"
-    assert (loser(game), len(compiler._kernels)) == (0, kernels)
+    assert (loser(game), len(kernel.kernels)) == (0, kernels)
     cell["SEAT"] = 2
     assert loser(game) == 2
 
@@ -323,7 +322,7 @@ def test_dask_and_a_process_pool():
         ("take_turn", lambda self, t: t.card(t.pile(5), 0), "no card at place 0"),
         ("take_turn", lambda self, t: setattr(t, "turn", 3), "no seat 3"),
         ("take_turn", lambda self, t: setattr(self, "owed", 1), "a game can't keep state"),
-        ("take_turn", lambda self, t: t.add_to("tricks", random.randrange(3)), "would not repeat"),
+        ("winner", lambda self, t: t.length > 0, "True is a truth value, not a seat"),
         ("deal", lambda self, t: t.move(32, t.stock, 0), "no card 32"),
         ("is_over", lambda self, t: t.pile(-1), "no pile -1"),
         ("winner", lambda self, t: None, "None is not a whole number"),

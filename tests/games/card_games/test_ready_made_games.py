@@ -13,7 +13,8 @@ import pytest
 from support import DATA, ROOT, game_named, means_agree, outcomes, shares_agree
 
 import oldmaid_sim as om
-from oldmaid_sim.backends.scripted import compiler
+from oldmaid_sim.backends.scripted.compiled import kernel
+from oldmaid_sim.backends.scripted.program import Batch
 from oldmaid_sim.cli import main
 from oldmaid_sim.core.stream import run_key
 from oldmaid_sim.core.tally import Halt
@@ -131,10 +132,10 @@ def test_each_game_compiles_once_whatever_its_options():
         [om.Snap(), om.Snap(8), om.Snap(3, [2, 0.5, 1])],
     ]:
         om.simulate(first, 1, engine="numba")
-        kernels = len(compiler._kernels)
+        kernels = len(kernel.kernels)
         for game in others:
             plain, fast = (om.simulate(game, 9, rng=1, engine=e) for e in ("reference", "numba"))
-            assert (fast, len(compiler._kernels)) == (plain, kernels)
+            assert (fast, len(kernel.kernels)) == (plain, kernels)
 
 
 @pytest.mark.slow
@@ -178,9 +179,7 @@ def changed_choices(game, method):
         return first
 
     watched = variant(type(game), **{method: twice})(**vars_of(game))
-    program, table = CardProgram(watched), om.Table()
-    program.set_table(table)
-    program.play(table, run_key(game, 1), range(8), Halt())
+    Batch(CardProgram(watched), run_key(game, 1), range(8), Halt()).play(range(8))
     assert len(changed) > 50
     return sum(changed)
 

@@ -16,8 +16,11 @@ WORD, DOUBLE = ir.IntType(64), ir.DoubleType()
 POINTER = WORD.as_pointer()
 NOTHING = Value(v.NONE, WORD(0))
 
-# The cells hold the table, then what one call of a method makes, and then the game's data.
-_SIZES = dict.fromkeys(FIXED_NUMBERS + CHANGING_NUMBERS, 1) | LISTS | {"made": 2**21, "data": 0}
+# The cells hold the table, the sized values that one call of a method makes, their items, and
+# then the game's data. Items lie apart so that LLVM can tell that setting one changes no length.
+_ROOM = 2**20
+_SIZES = dict.fromkeys(FIXED_NUMBERS + CHANGING_NUMBERS, 1) | LISTS
+_SIZES |= {"made": _ROOM, "items": _ROOM, "data": 0}
 CELL_OF = dict(zip(_SIZES, accumulate(_SIZES.values(), initial=0), strict=False))
 # A method that loops more often goes back to Python, where Ctrl-C can stop it.
 _MOST_LOOPS = 2**24
@@ -127,12 +130,12 @@ class Emitter:
     def at(self, pointer: Any, index: Any) -> Any:
         return self.b.gep(pointer, [WORD(index) if isinstance(index, int) else index], True)
 
-    def load(self, address: Any, offset: int = 0, region: str = "heap") -> Any:
+    def load(self, address: Any, offset: int = 0, region: str = "sized") -> Any:
         word = self.b.load(self.at(self.at(self.cells, offset), address))
         word.set_metadata("tbaa", self.unit.region(region))
         return word
 
-    def store(self, word: Any, address: Any, offset: int = 0, region: str = "heap") -> None:
+    def store(self, word: Any, address: Any, offset: int = 0, region: str = "sized") -> None:
         place = self.at(self.at(self.cells, offset), address)
         self.b.store(word, place).set_metadata("tbaa", self.unit.region(region))
 
@@ -160,14 +163,14 @@ class Emitter:
     def allocate(self, length: Any, room: Any) -> Any:
         """The address of a new sized value. It lasts until the engine next calls a method."""
         b, made = self.b, self.field("_made")
-        self.guard_below(room, WORD(_SIZES["made"]))
+        self.guard_below(room, WORD(_ROOM))
         end = b.add(made, b.add(b.shl(room, WORD(1)), WORD(4)))
-        self.guard_below(end, WORD(_SIZES["made"]))
+        self.guard_below(end, WORD(_ROOM))
         self.set_field("_made", end)
         address = b.add(made, WORD(CELL_OF["made"]))
         for cell, word in {
             v.LENGTH: length,
-            v.START: b.add(address, WORD(4)),
+            v.START: b.add(address, WORD(_ROOM)),
             v.ROOM: room,
         }.items():
             self.store(word, address, cell)
@@ -183,14 +186,14 @@ class Emitter:
         if not kinds:
             raise Stopped
         address = self._item_address(sized, index)
-        tag = self.load(address) if v.has_tag(kinds) else None
-        return Value(kinds, self.load(address, 1), tag, stored if kinds & v.TUPLE else 0)
+        tag = self.load(address, 0, "tags") if v.has_tag(kinds) else None
+        return Value(kinds, self.load(address, 1, "items"), tag, stored if kinds & v.TUPLE else 0)
 
     def set_item(self, sized: Value, index: Any, item: Value) -> None:
         item, address = self.boxed(item), self._item_address(sized, index)
         self.unit.note(item.items | (0 if sized.kinds == v.TUPLE else item.kinds))
-        self.store(self.tag(item), address)
-        self.store(item.bits, address, 1)
+        self.store(self.tag(item), address, 0, "tags")
+        self.store(item.bits, address, 1, "items")
 
     def filled(self, kind: int, items: Sequence[Value], room: int = 0) -> Value:
         sized = Value(kind, self.allocate(WORD(len(items)), WORD(max(room, len(items)))))

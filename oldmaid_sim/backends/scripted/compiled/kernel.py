@@ -4,6 +4,7 @@ import ctypes
 import functools
 import linecache
 import os
+import re
 import sys
 import threading
 from collections.abc import Callable, Hashable, Sequence
@@ -27,9 +28,9 @@ from oldmaid_sim.backends.scripted.compiled.emitter import (
     Facts,
 )
 from oldmaid_sim.backends.scripted.compiled.translator import Input, Members, Translator
-from oldmaid_sim.backends.scripted.fingerprint import _search, cache_key
+from oldmaid_sim.backends.scripted.fingerprint import cache_key, members, reachable
 from oldmaid_sim.backends.scripted.program import Batch
-from oldmaid_sim.backends.scripted.script import base_of, declaration_of
+from oldmaid_sim.backends.scripted.script import Script, base_of, declaration_of
 from oldmaid_sim.backends.scripted.table import CompiledTable, find_group
 from oldmaid_sim.backends.simd import blaming_numba
 from oldmaid_sim.core.family import CannotCompile
@@ -51,21 +52,36 @@ kernels: dict[Hashable, Kernel | str] = {}  # Text says why there is none.
 _compiling = threading.Lock()
 
 
+def _shape(value: Any) -> v.Packed | None:
+    try:
+        return v.Packer(0).pack(value)._replace(bits=0)
+    except (v.NotData, RecursionError):
+        return None
+
+
+def code_key(scripts: Sequence[Script], run: str) -> Hashable:
+    """A key for all that a kernel takes from some scripts, apart from their data."""
+    code = []
+    for script in scripts:
+        methods, values, hidden = reachable(script, ())
+        constants = {name: None if _shape(value) else [value] for name, value in values.items()}
+        hooks = base_of(script).noun, declaration_of(script).methods
+        code.append([type(script).__name__, hooks, methods, hidden, constants])
+    return cache_key(code, run)
+
+
 class Inputs:
     """The slots of cells from which a kernel reads its arguments, and the values to put there."""
 
     def __init__(self) -> None:
         self.values: list[Any] = []
-        self.shapes: list[object] = []  # what the kernel's code depends on
+        self.shapes: list[Hashable] = []  # what the kernel's code depends on
 
     def add(self, value: Any) -> Any:
         """What stands for a value while compiling. Anything but data is a constant."""
-        try:
-            packed = v.Packer(0).pack(value)._replace(bits=0)
-        except (v.NotData, RecursionError):
-            self.shapes.append([value])
+        if (packed := _shape(value)) is None:
             return value
-        self.shapes.append(tuple(packed))
+        self.shapes.append(packed)
         self.values.append(value)
         return Input(CELL_OF["data"] + len(self.values) - 1, packed)
 
@@ -84,19 +100,18 @@ class Inputs:
 class CompiledBatch:
     """Plays a batch's games with a kernel, and in plain Python each one that fails a guard."""
 
-    def __init__(self, batch: Batch, run: str) -> None:
-        self.batch, self.lines_given_up_at = batch, list[str]()
-        program, self._inputs, code, scripts = batch.program, Inputs(), [], []
+    def __init__(self, batch: Batch, code: Hashable) -> None:
+        self.batch, self.lines_given_up_at, self._inputs = batch, list[str](), Inputs()
         add = self._inputs.add
-        rows = add(0), add(0)  # `play` sets these two slots
-        names = {"_names": add(("",)), "_named_groups": add((0,))}  # `_lay_out` sets these
+        rows = add(0), add(0)  # `play` sets these two slots, and `_cells` the next two
+        names = {"_names": add(("",)), "_named_groups": add((0,))}
         table = Members(CompiledTable, names | {"_counter_names": add(batch.counters)})
-        for script in program.scripts:
-            declared, (methods, values, hidden) = declaration_of(script), _search(script, ())
-            code.append([base_of(script).noun, declared.methods, methods, hidden, [*values]])
-            scripts.append(Members(type(script), {name: add(values[name]) for name in values}))
+        scripts = [
+            Members(type(script), {name: add(value) for name, value in members(script)[1].items()})
+            for script in batch.program.scripts
+        ]
         self._arguments = [table, scripts, *rows, *map(self._inputs.add_argument, batch.arguments)]
-        self.key = cache_key([code, self._inputs.shapes], run)
+        self.key = code, *self._inputs.shapes
 
     def is_ready(self) -> bool:
         return isinstance(kernels.get(self.key), Kernel)
@@ -107,7 +122,8 @@ class CompiledBatch:
             if self.key not in kernels:
                 program = self.batch.program
                 play: Any = program.order_of_play(program.bind)
-                kernels[self.key] = build(play, self._arguments, len(self._inputs.values))
+                slots = len(self._inputs.values)
+                kernels[self.key] = build(play, self._arguments, slots, program.scripts)
         if isinstance(kernel := kernels[self.key], str):
             raise CannotCompile(kernel)
         return kernel
@@ -150,7 +166,9 @@ class CompiledBatch:
         self.kernel.is_compared = True
 
 
-def build(function: FunctionType, arguments: Sequence[Any], slots: int) -> Kernel | str:
+def build(
+    function: FunctionType, arguments: Sequence[Any], slots: int, scripts: Sequence[Script] = ()
+) -> Kernel | str:
     """Compile a call of a function. If some of it is not allowed, say where and why."""
     if sys.version_info[:2] > NEWEST_PYTHON:
         return "this release can't compile your code on so new a Python"
@@ -166,19 +184,24 @@ def build(function: FunctionType, arguments: Sequence[Any], slots: int) -> Kerne
         e.call(written.llvm, answer, *e.words(v.fixed(v.GROUP, *given)))
         e.b.ret(WORD(0))
         found = translator.unit.found
-    lines = {number: _line_in_words(*line) for line, number in translator.lines.items()}
+    lines = {number: _line_in_words(*line, scripts) for line, number in translator.lines.items()}
     for line, problem in written.problems:
         where = "a method's answer" if line == NO_LINE else lines[line]
         return f"{where} can't be compiled: {problem}"
     return Kernel(_loaded(_machine_code(str(translator.unit.module))), packer, lines)
 
 
-def _line_in_words(code: CodeType, line: int) -> str:
-    source = linecache.getline(code.co_filename, line).strip()[:80]
-    name = code.co_qualname.replace(".<locals>", "")
-    return f"{name}, at line {line} of {os.path.basename(code.co_filename)}" + (
-        source and f" (`{source}`)"
+def _line_in_words(code: CodeType, line: int, scripts: Sequence[Script]) -> str:
+    names = (
+        f"{type(script).__name__}.{name}"
+        for script in scripts
+        for name, method in members(script)[0].items()
+        if getattr(method, "__code__", None) is code
     )
+    name = next(names, code.co_qualname.partition(".<locals>.<")[0])
+    source = linecache.getline(code.co_filename, line).strip()[:80]
+    where = f"{name}, at line {line} of {os.path.basename(code.co_filename)}"
+    return where + (source and f" (`{source}`)")
 
 
 @functools.cache
@@ -199,11 +222,13 @@ def _machine_code(text: str) -> bytes:
     module.triple, module.data_layout = target.triple, str(target.target_data)
     module.verify()
     options = binding.create_pipeline_tuning_options(speed_level=2)
-    # Loops over seats and hands are short, so vectors and unrolling would only cost time.
-    options.loop_unrolling = options.loop_vectorization = options.slp_vectorization = False
+    # Loops over seats and hands are short, so vectors would only cost time.
+    options.loop_vectorization = options.slp_vectorization = False
     passes = binding.create_pass_builder(target, options)
     passes.getModulePassManager().run(module, passes)
-    return bytes(target.emit_object(module))
+    # Cards are random, so LLVM must not turn a choice of values back into a branch.
+    text = re.sub(r"(= select i1 [^!\n]*)\n", r"\1, !unpredictable !{}\n", str(module))
+    return bytes(target.emit_object(binding.parse_assembly(text, binding.create_context())))
 
 
 def _loaded(machine_code: bytes) -> Callable[[int], int]:

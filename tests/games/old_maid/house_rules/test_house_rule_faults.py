@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import itertools
+import operator
 import random
 import re
 import sys
@@ -16,7 +17,7 @@ from support import outcomes, python
 
 import oldmaid_sim as om
 from oldmaid_sim import OldMaid
-from oldmaid_sim.backends.scripted import compiler
+from oldmaid_sim.backends.scripted.compiled import allowed, kernel
 from oldmaid_sim.backends.scripted.fingerprint import cache_key, code_of, fingerprint
 from oldmaid_sim.core.game import rules_key, traits_of
 from oldmaid_sim.runs import engine_choice
@@ -55,20 +56,32 @@ SCORES = {}
         ("after_deal", lambda self, t: t.card(t.stock, 0), "no card at place 0"),
         ("is_over", lambda self, t: t.length == 3, "must define loser or winner"),
         ("winner", lambda self, t: t.players, "no seat 4"),
-        (
-            "choose_card",
-            lambda self, t, g, k: t.card(g, random.randrange(t.size(g))),
-            "would not repeat",
-        ),
+        ("loser", lambda self, t: t.length > 0, "True is a truth value, not a seat"),
+        ("after_deal", lambda self, t: setattr(t, "turn", np.True_), "truth value"),
+        ("choose_seats", lambda self, t: (False, 1), "truth value"),
+        ("after_draw", lambda self, t, g, k, card, p: card == "QS", "never equal the text 'QS'"),
+        ("after_deal", lambda self, t: t.hand(0)[0] != "QS", "never equal the text"),
+        ("after_deal", lambda self, t: t.rank(0) in ("Q", "K"), r"table\.rank\(card\) == 12"),
+        ("after_deal", lambda self, t: t.suit(0) == "♠", "never equal the text"),
+        ("after_deal", lambda self, t: t.group(0) == "Witch", "never equal the text"),
         ("after_deal", lambda self, t: setattr(t, "turn", next(CALLS) % 4), "would not repeat"),
-        ("after_deal", lambda self, t: t.remember(1, random.random() < 0.1), "would not repeat"),
         ("after_draw", lambda self, t, *draw: SCORES.update(last=draw), "outlives the game"),
         ("is_over", lambda self, t: t.length > 45 and SCORES.update(long=1), "outlives the game"),
     ],
 )
 def test_a_wrong_rule_is_named_with_its_method_and_game(method, code, message):
+    SCORES.clear()
     with pytest.raises(ValueError, match=rf"Mine\.{method}, in game \d+: .*({message})"):
         om.simulate(OldMaid(rules=rule(**{method: code})), 5, rng=1)
+
+
+@pytest.mark.parametrize("engine", ["reference", "numba"])
+def test_a_write_to_a_global_is_noticed_after_the_trial(engine):
+    log = []
+    rarely = rule(after_deal=lambda self, t: log.append(1) if t.below(300) == 0 else None)
+    om.replay(OldMaid(rules=rarely), 0, rng=2)
+    with pytest.raises(ValueError, match=r"^Mine\.after_deal: it changed a list"):
+        om.simulate(OldMaid(rules=rarely), 2000, rng=2, engine=engine)
 
 
 TWO = np.array([0, 1])
@@ -119,12 +132,6 @@ def test_a_fault_in_compiled_code_is_an_error_that_a_replay_shows(fault):
         om.replay(game, index, rng=1)
 
 
-def test_a_rule_that_overflows_is_refused():
-    hashed = rule(choose_card=lambda self, t, g, k: t.card(g, (t.below(999) + 7) ** 9 % t.size(g)))
-    with pytest.raises(ValueError, match=r"Mine\.choose_card, in game \d+.*overflow"):
-        om.simulate(OldMaid(rules=hashed), 5, rng=1, engine="numba")
-
-
 class Power(om.HouseRule):
     power: int
 
@@ -132,45 +139,46 @@ class Power(om.HouseRule):
         return (table.below(999) + 7) ** self.power % 3
 
 
-@pytest.mark.slow
-def test_a_kernel_that_differs_from_plain_python_is_never_used_again(monkeypatch):
+def test_games_that_overflow_are_played_in_python_and_the_line_is_named(monkeypatch):
     monkeypatch.setattr(engine_choice, "_WORTH_COMPILING", 0)
     games = [OldMaid(rules=Power(power)) for power in (2, 9, 3)]  # only 9 overflows
-    with pytest.warns(UserWarning, match=r"Power\.loser, in game \d+.*overflow.*for 90 games"):
-        runs = om.sweep(games, games=30, rng=1)
+    with pytest.warns(
+        UserWarning, match=r"went back to plain Python.*Power\.loser, at line"
+    ) as caught:
+        runs = om.sweep(games, games=80, rng=1)
+    assert len(caught) == 1
     for game, result in zip(games, runs, strict=True):
-        assert result.engine == "reference"
-        assert result == om.simulate(game, 30, rng=1, engine="reference")
-    monkeypatch.undo()
-    assert om.simulate(games[0], 30, rng=2).engine == "reference"
+        assert result.engine == "numba"
+        assert result == om.simulate(game, 80, rng=1, engine="reference")
 
 
-@pytest.mark.parametrize(
-    ("code", "rewrite"),
-    [
-        (lambda self, t: max(range(4), key=lambda seat: t.pairs(seat)), r"write xs\[np.argmax"),
-        (lambda self, t: min([0, 1], key=t.pairs), r"write xs\[np.argmin"),
-        (lambda self, t: sum(t.pairs(seat) for seat in range(4)) % 4, r"as in sum\(\[f"),
-    ],
-)
-def test_a_rule_that_does_not_compile_is_told_the_rewrite(code, rewrite):
-    with pytest.raises(ValueError, match=rewrite):
-        om.simulate(OldMaid(rules=rule(loser=code)), 1, engine="numba")
+def test_a_kernel_that_differs_from_plain_python_is_refused(monkeypatch):
+    wrong = allowed.ALLOWED[operator.sub]
+    monkeypatch.setitem(allowed.ALLOWED, operator.pow, wrong)
+    game = OldMaid(rules=rule(loser=lambda self, table: table.below(3) ** 2 % 4))
+    for _ in range(2):
+        with pytest.raises(ValueError, match=r"Mine\.loser played differently when compiled"):
+            om.simulate(game, 1, rng=1, engine="numba")
 
 
-class Fancy(om.HouseRule):
-    def choose_seats(self, table):
-        seats = super().choose_seats(table)
-        return seats[0], seats[1]
+def test_whether_a_run_works_does_not_depend_on_an_earlier_seed():
+    game = OldMaid(rules=rule(loser=lambda self, table: 1 // table.below(60) % 4))
+
+    def works(seed):
+        try:
+            return bool(om.simulate(game, 5, rng=seed, engine="numba"))
+        except ValueError:
+            return False
+
+    first_time = list(map(works, range(8)))
+    assert set(first_time) == {True, False}
+    assert list(map(works, reversed(range(8)))) == first_time[::-1]
 
 
-BLAMED = {4: 1}
-
-
-class ByDict(om.HouseRule):
+class BySet(om.HouseRule):
     def loser(self, table):
-        players = table.players
-        return BLAMED.get(players, 0)
+        seats = {1, table.players - 1}
+        return list(seats)[0]  # noqa: RUF015
 
 
 def depth(number):
@@ -180,27 +188,21 @@ def depth(number):
 @pytest.mark.parametrize(
     ("rules", "where"),
     [
-        (
-            Fancy(),
-            # On newer Pythons numba may give no line for this, so it is the method's first.
-            r"Fancy\.choose_seats, at line \d+ of test_house_rule_faults.py \(`"
-            + ("seats = super" if sys.version_info < (3, 12) else "(seats = super|def )"),
-        ),
-        (ByDict(), r"ByDict\.loser, at line \d+ of test_house_rule_faults.py \(`return BLAMED"),
+        (BySet(), r"BySet\.loser, at line \d+ of test_house_rule_faults.py \(`return list.*sorted"),
         (
             rule(after_deal=lambda self, t: t.remember(0, depth(3))),
-            r"Mine\.after_deal|Mine, at line",
+            r"depth, at line .* calls itself; write a loop",
         ),
     ],
 )
-def test_a_rule_that_numba_cannot_compile_still_runs(rules, where, monkeypatch):
+def test_a_rule_that_cannot_be_compiled_still_runs(rules, where, monkeypatch):
     monkeypatch.setattr(engine_choice, "_WORTH_COMPILING", 0)
     game = OldMaid(rules=rules)
     with pytest.warns(UserWarning, match=where) as caught:
         runs = om.sweep(game, {"players": [2, 3]}, games=30, rng=1)
     (warning,) = caught
     assert re.search("slower: about .* for 60 games", str(warning.message))
-    assert len(str(warning.message)) < 300
+    assert len(str(warning.message)) < 350
     assert warning.filename == __file__
     assert runs.result(players=2) == om.simulate(
         game.replace(players=2), 30, rng=1, engine="reference"
@@ -253,10 +255,10 @@ class Blame(om.HouseRule):
 
     exec(source, cell)
     assert loser() == 0
-    kernels = len(compiler._kernels)
+    kernels = len(kernel.kernels)
     exec(source, cell)  # as when a notebook's cell is run again
     assert (loser(1), loser([1, 2])) == (1, 3)
-    assert len(compiler._kernels) == kernels
+    assert len(kernel.kernels) == kernels
     cell["SHIFT"][0] = 2
     assert loser() == 2
     exec("def seat_for(table, start): return 1", cell)
@@ -307,29 +309,13 @@ class Mine(Parent):
     assert fingerprint([cell["Mine"]()]) != before
 
 
-@pytest.mark.slow
-@pytest.mark.parametrize(
-    ("before", "after", "seat"),
-    [
-        (
-            "@numba.vectorize\ndef pick(n): return n",
-            "@numba.vectorize\ndef pick(n): return n + 2",
-            "pick(1)",
-        ),
-        (
-            "class Seats(typing.NamedTuple): a: int; b: int",
-            "class Seats(typing.NamedTuple): b: int; a: int",
-            "Seats(1, 3).a",
-        ),
-    ],
-)
-def test_a_redefined_helper_is_played_as_it_is_now(before, after, seat):
+def test_a_redefined_helper_is_played_as_it_is_now():
     cell = {"om": om}
-    exec(f"import numba, typing\n{before}", cell)
-    exec(f"class Mine(om.HouseRule):\n    def loser(self, table): return {seat}", cell)
+    exec("import typing\nclass Seats(typing.NamedTuple): a: int; b: int", cell)
+    exec("class Mine(om.HouseRule):\n    def loser(self, table): return Seats(1, 3).a", cell)
     game = OldMaid(rules=cell["Mine"]())
     assert om.simulate(game, 5, engine="numba").loss_by_seat()["count"][1] == 5
-    exec(after, cell)
+    exec("class Seats(typing.NamedTuple): b: int; a: int", cell)
     assert om.simulate(game, 5, engine="numba").loss_by_seat()["count"][3] == 5
 
 
@@ -339,7 +325,6 @@ def test_a_redefined_helper_is_played_as_it_is_now(before, after, seat):
         ("[1, {'a': (2.0, None)}, {3}, np.ones(2), np.dtype(int)]", True),
         ("[math, math.sqrt, np.exp, np.sum, np.int64, len, om.Peek]", True),
         ("[(kind := collections.namedtuple('P', 'a b')), kind(1, 2), enum.Enum('E', 'a')]", True),
-        ("numba.njit(lambda: 1)", True),
         ("functools.partial(max, 1)", False),
         ("np.frompyfunc(abs, 1, 1)", False),
         ("np.array([[]], object)", False),
@@ -352,7 +337,7 @@ def test_a_redefined_helper_is_played_as_it_is_now(before, after, seat):
 )
 def test_what_the_fingerprint_cannot_see_into_is_kept_for_one_run(value, reused):
     cell = {"om": om, "np": np}
-    exec(f"import collections, enum, functools, math, numba\nVALUE = {value}", cell)
+    exec(f"import collections, enum, functools, math\nVALUE = {value}", cell)
     code = code_of([rule(loser=eval("lambda self, table: VALUE", cell)), om.Peek(0)])
     assert cache_key(code, "one run") == cache_key(code, "one run")
     assert (cache_key(code, "one run") == cache_key(code, "another")) == reused

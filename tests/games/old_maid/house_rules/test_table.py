@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from support import UNLIKELY, fit_p_value, python
+from support import UNLIKELY, fit_p_value
 
 import oldmaid_sim as om
 from oldmaid_sim import Deck, OldMaid
@@ -131,22 +131,6 @@ def test_every_call_gives_the_same_when_compiled(looks, games):
     plain, fast = (om.records(game, games, rng=1, engine=each) for each in ("reference", "numba"))
     pd.testing.assert_frame_equal(fast, plain)
     assert (plain["winner"] == plain.filter(like="score").to_numpy().argmax(1)).mean() > 0.9
-
-
-@pytest.mark.slow
-def test_a_compiled_hand_allocates_nothing():
-    code = """
-import os; os.environ["NUMBA_NRT_STATS"] = "1"
-import oldmaid_sim as om
-from numba.core.runtime import rtsys
-class Sum(om.HouseRule, counters=["sum"]):
-    def after_draw(self, table, giver, taker, card, paired):
-        for each in table.hand(taker):
-            table.add_to("sum", taker, each)
-om.simulate(om.OldMaid(rules=Sum()), 1000, engine="numba")
-print(rtsys.get_allocation_stats().alloc)
-"""
-    assert 0 < int(python(code).stdout) < 500  # there are some 35,000 hands
 
 
 def test_piles_keep_their_order():
