@@ -7,7 +7,7 @@ run every row on edge values, both plain and compiled.
 
 import math
 import operator as op
-from collections import defaultdict
+from collections import Counter, defaultdict
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -52,10 +52,15 @@ _SIGNS = {op.eq: "==", op.ne: "!=", op.lt: "<", op.le: "<=", op.gt: ">", op.ge: 
 _BITWISE = {op.and_: "and_", op.or_: "or_", op.xor: "xor"}
 _ON_ARRAYS = op.add, op.sub, op.mul, op.truediv, op.floordiv, op.mod, op.and_, op.or_, *_SIGNS
 _MIN, _MAX = lib.extreme(op.lt), lib.extreme(op.gt)
-_REDUCTIONS = {
-    "sum": lib.whole_total, "min": min, "max": max, "any": any, "all": all,
-    "argmin": lib.place_of(min), "argmax": lib.place_of(max),
+_ON_SETS = {op.and_: op.and_, op.or_: op.or_, op.sub: op.gt}  # of whether a member is in each
+# These are both methods of an array and functions of numpy's.
+_OF_ARRAY: dict[str, Any] = {
+    "sum": lib.array_total, "min": min, "max": max, "any": any, "all": all,
+    "cumsum": lib.running_totals,
+    "argmin": lambda array: lib.find(array, min(array)),
+    "argmax": lambda array: lib.find(array, max(array)),
 }  # fmt: skip
+_FROM_C = math.sqrt, math.exp, math.log, math.log2, math.log10, math.tanh, math.fabs
 
 
 def _with(count: range, *kinds: int) -> list[tuple[int, ...]]:
@@ -74,9 +79,9 @@ _ROWS: list[tuple[Any, tuple[int, ...], Any]] = [
     (op.mul, (WHOLE, WHOLE), m.multiply),
     (op.mul, (NUMBER, NUMBER), m.float_arithmetic("fmul")),
     (op.truediv, (NUMBER, NUMBER), m.divide),
-    (op.floordiv, (WHOLE, WHOLE), lib.whole_quotient),
+    (op.floordiv, (WHOLE, WHOLE), lambda a, b: m.divide_with_rest(a, b)[0]),
     (op.floordiv, (NUMBER, NUMBER), lib.float_quotient),
-    (op.mod, (WHOLE, WHOLE), lib.whole_rest),
+    (op.mod, (WHOLE, WHOLE), lambda a, b: m.divide_with_rest(a, b)[1]),
     (op.mod, (NUMBER, NUMBER), lib.float_rest),
     (divmod, (WHOLE, WHOLE), m.divide_with_rest),
     *((power, (WHOLE, WHOLE), lib.whole_power) for power in (op.pow, pow)),
@@ -85,9 +90,9 @@ _ROWS: list[tuple[Any, tuple[int, ...], Any]] = [
     (op.rshift, (WHOLE, WHOLE), m.shift_right),
     *((each, (BOOL, BOOL), m.bitwise(name, BOOL)) for each, name in _BITWISE.items()),
     *((each, (WHOLE, WHOLE), m.bitwise(name, INT)) for each, name in _BITWISE.items()),
-    (op.invert, (INT,), lib.inverted),
-    (op.neg, (NUMBER,), lib.negative),
-    (op.pos, (NUMBER,), lib.positive),
+    (op.invert, (INT,), lambda number: number ^ -1),
+    (op.neg, (NUMBER,), lib.signed(-1)),
+    (op.pos, (NUMBER,), lib.signed(1)),
     (abs, (NUMBER,), lib.absolute),
     (int, (WHOLE,), m.as_int),
     (int, (FLOAT,), m.rounded("trunc")),
@@ -95,12 +100,14 @@ _ROWS: list[tuple[Any, tuple[int, ...], Any]] = [
     (round, (NUMBER,), m.rounded("rint")),
     (math.floor, (NUMBER,), m.rounded("floor")),
     (math.ceil, (NUMBER,), m.rounded("ceil")),
-    *(
-        (each, (NUMBER,), m.from_c(each.__name__))
-        for each in (math.sqrt, math.exp, math.log, math.log2, math.log10, math.sin, math.cos)
-    ),
-    (math.log, (NUMBER, NUMBER), lib.logarithm),
+    *((each, (NUMBER,), m.from_c(each.__name__)) for each in (*_FROM_C, math.sin, math.cos)),
+    (math.log, (NUMBER, NUMBER), lambda number, base: math.log(number) / math.log(base)),
+    (math.isinf, (NUMBER,), lambda number: abs(float(number)) == math.inf),
     (math.gcd, (INT, INT), lib.greatest_divisor),
+    (math.isqrt, (INT,), lib.whole_root),
+    (math.comb, (INT, INT), lib.combinations),
+    ("bit_length", (INT,), lib.bit_length),
+    ("bit_count", (INT,), lambda number: m.bit_count(abs(number))),
     # Truth and comparisons. Comparing a number with text is an error if the number is a card.
     *((bool, (kinds,), m.truth) for kinds in (WHOLE | NONE, FLOAT, SIZED ^ ARRAY)),
     *((each, (WHOLE, WHOLE), m.compare_whole(sign)) for each, sign in _SIGNS.items()),
@@ -125,20 +132,23 @@ _ROWS: list[tuple[Any, tuple[int, ...], Any]] = [
     *((enumerate, kinds, lib.numbered) for kinds in _with(range(1, 3), ITERABLE, INT)),
     (zip, (ITERABLE, ITERABLE), lib.pairs),
     (zip, (ITERABLE, ITERABLE, ITERABLE), lib.triples),
-    (map, (_FUNCTION, ITERABLE), lib.mapped),
+    (map, (_FUNCTION, ITERABLE), lambda function, items, /: (function(each) for each in items)),
     (filter, (_FUNCTION | NONE, ITERABLE), lib.filtered),
     (any, (ITERABLE,), lib.any_true),
-    (all, (ITERABLE,), lib.all_true),
+    (all, (ITERABLE,), lambda items, /: not any(not item for item in items)),
     *((sum, kinds, lib.total) for kinds in _with(range(1, 3), ITERABLE, NUMBER)),
     *(
-        (each, kinds, functions[min(len(kinds), 3) - 1])
+        (each, kinds, functions[min(place, 3)])
         for each, functions in {min: _MIN, max: _MAX}.items()
-        for kinds in [(ITERABLE | SET,), *_with(range(2, 5), DATA, DATA, DATA, DATA)]
+        for place, kinds in enumerate([(SET,), (ITERABLE,), *_with(range(2, 5), *[DATA] * 4)])
     ),
-    (sorted, (ITERABLE | SET,), lib.in_order),
+    (sorted, (ITERABLE,), lib.in_order),
+    (sorted, (SET,), lambda members, /, *, reverse=0: sorted(m.keys_of(members), reverse=reverse)),
     # Tuples, lists, ranges and text
-    *((tuple, kinds, lib.new_tuple) for kinds in _with(range(2), ITERABLE)),
-    *((list, kinds, lib.new_list) for kinds in _with(range(2), ITERABLE)),
+    (tuple, (), lambda: ()),
+    (tuple, (ITERABLE,), lambda items, /: m.list_as(TUPLE, list(items))),
+    (list, (), lambda: []),
+    (list, (ITERABLE,), lambda items, /: [item for item in items]),  # noqa: C416
     (len, (SIZED,), m.length),
     (len, (RANGE,), lib.range_length),
     (op.getitem, (TUPLE | LIST | TEXT, WHOLE), m.item),
@@ -146,25 +156,29 @@ _ROWS: list[tuple[Any, tuple[int, ...], Any]] = [
     (op.getitem, (LIST, SLICE), lib.list_slice),
     (op.getitem, (TUPLE, SLICE), lib.as_tuple(lib.list_slice)),
     (op.setitem, (LIST, WHOLE, DATA), m.set_item),
-    (op.delitem, (LIST, WHOLE), lib.delete),
-    (op.contains, (_ITEMS | ITERATOR, _KEY | LIST), lib.contains),
+    (op.delitem, (LIST, WHOLE), lambda items, index: lib.nothing(items.pop(index))),
+    (op.contains, (TUPLE | LIST, _KEY | LIST), lib.contains),
+    (op.contains, (ARRAY | ITERATOR, SCALAR), lib.contains),
+    (op.contains, (TEXT, TEXT), lambda text, wanted: lib.find_text(text, wanted) >= 0),
     (op.contains, (RANGE, WHOLE), lib.in_range),
-    (op.add, (LIST, LIST), lib.joined_lists),
-    (op.add, (TUPLE, TUPLE), lib.as_tuple(lib.joined_lists)),
-    (op.iadd, (LIST, ITERABLE ^ ARRAY), lib.extended),
+    (op.add, (LIST, LIST), lambda first, second: [*first, *second]),
+    (op.add, (TUPLE, TUPLE), lib.as_tuple(lambda first, second: [*first, *second])),
+    (op.iadd, (LIST, ITERABLE ^ ARRAY), lambda items, more: items.extend(more) or items),
     (op.mul, (LIST, WHOLE), lib.repeated_list),
     (op.mul, (TUPLE, WHOLE), lib.as_tuple(lib.repeated_list)),
-    (op.mul, (WHOLE, LIST), lib.swapped(lib.repeated_list)),
-    ("index", (TUPLE | LIST, _KEY), lib.index_of),
-    ("count", (TUPLE | LIST, _KEY), lib.count),
-    ("startswith", (TEXT, TEXT), lib.starts_with),
+    (op.mul, (WHOLE, LIST | TUPLE), lambda times, items: items * times),
+    ("index", (TUPLE | LIST, _KEY), lambda items, wanted, /: lib.found(lib.find(items, wanted))),
+    ("index", (TEXT, TEXT), lambda text, wanted, /: lib.found(lib.find_text(text, wanted))),
+    ("count", (TUPLE | LIST, _KEY), lambda items, wanted, /: sum(each == wanted for each in items)),
+    ("startswith", (TEXT, TEXT), lambda text, start, /: lib.find_text(text, start) == 0),
     ("append", (LIST, DATA), lib.append),
+    ("extend", (LIST, LIST), lambda items, more, /: lib.extend(items, more[:])),  # may be itself
     ("extend", (LIST, ITERABLE), lib.extend),
     ("insert", (LIST, WHOLE, DATA), lib.insert),
     *(("pop", kinds, lib.pop) for kinds in _with(range(1, 3), LIST, WHOLE)),
-    ("remove", (LIST, _KEY), lib.remove),
+    ("remove", (LIST, _KEY), lambda items, item, /: lib.nothing(items.pop(items.index(item)))),
     ("clear", (LIST,), lib.clear),
-    ("copy", (LIST,), lib.new_list),
+    ("copy", (LIST,), lambda items, /: items[:]),
     ("reverse", (LIST,), lib.reverse),
     ("sort", (LIST,), lib.sort),
     # Dicts and sets
@@ -175,18 +189,30 @@ _ROWS: list[tuple[Any, tuple[int, ...], Any]] = [
     *(("get", kinds, lib.get) for kinds in _with(range(2, 4), DICT, _KEY, DATA)),
     ("setdefault", (DICT, _KEY, DATA), lib.set_default),
     ("keys", (DICT,), m.iterate_sized),
-    ("values", (DICT,), lib.dict_values),
-    ("items", (DICT,), lib.dict_items),
+    ("values", (DICT,), lambda mapping: (value for _, value in mapping.items())),
+    ("items", (DICT,), lambda mapping: lib.pairs(mapping, m.values_of(mapping))),
+    *((Counter, kinds, lib.new_counter) for kinds in _with(range(2), ITERABLE ^ DICT)),
+    *(("most_common", kinds, lib.most_common) for kinds in _with(range(1, 3), DICT, INT)),
     *((set, kinds, lib.new_set) for kinds in _with(range(2), ITERABLE | SET)),
     ("add", (SET, _KEY), lib.add_member),
-    ("update", (SET, ITERABLE | SET), lib.add_members),
-    # numpy
+    ("update", (SET, ITERABLE), lib.add_members),
+    ("update", (SET, SET), lambda members, more, /: members.update(m.keys_of(more))),
+    (op.ior, (SET, SET), lambda members, more: members.update(more) or members),
+    ("discard", (SET, _KEY), lib.discard),
+    *((each, (SET, SET), lib.combined_sets(keeps)) for each, keeps in _ON_SETS.items()),
+    # numpy. Zeros are as good as anything in `np.empty`.
     *((np.array, kinds, lib.new_array) for kinds in _with(range(1, 3), _ITEMS | RANGE, OBJECT)),
-    *((np.zeros, kinds, lib.zeros) for kinds in _with(range(1, 3), INT | TUPLE, OBJECT)),
-    *((np.ones, kinds, lib.ones) for kinds in _with(range(1, 3), INT | TUPLE, OBJECT)),
+    *(
+        (each, kinds, lib.filled_with(number))
+        for each, number in {np.zeros: 0.0, np.empty: 0.0, np.ones: 1.0}.items()
+        for kinds in _with(range(1, 3), INT | TUPLE, OBJECT)
+    ),
     *((np.full, kinds, lib.full) for kinds in _with(range(2, 4), INT | TUPLE, NUMBER, OBJECT)),
-    *((np.arange, kinds, lib.whole_range) for kinds in _with(range(1, 3), INT, INT)),
+    *((np.arange, kinds, lambda *to: np.array(range(*to))) for kinds in [(INT,), (INT, INT)]),
+    (np.int64, (NUMBER,), lambda number, /: m.only_int(np.full(1, number, int)[0])),
     (op.getitem, (ARRAY, INT), m.item),
+    (op.getitem, (ARRAY, SLICE), lib.array_slice),
+    (op.getitem, (ARRAY, ARRAY | LIST), lib.chosen_items),
     (op.getitem, (ARRAY, TUPLE), lib.grid_item),
     (op.setitem, (ARRAY, INT, NUMBER), lib.set_array_item),
     (op.setitem, (ARRAY, TUPLE, NUMBER), lib.set_grid_item),
@@ -199,11 +225,19 @@ _ROWS: list[tuple[Any, tuple[int, ...], Any]] = [
         (getattr(op, f"i{name}"), (ARRAY, _ITEMS | NUMBER), lib.in_place(getattr(op, name)))
         for name in ("add", "sub", "mul", "truediv")
     ),
-    *((name, (ARRAY,), lib.on_array(each)) for name, each in _REDUCTIONS.items()),
-    *((getattr(np, name), (_ITEMS,), lib.on_array(each)) for name, each in _REDUCTIONS.items()),
-    (np.count_nonzero, (_ITEMS,), lib.on_array(lib.true_count)),
-    ("copy", (ARRAY,), lib.new_array),
-    ("tolist", (ARRAY,), lib.array_to_list),
+    *((name, (ARRAY,), lib.on_array(each)) for name, each in _OF_ARRAY.items()),
+    *((getattr(np, name), (_ITEMS,), lib.on_array(each)) for name, each in _OF_ARRAY.items()),
+    (np.abs, (INT | FLOAT,), lambda number, /: m.as_number(np.full(1, abs(number))[0])),
+    (np.abs, (_ITEMS,), lib.on_array(lambda a: np.array([abs(m.as_number(x)) for x in a]))),
+    (np.sort, (_ITEMS,), lib.on_array(lambda array: array[np.argsort(array, kind="stable")])),
+    (np.argsort, (_ITEMS,), lib.sorting_order),
+    (np.bincount, (_ITEMS,), lib.bin_counts),
+    (np.flatnonzero, (_ITEMS,), lib.on_array(lib.true_places)),
+    (np.count_nonzero, (_ITEMS,), lambda items, /: len(np.flatnonzero(items))),
+    (np.where, (_ITEMS,), lambda items, /: (np.flatnonzero(items),)),
+    (np.where, (_ITEMS, _ITEMS | NUMBER, _ITEMS | NUMBER), lib.where),
+    ("copy", (ARRAY,), lambda array, /: np.array(array)),
+    ("tolist", (ARRAY,), lambda array, /: [m.as_number(item) for item in array]),
     # What only the engines' own code can reach
     (op.getitem, (CELLS, WHOLE), m.table_item),
     (op.setitem, (CELLS, WHOLE, WHOLE), m.set_table_item),

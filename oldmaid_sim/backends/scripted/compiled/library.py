@@ -6,7 +6,7 @@ These are only ever compiled. Wherever Python would raise an error, they fail a 
 # Each is compiled for the kinds of its arguments, so annotations would all be `Any`.
 # mypy: allow-untyped-defs, allow-untyped-calls
 # The shorter forms that these checks ask for are what is being defined.
-# ruff: noqa: B905, C416, SIM110
+# ruff: noqa: B905, SIM110, UP028
 
 import math
 import operator
@@ -18,29 +18,22 @@ from oldmaid_sim.backends.scripted.compiled import machine as m
 from oldmaid_sim.backends.scripted.compiled import values as v
 from oldmaid_sim.backends.scripted.compiled.machine import is_kind, require
 
-_SUM_CORRECTS = sys.version_info >= (3, 12)
+_FROM_3_12 = sys.version_info >= (3, 12)
+_ROW = v.TUPLE | v.LIST | v.ARRAY
 _fmod, _floor = m.from_c("fmod"), m.from_c("floor")
 
 # Numbers
 
 
-def whole_quotient(a, b):
-    return m.divide_with_rest(a, b)[0]
-
-
-def whole_rest(a, b):
-    return m.divide_with_rest(a, b)[1]
-
-
 def float_rest(a, b):
-    rest = _fmod(a, b)
+    rest = _fmod(a, b) or 0.0 * b
     return rest + b if rest and (b < 0) != (rest < 0) else rest
 
 
 def float_quotient(a, b):
     rest = _fmod(a, b)
     times = (a - rest) / b - (1.0 if rest and (b < 0) != (rest < 0) else 0.0)
-    below = _floor(times)
+    below = _floor(times or 0.0 * (a / b))
     return below + 1 if times - below > 0.5 else below
 
 
@@ -54,24 +47,12 @@ def whole_power(base, exponent):
     return power
 
 
-def negative(number):
-    return 0 - (number if is_kind(number, v.FLOAT) else m.as_index(number))
-
-
-def positive(number):
-    return negative(negative(number))
+def signed(sign):
+    return lambda number: sign * (number if is_kind(number, v.FLOAT) else m.as_index(number))
 
 
 def absolute(number):
-    return negative(number) if number < 0 else positive(number)
-
-
-def inverted(number):
-    return number ^ -1
-
-
-def logarithm(number, base):
-    return math.log(number) / math.log(base)
+    return -number if number < 0 else +number + 0  # Adding 0 turns -0.0 into 0.0.
 
 
 def greatest_divisor(a, b):
@@ -79,6 +60,24 @@ def greatest_divisor(a, b):
     while b:
         a, b = b, a % b
     return a
+
+
+def whole_root(number):
+    require(number < 2**52)
+    return int(math.sqrt(number))
+
+
+def combinations(items, chosen):
+    require(min(items, chosen) >= 0)
+    ways = int(chosen <= items)
+    for taken in range(min(chosen, items - chosen)):
+        ways = ways * (items - taken) // (taken + 1)
+    return ways
+
+
+def bit_length(number):
+    require(not m.uses_numpy())  # numpy's numbers have no such method.
+    return sum(abs(number) >> place > 0 for place in range(63))
 
 
 def nth_bit_by_deposit(mask, place):
@@ -117,19 +116,24 @@ def backwards(items):
 
 
 def numbered(items, /, start=0):
+    require(start < 2**60)
     return zip(range(start, 2**61), items)
 
 
-def pairs(first, second, /):
-    return m.zip_iterators(iter(first), iter(second))
+def pairs(first, second, /, *, strict=None):
+    both = m.zip_iterators(iter(first), iter(second))
+    return both if strict is None else _ending_together(both, strict, first, second, second)
 
 
-def triples(first, second, third, /):
-    return m.zip_iterators(iter(first), iter(second), iter(third))
+def triples(first, second, third, /, *, strict=None):
+    each = m.zip_iterators(iter(first), iter(second), iter(third))
+    return each if strict is None else _ending_together(each, strict, first, second, third)
 
 
-def mapped(function, items, /):
-    return (function(item) for item in items)
+def _ending_together(zipped, strict, first, second, third):
+    for items in zipped:
+        yield items
+    require(not strict or len(first) == len(second) == len(third))
 
 
 def filtered(function, items, /):
@@ -143,10 +147,6 @@ def any_true(items, /):
     return False
 
 
-def all_true(items, /):
-    return not any(not item for item in items)
-
-
 def contains(items, wanted):
     for item in items:
         if item == wanted:
@@ -156,17 +156,16 @@ def contains(items, wanted):
 
 def total(items, /, start=0):
     """From Python 3.12, `sum` makes up for the rounding of floats that are not numpy's."""
+    require(is_kind(start, v.INT | v.FLOAT))
     lost = 0.0
     for item in items:
         before, start = start, start + m.as_number(item)
-        if _SUM_CORRECTS and is_kind(before, v.FLOAT):
+        if _FROM_3_12 and is_kind(before, v.FLOAT):
             larger, smaller = (before, item) if abs(before) >= abs(item) else (item, before)
             error = larger - start + smaller
             require(error == 0 or (is_kind(item, v.FLOAT) and not m.uses_numpy()))
             lost += error
-    if _SUM_CORRECTS and is_kind(start, v.FLOAT):
-        return start + lost
-    return start
+    return start + lost if _FROM_3_12 and is_kind(start, v.FLOAT) and lost else start
 
 
 def extreme(beats):
@@ -175,7 +174,7 @@ def extreme(beats):
     def of_items(items, /, *, key=None, default=...):
         best = best_key = None
         found = False
-        for item in m.keys_of(items) if is_kind(items, v.SET) and key is None else items:
+        for item in items:
             its_key = item if key is None else key(item)
             if not found or beats(its_key, best_key):
                 best, best_key, found = item, its_key, True
@@ -185,40 +184,34 @@ def extreme(beats):
         return best if found else default
 
     def of_two(a, b, /, *, key=None):
-        return b if (beats(b, a) if key is None else _second_beats(beats, key(a), key(b))) else a
+        return (b if beats(b, a) else a) if key is None else of_items((a, b), key=key)
 
-    def of_several(*items, key=None):
-        return of_items(items, key=key)
+    def of_set(members, /, *, default=...):
+        return of_items(sorted(members), default=default)
 
-    return of_items, of_two, of_several
-
-
-def _second_beats(beats, first, second):
-    return beats(second, first)
+    return of_set, of_items, of_two, lambda *items, key=None: of_items(items, key=key)
 
 
 # Tuples, lists and text
 
 
-def find(items, wanted):
+def find(items, wanted, /):
     for index in range(len(items)):
         if items[index] == wanted:
             return index
     return -1
 
 
-def index_of(items, wanted, /):
-    index = find(items, wanted)
+def find_text(text, wanted, /):
+    for start in range(len(text) - len(wanted) + 1):
+        if all(text[start + index] == letter for index, letter in enumerate(wanted)):
+            return start
+    return -1
+
+
+def found(index):
     require(index >= 0)
     return index
-
-
-def count(items, wanted, /):
-    return sum(item == wanted for item in items)
-
-
-def starts_with(text, start, /):
-    return len(start) <= len(text) and all(a == b for a, b in zip(text, start))
 
 
 def ordering(compare):
@@ -251,14 +244,8 @@ def append(items, item, /):
 
 
 def extend(items, more, /):
-    # A list that is extended by itself takes only the items that it had.
-    for item in more[:] if is_kind(more, v.LIST) else more:
+    for item in more:
         items.append(item)
-
-
-def extended(items, more):
-    items.extend(more)
-    return items
 
 
 def insert(items, index, item, /):
@@ -277,12 +264,8 @@ def pop(items, index=-1, /):
     return item
 
 
-def delete(items, index):
-    items.pop(index)
-
-
-def remove(items, wanted, /):
-    items.pop(items.index(wanted))
+def nothing(ignored):
+    return None
 
 
 def clear(items, /):
@@ -292,14 +275,6 @@ def clear(items, /):
 def reverse(items, /):
     for index, item in enumerate(items[::-1]):
         items[index] = item
-
-
-def new_list(items=(), /):
-    return [item for item in items]
-
-
-def new_tuple(items=(), /):
-    return m.list_as(v.TUPLE, list(items))
 
 
 def _bound(index, missing, size, lowest):
@@ -321,10 +296,6 @@ def list_slice(items, part):
     return [items[index] for index in _indexes(items, part)]
 
 
-def joined_lists(first, second):
-    return [*first, *second]
-
-
 def repeated_list(items, times):
     times = max(m.as_index(times), 0)
     repeated = m.blank_list(len(items) * times)
@@ -337,15 +308,12 @@ def as_tuple(function):
     return lambda first, second: m.list_as(v.TUPLE, function(first, second))
 
 
-def swapped(function):
-    return lambda first, second: function(second, first)
-
-
-def in_order(items, /, *, key=None, reverse=False):
+def in_order(items, /, *, key=None, reverse=0):
     """An insertion sort, which is stable and is the quickest for a hand of cards."""
-    ordered = list(m.keys_of(items) if is_kind(items, v.SET) and key is None else items)
+    ordered = list(items)
     keys = ordered[:] if key is None else [key(item) for item in ordered]
-    descending = m.as_index(reverse)
+    descending = bool(reverse) if _FROM_3_12 else m.as_index(reverse)
+    require(0 <= descending <= 1)
     for index in range(1, len(keys)):
         item, its_key, place = ordered[index], keys[index], index
         while place and (keys[place - 1] < its_key if descending else its_key < keys[place - 1]):
@@ -355,7 +323,7 @@ def in_order(items, /, *, key=None, reverse=False):
     return ordered
 
 
-def sort(items, /, *, key=None, reverse=False):
+def sort(items, /, *, key=None, reverse=0):
     before = items[:]
     items.clear()  # as in Python, where `key` sees an empty list
     ordered = sorted(before, key=key, reverse=reverse)
@@ -363,7 +331,7 @@ def sort(items, /, *, key=None, reverse=False):
     items.extend(ordered)
 
 
-# Dicts and sets
+# Dicts and sets. In the list of a dict's values, the spare cell says whether it is a Counter.
 
 
 def _find_key(keyed, key):
@@ -378,21 +346,37 @@ def has_key(keyed, key):
     return _find_key(keyed, key) >= 0
 
 
-def new_dict():
-    mapping = m.list_as(v.DICT, [])
-    m.set_cell(mapping, v.VALUES, [])
+def new_dict(is_counter=False, /):
+    mapping, values = m.list_as(v.DICT, []), m.blank_list(0)
+    m.set_cell(values, v.VALUES, is_counter)
+    m.set_cell(mapping, v.VALUES, values)
     return mapping
 
 
-def value_at(mapping, key):
-    index = _find_key(mapping, key)
-    require(index >= 0)
-    return m.values_of(mapping)[index]
+def _is_counter(mapping):
+    return m.cell(m.values_of(mapping), v.VALUES)
+
+
+def new_counter(items=(), /):
+    counts = new_dict(True)
+    for item in items:
+        counts[item] += 1
+    return counts
+
+
+def most_common(counts, n=None):
+    require(_is_counter(counts) and (n is None or m.only_int(n) >= 0))
+    return in_order(counts.items(), key=lambda pair: pair[1], reverse=1)[:n]
 
 
 def get(mapping, key, default=None, /):
     index = _find_key(mapping, key)
     return default if index < 0 else m.values_of(mapping)[index]
+
+
+def value_at(mapping, key):
+    index = _find_key(mapping, key)
+    return 0 if index < 0 and _is_counter(mapping) else m.values_of(mapping)[found(index)]
 
 
 def set_value(mapping, key, value):
@@ -403,28 +387,33 @@ def set_value(mapping, key, value):
     m.values_of(mapping)[index] = value
 
 
-def set_default(mapping, key, default=None, /):
+def set_default(mapping, key, default, /):
     if key not in mapping:
         mapping[key] = default
     return mapping[key]
 
 
-def dict_items(mapping):
-    return zip(mapping, m.values_of(mapping))
-
-
-def dict_values(mapping):
-    return (value for _, value in mapping.items())
+def _changeable(members):
+    require(m.cell(members, v.ROOM) != v.READ_ONLY)  # It may be a frozenset.
+    return m.keys_of(members)
 
 
 def add_member(members, member, /):
+    keys = _changeable(members)
     if member not in members:
-        m.keys_of(members).append(member)
+        keys.append(member)
 
 
 def add_members(members, more, /):
-    for member in m.keys_of(more) if is_kind(more, v.SET) else more:
+    _changeable(members)
+    for member in more:
         members.add(member)
+
+
+def discard(members, member, /):
+    keys = _changeable(members)
+    if member in members:
+        keys.remove(member)
 
 
 def new_set(items=(), /):
@@ -433,7 +422,23 @@ def new_set(items=(), /):
     return members
 
 
+def combined_sets(keeps):
+    def combine(first, second):
+        members = [*m.keys_of(first), *m.keys_of(second)]
+        for member in members:  # Python may keep either of 1 and 1.0.
+            require(is_kind(member, v.INT | v.TEXT))
+        kept = {each for each in members if keeps(each in first, each in second)}
+        if m.cell(first, v.ROOM) == v.READ_ONLY:
+            m.set_cell(kept, v.ROOM, v.READ_ONLY)
+        return kept
+
+    return combine
+
+
 # Arrays. Their items are all whole numbers, all floats or all truth values, or else rows.
+# An empty one has lost its type, so `np.array` gives up on it, and so does most of what follows.
+
+_SHARED = 0  # the ROOM of an array whose items are also a slice's
 
 
 def _converted(number, like):
@@ -452,41 +457,62 @@ def _zero_of(dtype):
     return 0.0 if dtype is float or dtype is np.float64 else m.unsupported_dtype()
 
 
-def new_array(items, /, dtype=None):
-    require(len(items) > 0)  # With no items, the type would be lost.
+def _array(items):
+    return m.list_as(v.ARRAY, items)
+
+
+def _flat(items, dtype=None):
+    require(len(items) > 0)
     like = False if dtype is None else _zero_of(dtype)
-    if dtype is None:
-        for item in items:
-            like = like if is_kind(item, v.BOOL) else like + 0 * _zero_like(item)
-    return m.list_as(v.ARRAY, [_converted(item, like) for item in items])
+    for item in items if dtype is None else ():
+        if is_kind(item, v.FLOAT) or is_kind(like, v.BOOL):
+            like = m.as_number(item)
+    return _array([_converted(item, like) for item in items])
 
 
-def _zero_like(number):
-    return 0.0 if is_kind(number, v.FLOAT) else 0
+def new_array(items, /, dtype=None):
+    if not is_kind(items[0], _ROW):
+        return _flat(items, dtype)
+    width, numbers = len(items[0]), []
+    for row in items:
+        require(is_kind(row, _ROW) and len(row) == width)
+        numbers += list(row)
+    flat = list(_flat(numbers, dtype))
+    return _array([_array(flat[start : start + width]) for start in range(0, len(flat), width)])
 
 
 def full(shape, fill_value, dtype=None):
     if is_kind(shape, v.TUPLE):
         rows, columns = shape
         require(m.only_int(rows) > 0)
-        return m.list_as(v.ARRAY, [_row(columns, fill_value, dtype) for _ in range(rows)])
-    return _row(shape, fill_value, dtype)
+        return _array([_flat([fill_value] * m.only_int(columns), dtype) for _ in range(rows)])
+    return _flat([fill_value] * shape, dtype)
 
 
-def _row(size, value, dtype):
-    return new_array([value] * m.only_int(size), dtype)
+def filled_with(number):
+    return lambda shape, dtype=None: full(shape, number, dtype)
 
 
-def zeros(shape, dtype=float):
-    return full(shape, 0.0, dtype)
+def array_slice(array, part):
+    """A slice shares its array's items. If it can't, neither of them may change again."""
+    view, room = _array(list_slice(array, part)), m.cell(array, v.ROOM)
+    indexes = _indexes(array, part)
+    shares = m.part(indexes, 2) == 1 and room != v.READ_ONLY
+    require(shares or room != _SHARED)
+    if shares:
+        m.set_cell(view, v.START, m.cell(array, v.START) + 2 * m.part(indexes, 0))
+    room = _SHARED if shares else v.READ_ONLY
+    m.set_cell(array, v.ROOM, room)
+    m.set_cell(view, v.ROOM, room)
+    return view
 
 
-def ones(shape, dtype=float):
-    return full(shape, 1.0, dtype)
-
-
-def whole_range(*bounds):
-    return new_array(range(*bounds))
+def chosen_items(array, chosen):
+    chosen = _flat(chosen)
+    if is_kind(chosen[0], v.BOOL):
+        require(len(chosen) == len(array))
+        chosen = true_places(chosen)
+    return _array([m.as_number(array[m.only_int(index)]) for index in chosen])
 
 
 def set_array_item(array, index, number):
@@ -503,16 +529,16 @@ def set_grid_item(array, indexes, number):
     array[m.only_int(row)][m.only_int(column)] = number
 
 
-def array_to_list(array):
-    return [m.as_number(item) for item in array]
+def _spread(value, like):
+    array = _flat([value] * len(like) if is_kind(value, v.NUMBER) else value)
+    require(is_kind(like, v.NUMBER) or len(array) == len(like))
+    return array
 
 
 def elementwise(operation):
     def on_items(a, b):
-        first = np.array([a] * len(b) if is_kind(a, v.NUMBER) else a)
-        second = np.array([b] * len(a) if is_kind(b, v.NUMBER) else b)
-        require(len(first) == len(second))
-        return np.array([operation(m.as_number(x), m.as_number(y)) for x, y in zip(first, second)])
+        both = zip(_spread(a, b), _spread(b, a))
+        return _array([operation(m.as_number(x), m.as_number(y)) for x, y in both])
 
     return on_items
 
@@ -528,26 +554,51 @@ def in_place(operation):
 
 
 def on_array(function):
-    return lambda items: function(np.array(items))
+    return lambda items: function(_flat(items))
 
 
-def whole_total(array):
-    """numpy adds floats in an order of its own."""
-    return sum(m.as_int(item) for item in array)
+def array_total(array):
+    """numpy adds floats in an order of its own, so no order may round them."""
+    answer = 0
+    for item in (m.as_number(each) for each in array):
+        require(is_kind(item, v.WHOLE) or (abs(item) < 2**22 and item * 1024 % 1 == 0))
+        answer += item
+    return answer
 
 
-def true_count(array):
-    return sum(bool(m.as_number(item)) for item in array)
+def running_totals(array):
+    for index in range(1, len(totals := array + 0)):
+        totals[index] = m.as_number(totals[index]) + m.as_number(totals[index - 1])
+    return totals
 
 
-def place_of(extreme):
-    return lambda array: find(array, extreme(array))
+def true_places(array):
+    return _array([index for index, item in enumerate(array) if m.as_number(item)])
+
+
+def sorting_order(items, /, *, kind):
+    require(kind == "stable")
+    array = _flat(items)
+    return _array(sorted(range(len(array)), key=lambda index: m.as_number(array[index])))
+
+
+def bin_counts(items, /, minlength=0):
+    numbers = [m.only_int(item) for item in _flat(items)]
+    counts = [0] * max(max(numbers) + 1, found(m.only_int(minlength)))
+    for number in numbers:
+        counts[found(number)] += 1
+    return _array(counts)
+
+
+def where(condition, a, b, /):
+    both = _flat([*_spread(a, condition), *_spread(b, condition)])
+    return both[[at + len(condition) * (not each) for at, each in enumerate(_flat(condition))]]
 
 
 # What the table and the order of play call
 
 
 def two_seats(chosen):
-    require(is_kind(chosen, v.TUPLE | v.LIST | v.ARRAY))
+    require(is_kind(chosen, _ROW))
     giver, taker = chosen
     return m.only_int(giver), m.only_int(taker)
