@@ -18,6 +18,7 @@ from typing import TYPE_CHECKING, Any
 
 from llvmlite import ir
 
+from oldmaid_sim.backends.scripted.compiled import library
 from oldmaid_sim.backends.scripted.compiled import machine as m
 from oldmaid_sim.backends.scripted.compiled import values as v
 from oldmaid_sim.backends.scripted.compiled.allowed import IN_PLACE
@@ -254,7 +255,8 @@ class Frame:
         if "CLEAR" in opname:  # A comprehension puts a variable aside as it is.
             self._slots[slot] = _UNSET
             return value
-        if v.holds_iterator(value):  # Two copies of an iterator would not move on together.
+        # Two copies of an iterator would not move on together. `library` only asks for its kind.
+        if v.holds_iterator(value) and self.function.__module__ != library.__name__:
             self._slots[slot] = v.USED_UP
         is_shared = name in self.function.__code__.co_cellvars or slot >= self.code.first_free
         if is_shared and not opname.endswith(("DEREF", "CHECK")):  # A closure takes it as it is.

@@ -44,13 +44,13 @@ from oldmaid_sim.backends.scripted.table import (
 )
 
 _SHORT_TUPLE = 8  # Up to this length, a constant tuple's items are known one by one.
+_VIEW = object()  # marks a dict's keys, values or items, which `next` refuses
 _DEEPEST = 3  # how often a function may be within itself, as `max` is if its key calls `max`
 _IN_WORDS: dict[Any, str] = {operation: f"`{sign}`" for sign, operation in OPERATORS.items()} | {
     iter: "looping", bool: "testing the truth", op.is_: "`is`", op.contains: "`in`",
     op.getitem: "indexing", op.setitem: "setting an item", op.delitem: "`del`", op.neg: "`-`",
     op.pos: "`+`", op.invert: "`~`", op.call: "a call",
 }  # fmt: skip
-_BY_PROPERTY = "work it out once in a property, or write it with loops, numbers and lists"
 _PRIMITIVES: dict[Any, Any] = {
     primitives.whole: m.as_int,
     primitives.whole_seat: m.only_int,
@@ -190,6 +190,9 @@ class Translator:
             return owner.parts[int(known._fields.index(name))]
         elif kinds := owner.kinds & reduce(op.or_, (r.kinds[0] for r in ALLOWED.get(name, ())), 0):
             return v.fixed(v.METHOD, e.narrowed(owner, kinds), known=sys.intern(name))
+        elif owner.kinds & v.TUPLE and not any(hasattr(each, name) for each in (dict, list, str)):
+            reason = f"`.{name}` is read from a value that was kept in a list or may be another"
+            raise Unsupported(reason, "take a named tuple's fields by position")
         raise _not_allowed(name, [owner])
 
     def _member(self, frame: Frame, classes: Sequence[type], owner: Value, name: str) -> Value:
@@ -226,7 +229,9 @@ class Translator:
         if function.kinds == v.METHOD and function.parts:
             given = [*function.parts, *given]
             if isinstance(known, str):
-                return self.apply(frame, known, given, named)
+                answer = self.apply(frame, known, given, named)
+                is_view = given[0].kinds == v.DICT and answer.kinds == v.ITERATOR
+                return v.fixed(v.ITERATOR, answer, known=_VIEW) if is_view else answer
         elif function.kinds == v.CLOSURE:
             return self._call_python(frame, known, given, named, function)
         elif function.kinds != v.OBJECT:
@@ -255,6 +260,10 @@ class Translator:
         named: Mapping[str, Value] | None = None,
     ) -> Value:
         """Do an operation by the first row of the allow-list that fits."""
+        if operation in (iter, next) and operands and operands[0].known is _VIEW:
+            if operation is next or not operands[0].parts:
+                raise Stopped
+            return operands[0].parts[0]
         e, arrivals, any_fits = frame.e, list[Arrival](), False
         for kinds, how in ALLOWED.get(operation, ()):
             pairs = list(zip(operands, kinds, strict=False))
@@ -443,15 +452,18 @@ def _not_allowed(
         rewrite = "remove it, and read a replay"
     elif hasattr(operation, "py_func") or hasattr(operation, "__wrapped__"):
         rewrite = "remove its decorator"
+    elif v.CLOSURE in kinds or v.METHOD in kinds:
+        rewrite = "call the function directly, and choose between functions with `if`"
     else:
-        rewrite = _BY_PROPERTY
+        rewrite = "write it with loops, numbers and lists or, if it never changes, in a property"
     return Unsupported(f"the compiler doesn't know {what}{on and f' with {on}'}", rewrite)
 
 
 def _in_words(value: Value) -> str:
     if value.kinds == v.OBJECT:
         return _named(value.known)
-    return next((words for kind, words in v.WORDS.items() if kind & value.kinds), "this value")
+    kinds = value.kinds & ~v.BOOL if value.kinds & v.INT else value.kinds
+    return " or ".join(words for kind, words in v.WORDS.items() if kind & kinds) or "this value"
 
 
 def _named(known: Any) -> str:

@@ -60,8 +60,9 @@ UNUSABLE, USED_UP, OUTDATED = (
         ),
         ("an iterator is used twice", "put list(...) round it where it is made"),
         (
-            "an outer variable changed after the function or generator that reads it was made",
-            "make that after the change, or pass the variable as an argument",
+            "an inner function or generator calls itself, or reads a variable that changed after "
+            "it was made",
+            "write a loop, or pass the variable as an argument",
         ),
     ]
 )
