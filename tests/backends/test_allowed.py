@@ -341,7 +341,7 @@ def write_through_slices(numbers, first, second, target):
 
 
 def test_a_slice_of_an_array_shares_its_items():
-    source = "write(list(given[0]), *(int(given[1]), int(given[2]), int(given[3])))"
+    source = "write(list(given[0]), int(given[1]), int(given[2]), int(given[3]))"
     code = Compiled([source], {"write": write_through_slices}, v.DATA)
     for steps in itertools.product([1, -1, 2], [1, -1, 2], range(3)):
         given = [3, 1, 4, 1, 5], *steps
