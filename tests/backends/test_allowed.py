@@ -315,6 +315,9 @@ def test_each_row_gives_pythons_answer_or_fails_a_guard(walk):
             kinds = [edges.random.choice(each_kind(each)) for each in call.kinds]
             draw = (lambda kind: edges.random.choice(ORDINARY[kind])) if is_ordinary else edges.draw
             given = tuple(map(draw, kinds))
+            if case % 2 and sorted(kinds) == [v.INT, v.FLOAT]:  # a float that is all but equal
+                whole = given[kinds.index(v.INT)]
+                given = tuple(whole if kind == v.INT else float(whole) for kind in kinds)
             has_counter = any(isinstance(each, collections.Counter) for each in given)
             if answer := code.compiled(which, given, has_counter or case % 4):
                 answered |= {call[:2]} if is_ordinary else set()
