@@ -202,6 +202,7 @@ EVERYDAY = """
 > return max(table.card(s, n) for s in range(4)) - min(rolls(table, 3)) + sorted(rolls(table, 2))[0]
 > xs = [n]; xs.extend(rolls(table, 2)); xs += rolls(table, 1); return len(set(x % 3 for x in xs))
 > return max(enumerate(table.hand(n)), key=lambda p: p[1] % 7)[0] + [*zip(GRID[0], GRID[1])][1][1]
+> return next(c for c in table.hand(n) if c >= 0) + next((c for c in range(n) if c > 1), -1)
 > def evens():
       for card in table.hand(n):
           if card > 40: return
@@ -291,6 +292,7 @@ GUARDED = """
 > a, b = range(n); return a + b
 > a, *b, c = [1] * n; return a
 > return max(range(n))
+> counts = {5: 6}; return next(counts.values()) if n > 2 else next(iter(range(n)))
 > return POINTS[NAMES[n]]
 > return undefined if n else 0
 > return self.missing if n else table.missing

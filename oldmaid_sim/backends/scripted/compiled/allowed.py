@@ -134,6 +134,7 @@ _ROWS: list[tuple[Any, tuple[int, ...], Any]] = [
     (zip, (ITERABLE, ITERABLE, ITERABLE), lib.triples),
     (map, (_FUNCTION, ITERABLE), lambda function, items, /: (function(each) for each in items)),
     (filter, (_FUNCTION | NONE, ITERABLE), lib.filtered),
+    *((next, kinds, lib.first) for kinds in _with(range(1, 3), ITERATOR, DATA)),
     (any, (ITERABLE,), lib.any_true),
     (all, (ITERABLE,), lambda items, /: not any(not item for item in items)),
     *((sum, kinds, lib.total) for kinds in _with(range(1, 3), ITERABLE, NUMBER)),

@@ -106,10 +106,11 @@ class CompiledBatch:
         rows = add(0), add(0)  # `play` sets these two slots, and `_cells` the next two
         names = {"_names": add(("",)), "_named_groups": add((0,))}
         table = Members(CompiledTable, names | {"_counter_names": add(batch.counters)})
-        scripts = [
-            Members(type(script), {name: add(value) for name, value in members(script)[1].items()})
-            for script in batch.program.scripts
-        ]
+        scripts = []
+        for script in batch.program.scripts:
+            methods, values = members(script)
+            given = {name: add(value) for name, value in values.items()}
+            scripts.append(Members(type(script), given, methods))
         self._arguments = [table, scripts, *rows, *map(self._inputs.add_argument, batch.arguments)]
         self.key = code, *self._inputs.shapes
 

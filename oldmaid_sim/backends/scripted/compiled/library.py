@@ -140,6 +140,12 @@ def filtered(function, items, /):
     return (item for item in items if (item if function is None else function(item)))
 
 
+def first(items, default=..., /):
+    for item in items:
+        return item
+    return m.give_up() if default is ... else default
+
+
 def any_true(items, /):
     for item in items:
         if item:

@@ -245,10 +245,6 @@ def _is_of(e: Emitter, value: Value, mask: int) -> Value:
     return _bool(e, e.is_kind(value, mask) if is_open else bool(value.kinds & mask))
 
 
-def is_none(e: Emitter, value: Value) -> Value:
-    return _is_of(e, value, v.NONE)
-
-
 def always(answer: bool) -> Callable[..., Any]:
     return inline(lambda e, *ignored: _bool(e, answer))
 

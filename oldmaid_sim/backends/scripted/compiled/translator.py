@@ -7,7 +7,7 @@ here, and every other operation is looked up in the allow-list.
 import inspect
 import operator as op
 import sys
-from collections.abc import Hashable, Iterable, Mapping, Sequence
+from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import reduce
 from types import CellType, CodeType, FunctionType, MethodType, ModuleType
@@ -18,7 +18,7 @@ from llvmlite import ir
 
 from oldmaid_sim._util.words import listed
 from oldmaid_sim.backends.scripted import primitives
-from oldmaid_sim.backends.scripted.compiled import library
+from oldmaid_sim.backends.scripted.compiled import allowed, library
 from oldmaid_sim.backends.scripted.compiled import machine as m
 from oldmaid_sim.backends.scripted.compiled import values as v
 from oldmaid_sim.backends.scripted.compiled.allowed import ALLOWED
@@ -43,6 +43,7 @@ from oldmaid_sim.backends.scripted.table import (
     CompiledTable,
 )
 
+_SHORT_RANGE = 64
 _SHORT_TUPLE = 8  # Up to this length, a constant tuple's items are known one by one.
 _VIEW = object()  # marks a dict's keys, values or items, which `next` refuses
 _DEEPEST = 3  # how often a function may be within itself, as `max` is if its key calls `max`
@@ -73,10 +74,11 @@ class Input(NamedTuple):
 
 
 class Members(NamedTuple):
-    """What code can reach through `self`, or through the table, apart from methods."""
+    """What code can reach through `self`, or through the table."""
 
     kind: type
     values: Mapping[str, Any]
+    methods: Collection[str] = ()  # those of a script that the kernel's key covers
 
 
 @dataclass
@@ -172,6 +174,9 @@ class Translator:
             if name in known.values:
                 value = known.values[name]
                 return self.given(e, value) if isinstance(value, Input) else self.constant(value)
+            if owner.kinds == v.SCRIPT and name not in known.methods and hasattr(known.kind, name):
+                reason = f"an edit to `{name}` would go unnoticed from here"
+                raise Unsupported(reason, "call it from one of the class's own methods")
             return self._member(frame, known.kind.__mro__, owner, name)
         if owner.kinds == v.GROUP and owner.parts:  # from `super`
             order = owner.parts[0].known.kind.__mro__
@@ -394,7 +399,9 @@ class Translator:
                 e.compare(step, ">", 0), e.compare(at, "<", stop), e.compare(at, ">", stop)
             )
             e.branch_unless(ahead, ended)
-            e.count_loop()
+            # Only a long range needs counting, and LLVM can often tell that one is short.
+            with b.if_then(b.icmp_unsigned(">", b.sub(stop, at), WORD(_SHORT_RANGE)), likely=False):
+                e.count_loop()
             onward = Value(v.INT, b.add(at, step, flags=["nsw"]))
             return iterator._replace(parts=(onward, *parts[1:])), parts[0]
         if known == "sized":
@@ -421,7 +428,7 @@ def _is_engines(function: FunctionType) -> bool:
 
 
 def _is_librarys(function: FunctionType) -> bool:
-    return function.__globals__ is vars(library)
+    return function.__module__ in (library.__name__, allowed.__name__)
 
 
 def _looks_up_plainly(owner: object) -> bool:

@@ -129,7 +129,7 @@ class Packed(NamedTuple):
     bits: int
     items: int = 0  # the kinds of its own items
     deeper: int = 0  # the kinds of the items within those
-    numpy: bool = False  # whether any of it is numpy's
+    numpy: bool = False  # whether any number in it is not of Python's own types
 
 
 class NotData(Exception):
@@ -166,7 +166,7 @@ class Packer:
 
     def pack(self, value: Any) -> Packed:
         kind = INT if _is_plain_int_enum(value) else _KINDS.get(type(value), 0)
-        numpy = isinstance(value, np.generic | np.ndarray)
+        numpy = isinstance(value, np.generic | np.ndarray | enum.IntEnum)
         if kind == NONE:
             return Packed(kind, 0)
         if kind & WHOLE and -(2**63) <= int(value) < 2**63:
