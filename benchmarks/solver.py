@@ -10,8 +10,8 @@ from harness import describe_machine, fresh_process, heading, median_ratio, row,
 from scale import IMPORT, timed
 
 import oldmaid_sim as om
-from oldmaid_sim.games.old_maid.exact.size_limits import Cost, cost_of
-from oldmaid_sim.games.old_maid.rules import card_names
+from oldmaid_sim.games.old_maid.exact.solver import Cost, cost_of
+from oldmaid_sim.games.old_maid.game import card_names
 
 GENERATED = 24
 # Prints the states, the processor seconds and the megabytes held before the work began.

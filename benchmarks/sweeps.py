@@ -34,7 +34,7 @@ def small_cells(cells: int, workers: int | None = None) -> float:
 
 
 def compilations() -> int:
-    from oldmaid_sim.games.old_maid.simd import engine as play
+    from oldmaid_sim.games.old_maid import simd_engine as play
 
     return len(play.play_out.signatures)
 

@@ -12,54 +12,52 @@ import importlib
 from types import ModuleType
 from typing import TYPE_CHECKING
 
-from oldmaid_sim._util import startup as _startup  # noqa: F401 (before the slow imports)
-from oldmaid_sim.backends.scripted.table import Table
+from oldmaid_sim.analysis.chain import MarkovChain, markov_chain
+from oldmaid_sim.analysis.compare import compare
+from oldmaid_sim.analysis.evening import Evening, evening
+from oldmaid_sim.analysis.fairest import FairestRules, fairest_rules
+from oldmaid_sim.analysis.observed import observed
+from oldmaid_sim.analysis.records import (
+    finishing_places,
+    idle_draws,
+    loss_given_hand_size,
+    loss_given_odd,
+    moves,
+    purgatory,
+    records,
+)
+from oldmaid_sim.analysis.replay import Replay, replay
+from oldmaid_sim.analysis.tournament import Tournament, tournament
+from oldmaid_sim.core import startup as _startup  # noqa: F401 (before the slow imports)
 from oldmaid_sim.core.deck import Deck
 from oldmaid_sim.core.game import Game
+from oldmaid_sim.engines.scripted.table import Table
 from oldmaid_sim.games.card_games.game import CardGame
 from oldmaid_sim.games.card_games.ready_made import GoFish, HappyFamilies, Pig, Snap
 from oldmaid_sim.games.old_maid import family as _old_maid  # noqa: F401 (it registers itself)
-from oldmaid_sim.games.old_maid.house_rules.ready_made import (
+from oldmaid_sim.games.old_maid.game import OldMaid
+from oldmaid_sim.games.old_maid.house_rules import (
     Forgetful,
     GoAgain,
+    HouseRule,
     MostPairsWins,
     Peek,
     RandomOpener,
     TakeFromAnyone,
     TakeNewest,
 )
-from oldmaid_sim.games.old_maid.house_rules.rule import HouseRule
-from oldmaid_sim.games.old_maid.rules import OldMaid
 from oldmaid_sim.games.passing import family as _passing  # noqa: F401
-from oldmaid_sim.games.passing.rules import MyShipSails, Ochse
+from oldmaid_sim.games.passing.game import MyShipSails, Ochse
 from oldmaid_sim.games.passing.strategies import Patient, Strategy, Turn
 from oldmaid_sim.games.presets import preset, presets
-from oldmaid_sim.output.formatting import format_table
 from oldmaid_sim.reports.report import report
-from oldmaid_sim.results.evening import Evening
-from oldmaid_sim.results.markov_chain import MarkovChain
-from oldmaid_sim.results.observed import observed
-from oldmaid_sim.results.record_tables import (
-    finishing_places,
-    idle_draws,
-    loss_given_hand_size,
-    loss_given_odd,
-    purgatory,
-)
-from oldmaid_sim.results.replay import Replay
+from oldmaid_sim.results.formatting import format_table
 from oldmaid_sim.results.result import Result
 from oldmaid_sim.results.sweep import Sweep
-from oldmaid_sim.results.tournament import Tournament
-from oldmaid_sim.runs.compare import compare
-from oldmaid_sim.runs.evening import evening
-from oldmaid_sim.runs.exact import exact, markov_chain
-from oldmaid_sim.runs.fairest import FairestRules, fairest_rules
-from oldmaid_sim.runs.records import moves, records
-from oldmaid_sim.runs.replay import replay
-from oldmaid_sim.runs.simulate import simulate
-from oldmaid_sim.runs.store import load
-from oldmaid_sim.runs.sweep import sweep
-from oldmaid_sim.runs.tournament import tournament
+from oldmaid_sim.run.exact import exact
+from oldmaid_sim.run.simulate import simulate
+from oldmaid_sim.run.store import load
+from oldmaid_sim.run.sweep import sweep
 from oldmaid_sim.version import __version__ as __version__
 
 if TYPE_CHECKING:

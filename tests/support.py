@@ -18,8 +18,8 @@ from scipy import stats
 import oldmaid_sim as om
 from oldmaid_sim.core.stream import run_key
 from oldmaid_sim.core.tally import Halt, Tally
-from oldmaid_sim.games.old_maid.rules import card_names
-from oldmaid_sim.runs.engine_choice import engines_for
+from oldmaid_sim.games.old_maid.game import card_names
+from oldmaid_sim.run.scheduler import engines_for
 
 ROOT = Path(__file__).parents[1]
 DATA = ROOT / "tests" / "data"

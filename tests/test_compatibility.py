@@ -16,7 +16,7 @@ from support import DATA, game_named
 import oldmaid_sim as om
 from oldmaid_sim.cli.parser import build_parser
 from oldmaid_sim.core.game import traits_of
-from oldmaid_sim.games.old_maid.house_rules.ready_made import READY_MADE
+from oldmaid_sim.games.old_maid.house_rules import READY_MADE
 
 RELEASED = DATA / "format_1"
 

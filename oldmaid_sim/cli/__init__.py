@@ -6,9 +6,9 @@ import sys
 import warnings
 from collections.abc import Sequence
 
-from oldmaid_sim._util import startup
-from oldmaid_sim.cli.output import naming_flags, one_line, tell
+from oldmaid_sim.cli.commands import naming_flags, one_line, tell
 from oldmaid_sim.cli.parser import build_parser, with_numbers_joined
+from oldmaid_sim.core import startup
 
 _BAD_INPUT = 2
 

@@ -7,10 +7,10 @@ from functools import partial
 from typing import Any, NoReturn
 
 import oldmaid_sim
-from oldmaid_sim._util import checks
+from oldmaid_sim.analysis.tournament import LINE_UP_GAMES
 from oldmaid_sim.cli import commands, values
 from oldmaid_sim.cli.commands import PLOT_COLUMNS
-from oldmaid_sim.runs.tournament import LINE_UP_GAMES
+from oldmaid_sim.core import checks
 
 
 class _Parser(argparse.ArgumentParser):

@@ -7,14 +7,15 @@ from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
-from oldmaid_sim._util import checks, typed_numbers
-from oldmaid_sim._util.limits import MAX_CELLS, MAX_SEED_BITS
-from oldmaid_sim._util.words import listed
-from oldmaid_sim.core.family import family_of
+from oldmaid_sim.core import checks
+from oldmaid_sim.core import flags as typed_numbers
+from oldmaid_sim.core.checks import MAX_CELLS, MAX_SEED_BITS
+from oldmaid_sim.core.engine import family_of
 from oldmaid_sim.core.flags import Flag, OptionValues, Reader, plain_reader, split_outside_brackets
 from oldmaid_sim.core.game import Game, check_option_names, traits_of
-from oldmaid_sim.core.rule_fields import is_rule_field, with_changes
+from oldmaid_sim.core.wording import listed
 from oldmaid_sim.games.presets import PRESETS, preset
+from oldmaid_sim.results.cells import is_rule_field, with_changes
 
 _RANGE = re.compile(r"(.*[:/])?(-?\d\w*) ?(\.\.|[-–]) ?(-?\d\w*)([:/+].*)?")
 # No value is written as 000, so 1 000 can only be a thousand.

@@ -10,12 +10,11 @@ from typing import Any
 
 import pandas as pd
 
-from oldmaid_sim._util import checks
-from oldmaid_sim._util.checks import shown
-from oldmaid_sim._util.limits import MAX_CARDS
-from oldmaid_sim._util.units import with_units
-from oldmaid_sim._util.words import counted
+from oldmaid_sim.core import checks
+from oldmaid_sim.core.checks import MAX_CARDS, shown
+from oldmaid_sim.core.columns import with_units
 from oldmaid_sim.core.game import state_to_pickle
+from oldmaid_sim.core.wording import counted
 
 RANKS = ("2", "3", "4", "5", "6", "7", "8", "9", "10", "J", "Q", "K", "A")
 PIQUET_RANKS = RANKS[5:]

@@ -11,7 +11,7 @@ from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any, ClassVar, Literal, NamedTuple, Self
 
-from oldmaid_sim._util import checks
+from oldmaid_sim.core import checks
 
 
 class Count(NamedTuple):

@@ -14,7 +14,7 @@ from typing import Any, ClassVar, NamedTuple, TypeVar
 
 import numpy as np
 
-from oldmaid_sim._util.arrays import Array
+from oldmaid_sim.core.checks import Array
 from oldmaid_sim.core.game import Game, traits_of
 
 

@@ -1,9 +1,8 @@
-"""Games and their options in words, for titles, tables and charts."""
+"""Numbers, lists, games and their options in words, for titles, tables and charts."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, ClassVar
 
-from oldmaid_sim._util.words import counted, listed, plural
 from oldmaid_sim.core.game import (
     Game,
     changed_options,
@@ -12,6 +11,23 @@ from oldmaid_sim.core.game import (
     registered_family,
     traits_of,
 )
+
+
+def plural(noun: str) -> str:
+    return noun + ("es" if noun.endswith("s") else "s")
+
+
+def counted(number: float, noun: str) -> str:
+    """A number with its noun, such as "1 draw", "2.5 seconds" or "1,000 passes"."""
+    digits = format(number, "g" if isinstance(number, float) else ",")
+    return f"{digits} {noun if number == 1 else plural(noun)}"
+
+
+def listed(items: Iterable[object], joiner: str = "and") -> str:
+    """A list in words, such as "a, b and c"."""
+    words = list(map(str, items))
+    return f" {joiner} ".join([", ".join(words[:-1]), words[-1]] if words[1:] else words)
+
 
 Wording = Callable[[Game, str], str]  # puts one of a game's options, given by name, in words
 

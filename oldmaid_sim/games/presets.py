@@ -7,13 +7,13 @@ from typing import Any
 
 import pandas as pd
 
-from oldmaid_sim._util import checks
+from oldmaid_sim.core import checks
 from oldmaid_sim.core.deck import Deck
 from oldmaid_sim.core.game import Game
 from oldmaid_sim.core.wording import add_title
 from oldmaid_sim.games.card_games.ready_made import GoFish, HappyFamilies, Pig, Snap
-from oldmaid_sim.games.old_maid.rules import OldMaid
-from oldmaid_sim.games.passing.rules import MyShipSails, Ochse
+from oldmaid_sim.games.old_maid.game import OldMaid
+from oldmaid_sim.games.passing.game import MyShipSails, Ochse
 
 
 @dataclass(frozen=True)

@@ -4,11 +4,11 @@ They take their font, sizes and colours from matplotlib's settings, and change n
 `loss_by_seat` describes the arguments that they share.
 """
 
-from oldmaid_sim.plot._layout.chart import words
 from oldmaid_sim.plot.chains import chain
 from oldmaid_sim.plot.comparisons import forest
 from oldmaid_sim.plot.evenings import evening
 from oldmaid_sim.plot.heatmaps import heatmap, seat_heatmap
+from oldmaid_sim.plot.layout import words
 from oldmaid_sim.plot.lengths import length
 from oldmaid_sim.plot.records import convergence, given, places
 from oldmaid_sim.plot.replays import hand_sizes, odds

@@ -11,15 +11,14 @@ from matplotlib.axes import Axes
 from matplotlib.patches import FancyArrowPatch, Patch, Rectangle
 from matplotlib.path import Path
 
-from oldmaid_sim._util import checks
-from oldmaid_sim._util.arrays import Array
-from oldmaid_sim._util.words import counted
-from oldmaid_sim.core.wording import title_in_words
-from oldmaid_sim.plot._layout.chart import Chart, ChartAxes
-from oldmaid_sim.plot._layout.text import FittedText, Ruler, show_if_they_fit
+from oldmaid_sim.analysis.chain import MarkovChain, chain_parts
+from oldmaid_sim.core import checks
+from oldmaid_sim.core.checks import Array
+from oldmaid_sim.core.wording import counted, title_in_words
+from oldmaid_sim.plot.labels import FittedText, Ruler, show_if_they_fit
+from oldmaid_sim.plot.layout import Chart, ChartAxes
 from oldmaid_sim.plot.style import mixed
 from oldmaid_sim.plot.wording import LegendOption, TextOption, Wording, Words
-from oldmaid_sim.results.markov_chain import MarkovChain, chain_parts
 from oldmaid_sim.results.summary import model_note
 
 _MOST_STATES = 30

@@ -9,13 +9,12 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 
-from oldmaid_sim._util import checks
-from oldmaid_sim._util.arrays import Array
+from oldmaid_sim.core import checks
+from oldmaid_sim.core.checks import Array
 from oldmaid_sim.core.wording import option_label
-from oldmaid_sim.plot._layout.chart import Chart, ChartAxes
-from oldmaid_sim.plot._layout.figure import Entry
-from oldmaid_sim.plot._layout.text import FittedText, Ruler, show_if_they_fit
 from oldmaid_sim.plot.drawing import can_be_seen
+from oldmaid_sim.plot.labels import FittedText, Ruler, show_if_they_fit
+from oldmaid_sim.plot.layout import Chart, ChartAxes, Entry
 from oldmaid_sim.plot.sweeps import rows_where
 from oldmaid_sim.plot.wording import (
     LegendOption,

@@ -13,17 +13,17 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 from matplotlib.ticker import FixedLocator, FuncFormatter, MaxNLocator
 
-from oldmaid_sim._util.arrays import Array
-from oldmaid_sim.plot._layout.axis import (
+from oldmaid_sim.core.checks import Array
+from oldmaid_sim.plot.labels import (
     ChartAxis,
+    FittedText,
     TickLabels,
     axis_length,
     number_label,
     set_tick_font,
+    show_if_they_fit,
 )
-from oldmaid_sim.plot._layout.chart import Chart
-from oldmaid_sim.plot._layout.figure import Entry
-from oldmaid_sim.plot._layout.text import FittedText, show_if_they_fit
+from oldmaid_sim.plot.layout import Chart, Entry
 from oldmaid_sim.plot.wording import SeatNames, UserText, interval_label, value_labels
 
 BOUNDS = ["estimate", "low", "high"]  # the columns of a series

@@ -5,12 +5,12 @@ from typing import Any
 
 from matplotlib.axes import Axes
 
-from oldmaid_sim._util import checks
-from oldmaid_sim._util.arrays import Array
-from oldmaid_sim._util.words import counted
-from oldmaid_sim.core.wording import title_in_words
-from oldmaid_sim.plot._layout.chart import Chart, ChartAxes
+from oldmaid_sim.analysis.evening import DEALERS, Evening, evening_source
+from oldmaid_sim.core import checks
+from oldmaid_sim.core.checks import Array
+from oldmaid_sim.core.wording import counted, title_in_words
 from oldmaid_sim.plot.drawing import BOUNDS, Bars, Points, draw_lines, width_for_bars
+from oldmaid_sim.plot.layout import Chart, ChartAxes
 from oldmaid_sim.plot.wording import (
     LegendOption,
     Names,
@@ -22,7 +22,6 @@ from oldmaid_sim.plot.wording import (
     interval_label,
     with_text_labels,
 )
-from oldmaid_sim.results.evening import DEALERS, Evening, evening_source
 from oldmaid_sim.results.result import names_of
 
 

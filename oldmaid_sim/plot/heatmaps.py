@@ -10,12 +10,12 @@ from matplotlib.axes import Axes
 from matplotlib.colors import BoundaryNorm, ListedColormap, Normalize
 from matplotlib.patches import Patch, Rectangle
 
-from oldmaid_sim._util import checks
-from oldmaid_sim._util.arrays import Array
+from oldmaid_sim.core import checks
+from oldmaid_sim.core.checks import Array
 from oldmaid_sim.core.wording import title_in_words
-from oldmaid_sim.plot._layout.chart import Chart, ChartAxes
 from oldmaid_sim.plot.comparisons import Effects, are_clear
 from oldmaid_sim.plot.drawing import BOUNDS, add_colour_bar, draw_cells, seat_ticks
+from oldmaid_sim.plot.layout import Chart, ChartAxes
 from oldmaid_sim.plot.style import BLUE_TO_RED, LOW_TO_HIGH
 from oldmaid_sim.plot.sweeps import (
     VERDICTS,

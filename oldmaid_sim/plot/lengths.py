@@ -6,13 +6,12 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from oldmaid_sim._util import checks
-from oldmaid_sim._util.arrays import Array
-from oldmaid_sim._util.words import counted, plural
+from oldmaid_sim.core import checks
+from oldmaid_sim.core.checks import Array
 from oldmaid_sim.core.game import traits_of
 from oldmaid_sim.core.tally import Observed
-from oldmaid_sim.core.wording import title_in_words
-from oldmaid_sim.plot._layout.chart import Chart, ChartAxes
+from oldmaid_sim.core.wording import counted, plural, title_in_words
+from oldmaid_sim.plot.layout import Chart, ChartAxes
 from oldmaid_sim.plot.seats import Results, labelled
 from oldmaid_sim.plot.wording import LegendOption, TextOption, Wording, Words, percent_unfinished
 from oldmaid_sim.results.result import Result, check_pace, frequencies_of, source_of

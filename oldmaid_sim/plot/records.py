@@ -8,12 +8,18 @@ from matplotlib import colormaps
 from matplotlib.axes import Axes
 from matplotlib.ticker import FixedLocator
 
-from oldmaid_sim._util import checks
-from oldmaid_sim._util.units import unit_of
-from oldmaid_sim._util.words import counted
-from oldmaid_sim.plot._layout.chart import Chart, ChartAxes
-from oldmaid_sim.plot._layout.figure import Entry
+from oldmaid_sim.analysis.records import (
+    check_records,
+    finishing_places,
+    seat_column,
+    singled_out,
+    table_size,
+)
+from oldmaid_sim.core import checks
+from oldmaid_sim.core.columns import unit_of
+from oldmaid_sim.core.wording import counted
 from oldmaid_sim.plot.drawing import BOUNDS, Bars, BarSeries, Points, draw_lines, seat_ticks
+from oldmaid_sim.plot.layout import Chart, ChartAxes, Entry
 from oldmaid_sim.plot.seats import exact_shares
 from oldmaid_sim.plot.wording import (
     LegendOption,
@@ -30,15 +36,8 @@ from oldmaid_sim.plot.wording import (
     seat_axis,
     seat_label,
 )
-from oldmaid_sim.results.record_tables import (
-    check_records,
-    finishing_places,
-    seat_column,
-    singled_out,
-    table_size,
-)
 from oldmaid_sim.results.result import Result
-from oldmaid_sim.stats.intervals import wilson
+from oldmaid_sim.results.statistics import wilson
 
 # Each condition has a phrase for the title, and a label for the x axis.
 _CONDITIONS = {

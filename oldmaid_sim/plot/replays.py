@@ -9,14 +9,13 @@ from matplotlib.colors import Normalize
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from oldmaid_sim._util import checks
-from oldmaid_sim._util.arrays import Array
-from oldmaid_sim._util.words import plural
+from oldmaid_sim.analysis.replay import Replay, transcript_of
+from oldmaid_sim.core import checks
+from oldmaid_sim.core.checks import Array
 from oldmaid_sim.core.game import traits_of
-from oldmaid_sim.core.wording import title_in_words
-from oldmaid_sim.plot._layout.chart import Chart, ChartAxes
-from oldmaid_sim.plot._layout.figure import Entry
+from oldmaid_sim.core.wording import plural, title_in_words
 from oldmaid_sim.plot.drawing import add_colour_bar, draw_cells, seat_ticks
+from oldmaid_sim.plot.layout import Chart, ChartAxes, Entry
 from oldmaid_sim.plot.style import LOW_TO_HIGH
 from oldmaid_sim.plot.wording import (
     LegendOption,
@@ -29,7 +28,6 @@ from oldmaid_sim.plot.wording import (
     number,
     seat_label,
 )
-from oldmaid_sim.results.replay import Replay, transcript_of
 from oldmaid_sim.results.summary import model_note
 
 _MOST_MOMENTS = 1024

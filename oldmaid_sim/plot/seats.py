@@ -9,13 +9,12 @@ from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from oldmaid_sim._util import checks
-from oldmaid_sim._util.arrays import Array
+from oldmaid_sim.core import checks
+from oldmaid_sim.core.checks import Array
 from oldmaid_sim.core.game import rules_key
 from oldmaid_sim.core.wording import phrases_of, title_in_words
-from oldmaid_sim.plot._layout.chart import Chart, ChartAxes
-from oldmaid_sim.plot._layout.figure import Entry, PanelText, new_figure
 from oldmaid_sim.plot.drawing import BOUNDS, Bars, BarSeries, seat_ticks, width_for_bars
+from oldmaid_sim.plot.layout import Chart, ChartAxes, Entry, PanelText, new_figure
 from oldmaid_sim.plot.sweeps import (
     OptionValues,
     common_outcome,

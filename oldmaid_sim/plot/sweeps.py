@@ -12,13 +12,12 @@ from matplotlib.axes import Axes
 from matplotlib.patches import Patch
 from matplotlib.ticker import MaxNLocator
 
-from oldmaid_sim._util import checks
-from oldmaid_sim._util.arrays import Array
-from oldmaid_sim._util.words import counted
+from oldmaid_sim.core import checks
+from oldmaid_sim.core.checks import Array
 from oldmaid_sim.core.game import traits_of
-from oldmaid_sim.core.wording import steps_of, title_in_words
-from oldmaid_sim.plot._layout.chart import Chart, ChartAxes
+from oldmaid_sim.core.wording import counted, steps_of, title_in_words
 from oldmaid_sim.plot.drawing import Points, draw_lines
+from oldmaid_sim.plot.layout import Chart, ChartAxes
 from oldmaid_sim.plot.wording import (
     LegendOption,
     TextOption,

@@ -3,17 +3,17 @@
 import numpy as np
 from matplotlib.axes import Axes
 
-from oldmaid_sim._util import checks
-from oldmaid_sim.core.wording import phrases_of, title_in_words
-from oldmaid_sim.plot._layout.chart import Chart, ChartAxes
-from oldmaid_sim.plot.drawing import BOUNDS, Bars
-from oldmaid_sim.plot.wording import LegendOption, TextOption, Wording, Words, interval_label
-from oldmaid_sim.results.tournament import (
+from oldmaid_sim.analysis.tournament import (
     Tournament,
     measures_of,
     tournament_source,
     winners_a_game,
 )
+from oldmaid_sim.core import checks
+from oldmaid_sim.core.wording import phrases_of, title_in_words
+from oldmaid_sim.plot.drawing import BOUNDS, Bars
+from oldmaid_sim.plot.layout import Chart, ChartAxes
+from oldmaid_sim.plot.wording import LegendOption, TextOption, Wording, Words, interval_label
 
 
 def tournament(

@@ -7,11 +7,17 @@ from typing import Any, Self, TypeVar
 
 import numpy as np
 
-from oldmaid_sim._util import checks
-from oldmaid_sim._util.arrays import Array
+from oldmaid_sim.core import checks
+from oldmaid_sim.core.checks import Array
 from oldmaid_sim.core.game import Game, traits_of
-from oldmaid_sim.output.precision import decimals_for, format_number, half_width
-from oldmaid_sim.output.translation import check_words, phrase_pattern, translate
+from oldmaid_sim.results.formatting import (
+    check_words,
+    decimals_for,
+    format_number,
+    half_width,
+    phrase_pattern,
+    translate,
+)
 
 TextOption = bool | str  # True for the built-in text, False for none, or the user's own
 LegendOption = bool | Mapping[Any, str]

@@ -5,16 +5,14 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from oldmaid_sim._util.words import counted, listed
-from oldmaid_sim.core.family import family_of
+from oldmaid_sim.core.engine import family_of
 from oldmaid_sim.core.game import Game, traits_of
-from oldmaid_sim.core.wording import option_in_words
+from oldmaid_sim.core.wording import counted, listed, option_in_words
 from oldmaid_sim.reports.findings import rounded
 from oldmaid_sim.results.result import Result
 from oldmaid_sim.results.sweep import Sweep
-from oldmaid_sim.runs.seeds import derived_seed
-from oldmaid_sim.runs.simulate import simulate
-from oldmaid_sim.runs.sweep import cells_of, sweep
+from oldmaid_sim.run.simulate import derived_seed, simulate
+from oldmaid_sim.run.sweep import cells_of, sweep
 
 _MOST_GAMES = 50_000
 _MOST_DRAWS = 25e6  # in the whole search

@@ -6,13 +6,13 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import pandas as pd
 
-from oldmaid_sim._util.words import counted, listed, plural
 from oldmaid_sim.core.game import Game, traits_of
-from oldmaid_sim.output.precision import decimals_for, format_number, half_width
+from oldmaid_sim.core.wording import counted, listed, plural
 from oldmaid_sim.results.fairness import EXACT_ERROR, extreme_seats
+from oldmaid_sim.results.formatting import decimals_for, format_number, half_width
 from oldmaid_sim.results.result import Result, fair_seats, frequencies_of, is_observed
+from oldmaid_sim.results.statistics import Interval, normal_quantile
 from oldmaid_sim.results.tables import has_lengths, shares_by_seat
-from oldmaid_sim.stats.intervals import Interval, normal_quantile
 
 Names = Sequence[str] | None
 

@@ -6,18 +6,18 @@ from typing import Any
 import pandas as pd
 
 from oldmaid_sim import plot
-from oldmaid_sim._util.words import counted, listed, plural
-from oldmaid_sim.core.family import family_of
+from oldmaid_sim.analysis.evening import evening
+from oldmaid_sim.analysis.records import loss_given_odd, records
+from oldmaid_sim.analysis.replay import replay, transcript_of
+from oldmaid_sim.core.engine import family_of
 from oldmaid_sim.core.game import Game, traits_of
 from oldmaid_sim.core.tally import Observed
-from oldmaid_sim.core.wording import title_in_words
-from oldmaid_sim.output.precision import format_intervals
+from oldmaid_sim.core.wording import counted, listed, plural, title_in_words
 from oldmaid_sim.reports import fairer, findings
 from oldmaid_sim.reports.findings import VERBS, Names, duration, rounded, seat_name, span
 from oldmaid_sim.reports.page import Page, chart_files, file_stems
 from oldmaid_sim.results.fairness import extreme_seats
-from oldmaid_sim.results.record_tables import loss_given_odd
-from oldmaid_sim.results.replay import transcript_of
+from oldmaid_sim.results.formatting import format_intervals
 from oldmaid_sim.results.result import (
     Result,
     fair_seats,
@@ -29,10 +29,7 @@ from oldmaid_sim.results.result import (
     summary_of,
 )
 from oldmaid_sim.results.tables import has_lengths, score_counts, seat_table_names, seat_tables
-from oldmaid_sim.runs.evening import evening
-from oldmaid_sim.runs.exact import exact
-from oldmaid_sim.runs.records import records
-from oldmaid_sim.runs.replay import replay
+from oldmaid_sim.run.exact import exact
 
 _MOST_RECORDS = 50_000
 _ROUNDS = 10

@@ -7,10 +7,9 @@ from collections.abc import Sequence
 import pandas as pd
 
 from oldmaid_sim import plot
-from oldmaid_sim._util.words import counted, listed
-from oldmaid_sim.core.family import family_of
+from oldmaid_sim.core.engine import family_of
 from oldmaid_sim.core.game import traits_of
-from oldmaid_sim.core.wording import steps_of, title_in_words
+from oldmaid_sim.core.wording import counted, listed, steps_of, title_in_words
 from oldmaid_sim.plot.comparisons import are_clear
 from oldmaid_sim.reports.findings import (
     VERBS,

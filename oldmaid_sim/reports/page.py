@@ -9,8 +9,14 @@ from typing import Any
 
 import pandas as pd
 
-from oldmaid_sim.output.markup import FormattedNumber, escaped, html_table, markdown_table, to_csv
 from oldmaid_sim.plot.style import rendered
+from oldmaid_sim.results.formatting import (
+    FormattedNumber,
+    escaped,
+    html_table,
+    markdown_table,
+    to_csv,
+)
 
 _LONGEST_STEM = 50  # A file's name may have 255 bytes, and a letter may take four.
 _PHONE_SCALE = 0.6  # A phone gets a narrower drawing of each chart, so that its text stays legible.

@@ -6,15 +6,14 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
-from oldmaid_sim._util import checks, files
+from oldmaid_sim.core import checks, files
 from oldmaid_sim.core.game import Game, changed_options, check_game, traits_of
 from oldmaid_sim.games.presets import preset
 from oldmaid_sim.results.cells import GAME
 from oldmaid_sim.results.result import Result, check_pace, is_observed
 from oldmaid_sim.results.sweep import Sweep, grid_of
-from oldmaid_sim.runs.seeds import Rng, seed_from
-from oldmaid_sim.runs.simulate import games_wanted, simulate
-from oldmaid_sim.runs.sweep import cells_of
+from oldmaid_sim.run.simulate import Rng, games_wanted, seed_from, simulate
+from oldmaid_sim.run.sweep import cells_of
 from oldmaid_sim.version import __version__
 
 SECONDS_PER_DRAW = 5.0

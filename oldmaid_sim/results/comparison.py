@@ -14,8 +14,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from oldmaid_sim._util.arrays import Array
-from oldmaid_sim._util.units import BOUNDS, with_units
+from oldmaid_sim.core.checks import Array
+from oldmaid_sim.core.columns import BOUNDS, with_units
 from oldmaid_sim.core.game import Count, Game, traits_of
 from oldmaid_sim.core.tally import Frequencies, Tally
 from oldmaid_sim.core.wording import title_of
@@ -27,9 +27,9 @@ from oldmaid_sim.results.result import (
     is_observed,
     unfinished_count,
 )
+from oldmaid_sim.results.statistics import Interval, check_confidence, difference, share_interval
 from oldmaid_sim.results.summary import Summary, as_words
 from oldmaid_sim.results.tables import has_lengths, length_summary, mean_scores, score_counts
-from oldmaid_sim.stats.intervals import Interval, check_confidence, difference, share_interval
 
 EFFECT_COLUMNS = ["measure", "seat", "baseline", "value", "estimate", "low", "high", "p_value"]
 RATIO = "mean_length_ratio"

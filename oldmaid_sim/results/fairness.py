@@ -7,14 +7,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from oldmaid_sim._util import checks
-from oldmaid_sim._util.arrays import Array
-from oldmaid_sim._util.words import listed
+from oldmaid_sim.core import checks
+from oldmaid_sim.core.checks import Array
 from oldmaid_sim.core.game import Game, traits_of
 from oldmaid_sim.core.tally import Frequencies, Tally
+from oldmaid_sim.core.wording import listed
+from oldmaid_sim.results.statistics import AMPLE, Interval, fit_test, normal_quantile
 from oldmaid_sim.results.tables import contending_seats
-from oldmaid_sim.stats.fit import AMPLE, fit_test
-from oldmaid_sim.stats.intervals import Interval, normal_quantile
 
 EXACT_ERROR = 1e-9  # Exact chances that differ by less are taken as equal.
 

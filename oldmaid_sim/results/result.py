@@ -11,19 +11,17 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from oldmaid_sim._util import checks, files
-from oldmaid_sim._util.arrays import Array
-from oldmaid_sim._util.units import with_units
-from oldmaid_sim._util.words import counted, listed
-from oldmaid_sim.core.family import family_of
+from oldmaid_sim.core import checks, files
+from oldmaid_sim.core.checks import Array
+from oldmaid_sim.core.columns import with_units
+from oldmaid_sim.core.engine import family_of
 from oldmaid_sim.core.game import Count, Game, rules_key, traits_of
 from oldmaid_sim.core.tally import Frequencies, Observed, Tally
-from oldmaid_sim.core.wording import title_of
-from oldmaid_sim.output import result_file
-from oldmaid_sim.results import summary, tables
+from oldmaid_sim.core.wording import counted, listed, title_of
+from oldmaid_sim.results import saved, summary, tables
 from oldmaid_sim.results.fairness import fairness_summary
+from oldmaid_sim.results.statistics import effect_size, fit_summary, games_to_reject
 from oldmaid_sim.results.tables import has_lengths, length_summary
-from oldmaid_sim.stats.fit import effect_size, fit_summary, games_to_reject
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -408,9 +406,7 @@ class Result(summary.Summarised):
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Result):
             return NotImplemented
-        mine, theirs = (
-            result_file.frequencies_to_data(each._frequencies) for each in (self, other)
-        )
+        mine, theirs = (saved.frequencies_to_data(each._frequencies) for each in (self, other))
         for data in (mine, theirs):
             data.get("observed", {}).pop("dealer_known", None)  # It affects only the summary.
         return (self.game, self.seed, mine) == (other.game, other.seed, theirs)
@@ -422,8 +418,8 @@ class Result(summary.Summarised):
         return {"unfinished": unfinished / (self.games or 1)} if unfinished else {}
 
     @property
-    def _parts(self) -> result_file.Parts:
-        return result_file.Parts(
+    def _parts(self) -> saved.Parts:
+        return saved.Parts(
             self.game, self.seed, self.engine, self.stream_version, self._frequencies
         )
 
@@ -521,11 +517,11 @@ def fair_seats(result: Result) -> list[int]:
 
 
 def result_to_data(result: Result) -> dict[str, Any]:
-    return result_file.parts_to_data(result._parts)
+    return saved.parts_to_data(result._parts)
 
 
 def result_from_data(data: Any) -> Result:
-    return Result(*result_file.parts_from_data(data))
+    return Result(*saved.parts_from_data(data))
 
 
 def source_of(result: Result) -> str:

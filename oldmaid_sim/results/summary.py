@@ -8,16 +8,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from oldmaid_sim._util.units import unit_of
-from oldmaid_sim._util.words import counted, plural
+from oldmaid_sim.core.columns import unit_of
 from oldmaid_sim.core.game import Game, counter_names, traits_of
 from oldmaid_sim.core.tally import CounterSums, Frequencies, Observed, Tally
-from oldmaid_sim.core.wording import title_of
-from oldmaid_sim.output.formatting import table_text
-from oldmaid_sim.output.markup import html_block
-from oldmaid_sim.output.precision import format_interval, format_intervals
-from oldmaid_sim.output.result_file import Parts
+from oldmaid_sim.core.wording import counted, plural, title_of
 from oldmaid_sim.results.fairness import extreme_seats, extremes_in_words, fairness_summary
+from oldmaid_sim.results.formatting import format_interval, format_intervals, html_block, table_text
+from oldmaid_sim.results.saved import Parts
 from oldmaid_sim.results.tables import has_lengths, length_summary, overall_shares, seat_tables
 
 BRACKETS = "; 95% intervals in brackets"

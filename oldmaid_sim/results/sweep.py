@@ -7,19 +7,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from oldmaid_sim._util import checks
-from oldmaid_sim._util.arrays import Array
-from oldmaid_sim._util.units import BOUNDS, with_units
-from oldmaid_sim._util.words import counted
+from oldmaid_sim.core import checks
+from oldmaid_sim.core.checks import Array
+from oldmaid_sim.core.columns import BOUNDS, with_units
 from oldmaid_sim.core.game import Game, traits_of
-from oldmaid_sim.core.wording import steps_of, title_of
+from oldmaid_sim.core.wording import counted, steps_of, title_of
 from oldmaid_sim.results.cells import GAME, Cell, Label, LabelledCells, integers
 from oldmaid_sim.results.comparison import check_comparable, effects, effects_table
 from oldmaid_sim.results.fairness import fairness_summary
 from oldmaid_sim.results.result import Result, check_minutes, check_pace, frequencies_of
+from oldmaid_sim.results.statistics import check_confidence, share_interval
 from oldmaid_sim.results.summary import BRACKETS, Summarised, Summary, as_words, unfinished_note
 from oldmaid_sim.results.tables import length_summary, mean_scores, score_counts
-from oldmaid_sim.stats.intervals import check_confidence, share_interval
 
 _SHOWN_ROWS = 30
 # Summary columns, from the entries of `length()` and of `fairness()`.

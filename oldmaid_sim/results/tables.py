@@ -6,12 +6,12 @@ from typing import Any, Literal
 import numpy as np
 import pandas as pd
 
-from oldmaid_sim._util.arrays import Array
-from oldmaid_sim._util.units import BOUNDS, Table, with_units
-from oldmaid_sim.core.family import family_of
+from oldmaid_sim.core.checks import Array
+from oldmaid_sim.core.columns import BOUNDS, Table, with_units
+from oldmaid_sim.core.engine import family_of
 from oldmaid_sim.core.game import Count, Game, traits_of
 from oldmaid_sim.core.tally import CounterSums, Frequencies, Observed, Tally
-from oldmaid_sim.stats.intervals import (
+from oldmaid_sim.results.statistics import (
     Interval,
     bounded_mean_interval,
     check_confidence,

@@ -10,7 +10,7 @@ import pytest
 from support import DATA, shares_agree
 
 import oldmaid_sim as om
-from oldmaid_sim.core.family import Engine, Family
+from oldmaid_sim.core.engine import Engine, Family
 from oldmaid_sim.core.game import KINDS, Count, Traits
 from oldmaid_sim.core.stream import Stream
 from oldmaid_sim.core.tally import blank_outcomes

@@ -7,8 +7,8 @@ from scipy import stats
 from support import UNLIKELY
 
 import oldmaid_sim as om
-from oldmaid_sim.backends.numpy import below, deal_hands, moved, open_streams
 from oldmaid_sim.core.stream import Stream, run_key
+from oldmaid_sim.engines.numpy import below, deal_hands, moved, open_streams
 
 GAME = om.OldMaid()
 

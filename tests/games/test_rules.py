@@ -14,7 +14,7 @@ from support import game_named, old_maid_games, passing_games
 import oldmaid_sim as om
 from oldmaid_sim import Deck, MyShipSails, Ochse, OldMaid
 from oldmaid_sim.core.deck import JOKER, RANKS, SUITS, parse_card
-from oldmaid_sim.games.old_maid.rules import group_sizes, hand_sizes
+from oldmaid_sim.games.old_maid.game import group_sizes, hand_sizes
 
 
 @pytest.mark.parametrize(

@@ -17,7 +17,7 @@ from oldmaid_sim.reports import fairer, findings
 from oldmaid_sim.reports.page import file_stems
 from oldmaid_sim.reports.report import file_names
 from oldmaid_sim.results.result import frequencies_of
-from oldmaid_sim.runs.engine_choice import engines_for
+from oldmaid_sim.run.scheduler import engines_for
 
 SMALL = om.OldMaid(players=2, deck=om.Deck.pairs(2))
 THREE = om.OldMaid(players=3)

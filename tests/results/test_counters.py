@@ -13,11 +13,11 @@ import pytest
 from scipy import stats
 
 import oldmaid_sim as om
-from oldmaid_sim.core.column_names import check_counter_name
-from oldmaid_sim.core.family import Engine, Family
+from oldmaid_sim.core.columns import check_counter_name
+from oldmaid_sim.core.engine import Engine, Family
 from oldmaid_sim.core.game import Count, Traits, option_names
 from oldmaid_sim.core.tally import CounterSums, blank_outcomes, counter_sums
-from oldmaid_sim.stats.intervals import counter_interval
+from oldmaid_sim.results.statistics import counter_interval
 
 
 @dataclass(frozen=True, repr=False)

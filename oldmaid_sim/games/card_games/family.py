@@ -3,16 +3,13 @@
 from collections.abc import Iterator
 from typing import Any
 
-from oldmaid_sim._util.typed_numbers import real, whole
-from oldmaid_sim._util.words import counted
-from oldmaid_sim.backends.scripted.script import summary_line
-from oldmaid_sim.core.family import Family
-from oldmaid_sim.core.flags import Flag, or_none, split_by_seat
+from oldmaid_sim.core.engine import Family
+from oldmaid_sim.core.flags import Flag, or_none, real, split_by_seat, whole
 from oldmaid_sim.core.game import traits_of
-from oldmaid_sim.core.wording import Phrases
+from oldmaid_sim.core.wording import Phrases, counted
+from oldmaid_sim.engines.scripted.script import summary_line
+from oldmaid_sim.games.card_games.engine import CompiledCards, PlainCards, transcript
 from oldmaid_sim.games.card_games.game import READY_MADE, CardGame, ready_made_base
-from oldmaid_sim.games.card_games.play import CompiledCards, PlainCards
-from oldmaid_sim.games.card_games.recording import transcript
 
 
 def _strategy(name: str, text: str) -> str | list[str]:

@@ -6,21 +6,8 @@ from collections.abc import Callable, Iterable
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
-from oldmaid_sim._util import checks
-from oldmaid_sim._util.limits import MAX_DRAWS, MAX_PLAYERS
-from oldmaid_sim._util.words import listed
-from oldmaid_sim.backends.scripted.fingerprint import members, refuse_uncalled_methods
-from oldmaid_sim.backends.scripted.script import (
-    Base,
-    Hook,
-    Script,
-    declaration_of,
-    is_tuple_annotation,
-    register_base,
-    script_from_data,
-    script_to_data,
-)
-from oldmaid_sim.backends.scripted.table import Table
+from oldmaid_sim.core import checks
+from oldmaid_sim.core.checks import MAX_DRAWS, MAX_PLAYERS
 from oldmaid_sim.core.deck import Deck
 from oldmaid_sim.core.game import (
     Count,
@@ -32,6 +19,19 @@ from oldmaid_sim.core.game import (
     registered_family,
     rules_key,
 )
+from oldmaid_sim.core.wording import listed
+from oldmaid_sim.engines.scripted.fingerprint import members, refuse_uncalled_methods
+from oldmaid_sim.engines.scripted.script import (
+    Base,
+    Hook,
+    Script,
+    declaration_of,
+    is_tuple_annotation,
+    register_base,
+    script_from_data,
+    script_to_data,
+)
+from oldmaid_sim.engines.scripted.table import Table
 
 HOOKS = {
     "deal": Hook(),

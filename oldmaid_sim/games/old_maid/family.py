@@ -5,24 +5,18 @@ from typing import Any
 
 import numpy as np
 
-from oldmaid_sim._util import checks
-from oldmaid_sim._util.arrays import Array
-from oldmaid_sim._util.words import listed
-from oldmaid_sim.backends.scripted.script import declaration_of
-from oldmaid_sim.backends.simd import NumbaEngine
+from oldmaid_sim.core import checks
+from oldmaid_sim.core.checks import Array
 from oldmaid_sim.core.deck import Deck
-from oldmaid_sim.core.family import Columns, Engine, Family, Play, Solver
+from oldmaid_sim.core.engine import Columns, Engine, Family, Play, Solver, Transcript
 from oldmaid_sim.core.game import options_in_force, traits_of
 from oldmaid_sim.core.stream import RunKey
-from oldmaid_sim.core.transcript import Transcript
-from oldmaid_sim.games.old_maid import numpy_engine, reference
+from oldmaid_sim.core.wording import listed
+from oldmaid_sim.engines.scripted.script import declaration_of
+from oldmaid_sim.engines.simd import NumbaEngine
+from oldmaid_sim.games.old_maid import house_engine, numpy_engine, reference
 from oldmaid_sim.games.old_maid.flags import FLAGS, settle
-from oldmaid_sim.games.old_maid.house_rules import recording
-from oldmaid_sim.games.old_maid.house_rules.option import is_ready_made
-from oldmaid_sim.games.old_maid.house_rules.play import CompiledRules, PlainRules
-from oldmaid_sim.games.old_maid.log import blank_log, move_columns, record_columns
-from oldmaid_sim.games.old_maid.positions.arrangements import plan_for
-from oldmaid_sim.games.old_maid.rules import (
+from oldmaid_sim.games.old_maid.game import (
     BUILT_IN_OPTIONS,
     CHOICES,
     OldMaid,
@@ -32,6 +26,10 @@ from oldmaid_sim.games.old_maid.rules import (
     rules_of,
     seats_with_cards,
 )
+from oldmaid_sim.games.old_maid.house_engine import CompiledRules, PlainRules
+from oldmaid_sim.games.old_maid.house_rules import is_ready_made
+from oldmaid_sim.games.old_maid.positions import plan_for
+from oldmaid_sim.games.old_maid.reference import blank_log, move_columns, record_columns
 from oldmaid_sim.games.old_maid.text import OldMaidPhrases, sentences
 
 
@@ -91,7 +89,7 @@ def _seconds_on_numpy(game: OldMaid) -> float:
 
 class Compiled(NumbaEngine):
     options = BUILT_IN_OPTIONS
-    module = "oldmaid_sim.games.old_maid.simd.engine"
+    module = "oldmaid_sim.games.old_maid.simd_engine"
 
     def unsupported(self, game: OldMaid) -> str | None:
         if (groups := len(group_sizes(game))) > 64:
@@ -143,7 +141,7 @@ class OldMaidFamily(Family, games=[OldMaid]):
         return ChainSolver()
 
     def transcript(self, game: OldMaid, key: RunKey, index: int) -> Transcript:
-        return (recording.transcript if game.rules else reference.transcript)(game, key, index)
+        return (house_engine.transcript if game.rules else reference.transcript)(game, key, index)
 
     def records(self, game: OldMaid, games: int, play: Play) -> Columns:
         log = blank_log(game.players, games)

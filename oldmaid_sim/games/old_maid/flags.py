@@ -5,21 +5,21 @@ import re
 import unicodedata
 from typing import Any, NamedTuple
 
-from oldmaid_sim._util import checks
-from oldmaid_sim._util.typed_numbers import real, whole
+from oldmaid_sim.core import checks
 from oldmaid_sim.core.deck import Deck, deck_call
 from oldmaid_sim.core.flags import (
     Flag,
     OptionValues,
     as_typed,
     or_none,
+    real,
     split_by_seat,
     split_outside_brackets,
+    whole,
     yes_or_no,
 )
-from oldmaid_sim.games.old_maid.house_rules.ready_made import READY_MADE
-from oldmaid_sim.games.old_maid.house_rules.rule import HouseRule
-from oldmaid_sim.games.old_maid.rules import OldMaid
+from oldmaid_sim.games.old_maid.game import OldMaid
+from oldmaid_sim.games.old_maid.house_rules import READY_MADE, HouseRule
 from oldmaid_sim.games.presets import preset
 
 _RULE = re.compile(r"(?:om\.)?([^:(]+)(?::(.*)|\((.*)\))?")

@@ -14,8 +14,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from oldmaid_sim._util.arrays import Array
-from oldmaid_sim.backends.numpy import (
+from oldmaid_sim.core.checks import Array
+from oldmaid_sim.core.stream import RunKey
+from oldmaid_sim.core.tally import NO_SEAT, Halt, Outcomes, blank_outcomes
+from oldmaid_sim.engines.numpy import (
     WORD_BITS,
     GameArrays,
     cards_held,
@@ -28,13 +30,7 @@ from oldmaid_sim.backends.numpy import (
     play_in_pool,
     word_at,
 )
-from oldmaid_sim.core.stream import RunKey
-from oldmaid_sim.core.tally import NO_SEAT, Halt, Outcomes, blank_outcomes
-from oldmaid_sim.games.old_maid.log import Log
-from oldmaid_sim.games.old_maid.positions.arrangements import plan_for
-from oldmaid_sim.games.old_maid.positions.parsing import Position
-from oldmaid_sim.games.old_maid.positions.sampling import place_all
-from oldmaid_sim.games.old_maid.rules import (
+from oldmaid_sim.games.old_maid.game import (
     BLUFF,
     OUT_TIE,
     OldMaid,
@@ -47,6 +43,8 @@ from oldmaid_sim.games.old_maid.rules import (
     sizes_at_discard,
     skills,
 )
+from oldmaid_sim.games.old_maid.positions import Position, place_all, plan_for
+from oldmaid_sim.games.old_maid.reference import Log
 
 
 def picks_odd_card(

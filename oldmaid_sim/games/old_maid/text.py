@@ -1,25 +1,27 @@
-"""Old Maid's rules in sentences, and its options as short phrases for charts."""
+"""Old Maid in words: its rules in sentences, its options as phrases, and its replays."""
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple
 
-from oldmaid_sim._util.words import counted, listed
-from oldmaid_sim.backends.scripted.script import declaration_of, summary_line
 from oldmaid_sim.core.deck import Deck, deck_call
+from oldmaid_sim.core.engine import Hands, Transcript, hand_lines
 from oldmaid_sim.core.wording import (
     Phrases,
+    counted,
+    listed,
     option_label,
     seat_in_words,
     seats_as_subject,
     seats_in_words,
 )
-from oldmaid_sim.games.old_maid.house_rules import ready_made
-from oldmaid_sim.games.old_maid.house_rules.option import is_ready_made
-from oldmaid_sim.games.old_maid.house_rules.rule import HouseRule
-from oldmaid_sim.games.old_maid.positions.parsing import UNSEEN, TypedHand
-from oldmaid_sim.games.old_maid.rules import OldMaid, group_sizes, overridden, rules_of, skills
+from oldmaid_sim.engines.scripted.script import declaration_of, summary_line
+from oldmaid_sim.games.old_maid import house_rules
+from oldmaid_sim.games.old_maid.game import OldMaid, group_sizes, overridden, rules_of, skills
+from oldmaid_sim.games.old_maid.house_rules import HouseRule, is_ready_made
+from oldmaid_sim.games.old_maid.positions import UNSEEN, TypedHand
 
 
 def sentences(game: OldMaid) -> Iterator[str]:
@@ -94,7 +96,7 @@ def _hand(hand: TypedHand) -> str:
 
 
 def _turns(game: OldMaid) -> Iterator[str]:
-    opener = "a random seat" if ready_made.RandomOpener() in rules_of(game) else None
+    opener = "a random seat" if house_rules.RandomOpener() in rules_of(game) else None
     yield f"The first turn goes to {opener or _seat(game, game.first)}."
     neighbour = "the nearest player on the left who is still in"
     move = f"lets {neighbour} take a card unseen"
@@ -126,25 +128,25 @@ class _RuleInWords(NamedTuple):
 
 def _house_rule(game: OldMaid, rule: HouseRule) -> _RuleInWords:
     match rule if is_ready_made(rule) else None:
-        case ready_made.RandomOpener():
+        case house_rules.RandomOpener():
             return _RuleInWords("a random seat starts", "")
-        case ready_made.TakeFromAnyone(prefer=prefer):
+        case house_rules.TakeFromAnyone(prefer=prefer):
             which = "a random one" if prefer == "random" else f"the {prefer}"
             return _RuleInWords(
                 "taking from anyone" if prefer == "random" else f"taking from the {prefer} hand",
                 f"On a turn, a player takes a card from {which} of the other hands.",
             )
-        case ready_made.GoAgain():
+        case house_rules.GoAgain():
             return _RuleInWords(
                 "going again after a pair",
                 "After a draw on which the taker discards, the turn stays where it was.",
             )
-        case ready_made.MostPairsWins():
+        case house_rules.MostPairsWins():
             return _RuleInWords(
                 "most pairs wins",
                 "The player who discards the most pairs wins, counting those that were dealt.",
             )
-        case ready_made.Forgetful(chance=chances):
+        case house_rules.Forgetful(chance=chances):
             shown = [f"{100 * chance:g}%" for chance in chances]
             odds = f"these chances: {seats_in_words(shown)}" if shown[1:] else f"chance {shown[0]}"
             return _RuleInWords(
@@ -152,13 +154,13 @@ def _house_rule(game: OldMaid, rule: HouseRule) -> _RuleInWords:
                 "Pairs are discarded at the start, but a player who has taken a card may overlook "
                 f"every pair in hand, with {odds}.",
             )
-        case ready_made.Peek(seats=seats):
+        case house_rules.Peek(seats=seats):
             return _RuleInWords(
                 f"{_seats_phrase(game, seats)} peeking",
                 f"{_takers(game, seats)} sees the giver's cards, and takes a match, or failing "
                 "that avoids the odd group.",
             )
-        case ready_made.TakeNewest(seats=seats):
+        case house_rules.TakeNewest(seats=seats):
             return _RuleInWords(
                 f"{_seats_phrase(game, seats)} taking the newest card",
                 f"{_takers(game, seats)} takes the card that the giver last drew, if still held.",
@@ -269,3 +271,60 @@ class OldMaidPhrases(Phrases):
         if name == "first":
             return f"{_seats_phrase(game, [game.first])} starts"
         return _WORDS[name](getattr(game, name)) if name in _WORDS else super().option(game, name)
+
+
+# The record of one game of Old Maid, and its printed form.
+
+
+class Moment(NamedTuple):
+    """The state between two draws. Cards are numbered by group, then in the deck's order."""
+
+    hands: tuple[tuple[int, ...], ...]
+    turn: int  # before `if_out` has moved it off an empty seat
+
+
+@dataclass(frozen=True, kw_only=True)
+class OldMaidTranscript(Transcript):
+    moments: Sequence[Moment]  # at each length from 0
+    odd_cards: frozenset[int]  # all the cards of the odd groups
+    discarded_at: int
+    after_discard: Hands
+    out_at: Mapping[int, int]
+    from_position: bool
+    verdict: str = ""  # "wins" or "loses", if a house rule has named the seat
+    notes: Mapping[int, Sequence[str]] = field(default_factory=dict)  # what rules did, by length
+
+    standing = "Cards in hand"
+
+    def lines(self) -> Iterator[str]:
+        yield from self._deal_lines("At the start" if self.from_position else "Dealt")
+        for number in range(self.length + 1):
+            if number:
+                _, giver, taker, card, partner = self.moves[number - 1]
+                pair = f" and discards it with {partner}" if partner else ""
+                yield f"{number:>4}. Seat {taker} takes {card} from seat {giver}{pair}."
+            if number == self.discarded_at:
+                yield from hand_lines("After the discard", self.after_discard)
+            for note in self.notes.get(number, ()):
+                yield f"      {note}"
+            for seat, length in self.out_at.items():
+                if length == number:
+                    yield f"      Seat {seat} is out."
+        yield self._ending()
+
+    def marked(self) -> tuple[str, list[tuple[bool, ...]]]:
+        which = "the odd card" if len(self.odd_cards) == 1 else "an odd card"
+        return f"holds {which}", [
+            tuple(not self.odd_cards.isdisjoint(hand) for hand in moment.hands)
+            for moment in self.moments
+        ]
+
+    def _ending(self) -> str:
+        after = f"after {counted(self.length, 'draw')}"
+        if self.seat is None:
+            return f"Unfinished {after}."
+        if self.verdict:
+            return f"Seat {self.seat} {self.verdict} {after}."
+        left = " and ".join(self.final_hands[self.seat])
+        how = f"is left with {left}" if left else "is the last out"
+        return f"Seat {self.seat} {how} and loses, {after}."

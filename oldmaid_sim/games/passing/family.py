@@ -3,28 +3,28 @@
 from collections.abc import Callable
 from typing import Any, ClassVar, Self
 
-from oldmaid_sim._util.arrays import Array
-from oldmaid_sim._util.typed_numbers import whole
-from oldmaid_sim.backends.scripted.chance import refuse_outside_chance
-from oldmaid_sim.backends.simd import NumbaEngine
-from oldmaid_sim.core.family import Columns, Engine, Family, Play
-from oldmaid_sim.core.flags import Flag, split_by_seat
+from oldmaid_sim.core.checks import Array
+from oldmaid_sim.core.engine import Columns, Engine, Family, Play, Transcript
+from oldmaid_sim.core.flags import Flag, split_by_seat, whole
 from oldmaid_sim.core.game import traits_of
 from oldmaid_sim.core.stream import RunKey
 from oldmaid_sim.core.tally import Halt, Outcomes
-from oldmaid_sim.core.transcript import Transcript
+from oldmaid_sim.engines.scripted.chance import refuse_outside_chance
+from oldmaid_sim.engines.simd import NumbaEngine
 from oldmaid_sim.games.passing import numpy_engine, reference
-from oldmaid_sim.games.passing.log import blank_log, move_columns
-from oldmaid_sim.games.passing.rules import (
+from oldmaid_sim.games.passing.game import (
     MyShipSails,
     Ochse,
     PassingGame,
+    PassingPhrases,
+    blank_log,
+    move_columns,
     seat_strategies,
+    sentences,
     setup_of,
 )
+from oldmaid_sim.games.passing.numpy_engine import refuse_outside_state
 from oldmaid_sim.games.passing.strategies import Patient
-from oldmaid_sim.games.passing.text import PassingPhrases, sentences
-from oldmaid_sim.games.passing.trial import refuse_outside_state
 
 
 def _one_strategy(name: str, text: str) -> str | Patient:

@@ -8,18 +8,19 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from oldmaid_sim.backends.reference import ReferenceGame
+from oldmaid_sim.core.engine import Move
 from oldmaid_sim.core.stream import RunKey, Stream
 from oldmaid_sim.core.tally import NO_SEAT, Halt, Outcomes, blank_outcomes
-from oldmaid_sim.core.transcript import Move
-from oldmaid_sim.games.passing.log import PassLog
-from oldmaid_sim.games.passing.rules import (
+from oldmaid_sim.engines import ReferenceGame
+from oldmaid_sim.games.passing.game import (
     FIRST_TARGET,
     NEW_TARGET,
     WINNER_TIE,
     MyShipSails,
     Ochse,
     PassingGame,
+    PassingTranscript,
+    PassLog,
     card_names,
     seat_strategies,
     setup_of,
@@ -32,7 +33,6 @@ from oldmaid_sim.games.passing.strategies import (
     memory_size,
     patience_of,
 )
-from oldmaid_sim.games.passing.text import PassingTranscript
 
 SUITS = range(4)
 

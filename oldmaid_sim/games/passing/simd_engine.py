@@ -10,52 +10,58 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from oldmaid_sim._util.arrays import Array
-from oldmaid_sim._util.limits import MAX_PLAYERS
-from oldmaid_sim.backends.simd.batches import (
+from oldmaid_sim.core.checks import MAX_PLAYERS, Array
+from oldmaid_sim.core.stream import RunKey
+from oldmaid_sim.core.tally import NO_SEAT, Halt, Outcomes, blank_outcomes
+from oldmaid_sim.engines.simd.lanes import (
+    MOST_IN_A_BYTE,
+    PLANE_BITS,
     Batch,
+    Hand,
+    Streams,
+    any_lane,
     batch_vectors,
     batches,
     compact,
-    lane_array,
-    vectors_for,
-)
-from oldmaid_sim.backends.simd.dealing import PLANE_BITS, Hand, deal_hands, plan_deal
-from oldmaid_sim.backends.simd.lanes import (
-    MOST_IN_A_BYTE,
-    any_lane,
     count_lanes,
     count_rows,
+    deal_hands,
     each_lane,
     first_lanes,
     greater_of,
+    lane_array,
     lesser_of,
     locate,
     nth_row,
+    plan_deal,
     select,
     total,
+    vectors_for,
     where,
 )
-from oldmaid_sim.backends.simd.stream import Streams
-from oldmaid_sim.backends.simd.tracing import (
+from oldmaid_sim.engines.simd.tracing import (
+    BYTE,
+    WIDTH,
+    Memory,
+    Number,
+    Value,
     Variable,
+    lanes,
     loop,
     loop_while,
     may_go_on,
+    scalar,
     scratch,
     traced,
     when,
 )
-from oldmaid_sim.backends.simd.values import BYTE, WIDTH, Memory, Number, Value, lanes, scalar
-from oldmaid_sim.core.stream import RunKey
-from oldmaid_sim.core.tally import NO_SEAT, Halt, Outcomes, blank_outcomes
-from oldmaid_sim.games.passing.log import PassLog
-from oldmaid_sim.games.passing.rules import (
+from oldmaid_sim.games.passing.game import (
     FIRST_TARGET,
     NEW_TARGET,
     WINNER_TIE,
     MyShipSails,
     PassingGame,
+    PassLog,
     seat_strategies,
     setup_of,
 )

@@ -8,10 +8,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from oldmaid_sim._util import checks
-from oldmaid_sim._util.arrays import Array
-from oldmaid_sim._util.limits import MAX_PASSES
-from oldmaid_sim._util.words import counted
+from oldmaid_sim.core import checks
+from oldmaid_sim.core.checks import MAX_PASSES, Array
+from oldmaid_sim.core.wording import counted
 
 WORDS_A_TURN = 4  # the random words for each choice of a card; a user's strategy gets them all
 

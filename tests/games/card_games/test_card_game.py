@@ -15,13 +15,13 @@ import pytest
 from support import DATA, UNLIKELY, fit_p_value
 
 import oldmaid_sim as om
-from oldmaid_sim._util.checksums import with_checksum
-from oldmaid_sim.backends.scripted.compiled import kernel
 from oldmaid_sim.core import game as core_game
-from oldmaid_sim.core.family import family_of
+from oldmaid_sim.core.engine import family_of
+from oldmaid_sim.core.files import with_checksum
 from oldmaid_sim.core.game import game_from_data, game_to_data, rules_key
 from oldmaid_sim.core.stream import run_key
 from oldmaid_sim.core.tally import Halt, Halted
+from oldmaid_sim.engines import compiler
 from oldmaid_sim.games.card_games import game as card_game
 
 
@@ -283,10 +283,10 @@ class Mine(om.CardGame):
     exec(source, cell)
     game = cell["Mine"]()
     assert loser(game) == 1
-    kernels = len(kernel.kernels)
+    kernels = len(compiler.kernels)
     assert loser(game.replace(players=6, shift=4, max_turns=7)) == 5
     cell["LABELS"] = "ba"
-    assert (loser(game), len(kernel.kernels)) == (0, kernels)
+    assert (loser(game), len(compiler.kernels)) == (0, kernels)
     cell["SEAT"] = 2
     assert loser(game) == 2
 

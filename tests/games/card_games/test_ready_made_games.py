@@ -13,13 +13,13 @@ import pytest
 from support import DATA, ROOT, game_named, means_agree, outcomes, shares_agree
 
 import oldmaid_sim as om
-from oldmaid_sim.backends.scripted.compiled import kernel
-from oldmaid_sim.backends.scripted.program import Batch
 from oldmaid_sim.cli import main
 from oldmaid_sim.core.stream import run_key
 from oldmaid_sim.core.tally import Halt
 from oldmaid_sim.core.wording import title_of
-from oldmaid_sim.games.card_games.play import CardProgram
+from oldmaid_sim.engines import compiler
+from oldmaid_sim.engines.scripted.program import Batch
+from oldmaid_sim.games.card_games.engine import CardProgram
 
 VALUES = json.loads((DATA / "card_values.json").read_text(encoding="utf-8"))
 GAMES = [om.HappyFamilies(3, 5), om.GoFish(3), om.Pig(3), om.Snap(3)]
@@ -132,10 +132,10 @@ def test_each_game_compiles_once_whatever_its_options():
         [om.Snap(), om.Snap(8), om.Snap(3, [2, 0.5, 1])],
     ]:
         om.simulate(first, 1, engine="numba")
-        kernels = len(kernel.kernels)
+        kernels = len(compiler.kernels)
         for game in others:
             plain, fast = (om.simulate(game, 9, rng=1, engine=e) for e in ("reference", "numba"))
-            assert (fast, len(kernel.kernels)) == (plain, kernels)
+            assert (fast, len(compiler.kernels)) == (plain, kernels)
 
 
 @pytest.mark.slow

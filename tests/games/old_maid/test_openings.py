@@ -11,13 +11,13 @@ from support import UNLIKELY, fit_p_value, game_named, other_deals, outcomes, po
 
 import oldmaid_sim as om
 from oldmaid_sim import Deck, OldMaid
-from oldmaid_sim.backends.numpy import open_streams
 from oldmaid_sim.core.stream import run_key
 from oldmaid_sim.core.tally import Halt
-from oldmaid_sim.games.old_maid.positions import arrangements
-from oldmaid_sim.games.old_maid.positions.sampling import place_all
-from oldmaid_sim.games.old_maid.rules import card_names, hand_sizes, position_of
-from oldmaid_sim.runs.engine_choice import engines_for
+from oldmaid_sim.engines.numpy import open_streams
+from oldmaid_sim.games.old_maid import positions as arrangements
+from oldmaid_sim.games.old_maid.game import card_names, hand_sizes, position_of
+from oldmaid_sim.games.old_maid.positions import place_all
+from oldmaid_sim.run.scheduler import engines_for
 
 EXAMPLE = OldMaid(hands=["QS ? ? ? ?", 3, 5, 2])
 

@@ -10,9 +10,9 @@ from hypothesis import assume, given, settings
 from support import KNOWN, UNLIKELY, agreement, decks, game_named, old_maid_games
 
 import oldmaid_sim as om
-from oldmaid_sim.games.old_maid.exact import size_limits as admission
-from oldmaid_sim.games.old_maid.exact.size_limits import cost_of
-from oldmaid_sim.runs.exact import fits
+from oldmaid_sim.games.old_maid.exact import solver as admission
+from oldmaid_sim.games.old_maid.exact.solver import cost_of
+from oldmaid_sim.run.exact import fits
 
 # A game that is wrongly taken for a slow one fails here, and doesn't run for minutes.
 pytestmark = pytest.mark.filterwarnings("error:solving this game")

@@ -1,0 +1,1 @@
+"""A file for each question, with its call, its result class and its arithmetic."""

@@ -1,0 +1,214 @@
+"""`replay`: one game of a run, move by move, and the odds at each point in it."""
+
+import html
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from oldmaid_sim.core import checks
+from oldmaid_sim.core.checks import MAX_GAMES
+from oldmaid_sim.core.columns import with_units
+from oldmaid_sim.core.engine import Hands, Move, Transcript, family_of
+from oldmaid_sim.core.game import Game, check_game, traits_of
+from oldmaid_sim.core.progress import progress_bar
+from oldmaid_sim.core.stream import run_key
+from oldmaid_sim.core.wording import counted, title_of
+from oldmaid_sim.engines.scripted.chance import refuse_outside_chance
+from oldmaid_sim.results.formatting import html_block
+from oldmaid_sim.run.scheduler import check_playable
+from oldmaid_sim.run.simulate import (
+    Rng,
+    check_games,
+    derived_seed,
+    repeatable_seed,
+    seed_from,
+    simulate,
+)
+
+_FIRST_LINES, _LAST_LINES = 400, 100  # A notebook shows only these of a long game.
+
+
+@dataclass(frozen=True, repr=False)
+class Replay:
+    """One game, move by move, as `replay` returns it. Printing it gives the transcript.
+
+    Attributes
+    ----------
+    game : Game
+        What was played.
+    index, seed : int
+        The game's number, and the seed of its run.
+    length : int
+        The number of draws, passes or turns.
+    loser, winner : int or None
+        Whichever the game has; None if it is unfinished.
+    dealt, final_hands : tuple of tuple of str
+        Each seat's cards as dealt, and at the end.
+    set_aside : tuple of str
+        The cards that were not dealt.
+    finishing_order : tuple of int
+        Old Maid's seats from the first out to the loser; empty for other games.
+    """
+
+    game: Game
+    index: int
+    seed: int
+    length: int
+    dealt: Hands
+    final_hands: Hands
+    set_aside: tuple[str, ...]
+    finishing_order: tuple[int, ...]
+    _transcript: Transcript
+    _odds: Callable[["Replay", float, Any], pd.DataFrame]
+
+    @property
+    def loser(self) -> int | None:
+        """The seat that loses, or None if the game is unfinished."""
+        if traits_of(self.game).outcome != "loss":
+            raise AttributeError(
+                f"this game of {traits_of(self.game).name} has no loser; use .winner"
+            )
+        return self._transcript.seat
+
+    @property
+    def winner(self) -> int | None:
+        """The seat that wins, or None if the game is unfinished."""
+        if traits_of(self.game).outcome != "win":
+            raise AttributeError(
+                f"{traits_of(self.game).name} has no winner; use .loser or .finishing_order"
+            )
+        return self._transcript.seat
+
+    def moves(self) -> pd.DataFrame:
+        """Every card that changed hands.
+
+        Returns
+        -------
+        DataFrame
+            The `number` of the draw or pass, `giver`, `taker`, `card` and, in Old Maid, the
+            card that it was `paired_with` and discarded.
+        """
+        moves = pd.DataFrame(map(tuple, self._transcript.moves), columns=Move._fields)
+        return moves[list(self._transcript.move_columns)]
+
+    def standings(self) -> pd.DataFrame:
+        """Each seat's hand size through the game, or its longest suit in a passing game.
+
+        Returns
+        -------
+        DataFrame
+            A column a seat, and a row for each `length` played so far, from 0.
+        """
+        return pd.DataFrame(self._transcript.standings).rename_axis(index="length", columns="seat")
+
+    def odds(self, games: float = 20_000, rng: Any = None) -> pd.DataFrame:
+        """Each seat's chance of losing at each point of a game of Old Maid, with all hands visible.
+
+        It is exact from the first position that the solver should take within ten seconds, which
+        in the default game is the start. Earlier positions are simulated.
+
+        Parameters
+        ----------
+        games : int
+            How many games to play for each simulated row.
+        rng : int, str, SeedSequence or Generator, optional
+            Their seed. By default it follows from the replay's, so that the table repeats.
+
+        Returns
+        -------
+        DataFrame
+            A column a seat, and a row for each `length` from 0, or from a late discard.
+            ``attrs["exact"]`` says whether each row is exact, and ``attrs["source"]`` the same
+            in words.
+
+        Examples
+        --------
+        >>> odds = om.replay(om.OldMaid(players=3), 7, rng=1).odds()
+        >>> odds.attrs["source"]
+        'exact from length 0'
+        """
+        return self._odds(self, games, rng)
+
+    def __repr__(self) -> str:
+        heading = f"{title_of(self.game)}: game {self.index:,} of seed {self.seed}"
+        return "\n".join([heading, *self._transcript.lines()])
+
+    def _repr_html_(self) -> str:
+        return html_block(f"<pre>{html.escape(self._abridged())}</pre>")
+
+    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
+        printer.text(self._abridged())  # A notebook stores this text beside the HTML.
+
+    def _abridged(self) -> str:
+        lines = repr(self).split("\n")
+        if (left_out := len(lines) - _FIRST_LINES - _LAST_LINES) > 1:
+            note = f"... {counted(left_out, 'more line')}; print() or .moves() gives them all ..."
+            lines[_FIRST_LINES:-_LAST_LINES] = [note]
+        return "\n".join(lines)
+
+
+def transcript_of(replay: Replay) -> Transcript:
+    return replay._transcript
+
+
+def replay(game: Game, index: int, *, rng: Rng) -> Replay:
+    """One game of a run, move by move, with real cards.
+
+    Parameters
+    ----------
+    game : Game
+        The rules.
+    index : int
+        The game's number, from 0. No earlier game is played.
+    rng : int, str or SeedSequence
+        The run's seed, such as ``result.seed``.
+
+    Returns
+    -------
+    Replay
+
+    Examples
+    --------
+    >>> game = om.OldMaid()
+    >>> om.replay(game, 7, rng=1).loser == int(om.records(game, 10, rng=1).loc[7, "loser"])
+    True
+    """
+    game = check_game(game)
+    check_playable(game, "reference")
+    for own in traits_of(game).own_code:
+        refuse_outside_chance(own.code)
+    index = checks.whole_number("index", index, 0, MAX_GAMES - 1)
+    seed = repeatable_seed(rng)
+    transcript = family_of(game).transcript(game, run_key(game, seed), index)
+    hands = transcript.dealt, transcript.final_hands, transcript.set_aside
+    return Replay(
+        game, index, seed, transcript.length, *hands, transcript.finishing_order, transcript, odds
+    )
+
+
+def odds(replay: Replay, games: float, rng: Rng) -> pd.DataFrame:
+    """The table for `Replay.odds`. It is made here because early positions are simulated."""
+    game, transcript, games = replay.game, transcript_of(replay), check_games(games)
+    seed = derived_seed(replay.seed) if rng is None else seed_from(rng)
+    solver = family_of(game).solver(game)
+    if solver is None:
+        raise ValueError(f"odds() is only for Old Maid, not {traits_of(game).name}")
+    early, late = solver.odds(game, transcript)
+    rows = []
+    with progress_bar("auto" if early else False, len(early), "positions") as advance:
+        for position in early:
+            result = simulate(position, games, rng=seed, progress=False)
+            rows.append(result.loss_by_seat()["estimate"].to_numpy())
+            advance(1)
+
+    lengths = range(transcript.length + 1)[-len(early) - len(late) :]
+    table = pd.DataFrame(np.vstack([*rows, late]), lengths)
+    table = table.rename_axis(index="length", columns="seat")
+    source = f"exact from length {lengths[len(early)]}"
+    if early:
+        source += f", and before that simulated with {counted(games, 'game')} a row and seed {seed}"
+    table.attrs = {"exact": [False] * len(early) + [True] * len(late), "source": source}
+    return with_units(table, dict.fromkeys(table, "share"))

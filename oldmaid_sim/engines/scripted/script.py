@@ -1,0 +1,288 @@
+"""The base of the classes that users write, and what the package may ask about an instance.
+
+A user's class may have methods and attributes of any name, so the package keeps its own facts
+out of that namespace. Other modules get them from `declaration_of`.
+"""
+
+import dataclasses
+import functools
+import inspect
+import json
+import keyword
+import math
+import numbers
+import re
+from collections.abc import Callable, Iterable, Mapping
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from oldmaid_sim.core import checks
+from oldmaid_sim.core.columns import check_counter_name
+from oldmaid_sim.core.files import whole_if_possible
+
+MAX_COUNTERS = 16  # in one class
+_LONGEST_FIELD = 10_000
+# Class attributes, so that they travel with a class that is pickled for a Dask worker.
+_COUNTERS, _LOADED = "__oldmaid_sim_counters__", "__oldmaid_sim_loaded__"
+
+_Script = TypeVar("_Script", bound="Script")
+
+
+class Hook(NamedTuple):
+    """A method of a user's class that the engines call."""
+
+    arguments: tuple[type, ...] = ()  # the types of those that follow the table
+    answers: bool = False  # whether the engines use what it returns
+
+
+class Base(NamedTuple):
+    """A class that users extend, such as `HouseRule`."""
+
+    kind: type
+    noun: str  # what errors call an instance
+    hooks: Mapping[str, Hook]
+    check_fields: Callable[[Any], None] = lambda script: None  # runs when an instance is made
+
+
+class Declaration(NamedTuple):
+    """Everything about a script except its code."""
+
+    name: str
+    fields: dict[str, Any]
+    methods: list[str]  # the hooks that its class overrides
+    version: str | None
+    counters: tuple[str, ...]
+    loaded: bool  # whether it came from a file, and so has no code
+
+    @property
+    def key(self) -> str:
+        """The text that stands for it in the random stream, where 2.0 is the same as 2."""
+        text = json.dumps([self.name, self.fields], sort_keys=True)
+        return json.dumps(json.loads(text, parse_float=whole_if_possible))
+
+
+_BASES: dict[type, Base] = {}
+
+
+class Script:
+    """Makes each subclass a frozen dataclass whose fields are plain data."""
+
+    if TYPE_CHECKING:  # each subclass gets one for its fields
+
+        def __init__(self, *fields: Any, **named: Any) -> None: ...
+
+    def __init_subclass__(cls, counters: Iterable[str] = (), **settings: Any) -> None:
+        try:
+            super().__init_subclass__(**settings)
+        except TypeError as error:  # Python's message doesn't say which keyword is wrong.
+            error.add_note(f"the class was given {list(settings)}; its own keyword is counters=")
+            raise
+        if "__init__" in vars(cls):
+            raise TypeError(
+                f"{cls.__name__} must not define __init__; give it annotated fields, such as "
+                "`percent: int = 50`, and check them in __post_init__"
+            )
+        setattr(cls, _COUNTERS, _checked_counters(cls, counters))
+        _prepare_fields(cls)
+        dataclasses.dataclass(frozen=True, eq=False, repr=False)(cls)
+        del cls.__setattr__, cls.__delattr__  # ours refuse any name, and not only the fields
+        cls.__init__ = _normalising(cls, cls.__init__)  # type: ignore[method-assign]
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise dataclasses.FrozenInstanceError(
+            f"a {base_of(self).noun} can't keep state in self.{name}; use table.remember(i, value)"
+        )
+
+    def __delattr__(self, name: str) -> None:
+        self.__setattr__(name, None)
+
+    def __eq__(self, other: object) -> bool:
+        return _identity(self) == _identity(other) if isinstance(other, Script) else NotImplemented
+
+    def __hash__(self) -> int:
+        return hash(_identity(self))
+
+
+def register_base(base: Base) -> None:
+    _BASES[base.kind] = base
+
+
+def base_of(script: Script) -> Base:
+    return next(_BASES[kind] for kind in type(script).__mro__ if kind in _BASES)
+
+
+def declaration_of(script: Script) -> Declaration:
+    kind: Any = type(script)
+    base = base_of(script)
+    version = vars(kind).get("version")  # a base class's version says nothing about this code
+    return Declaration(
+        name=kind.__name__,
+        fields={each.name: getattr(script, each.name) for each in dataclasses.fields(kind)},
+        methods=[
+            hook
+            for hook in base.hooks
+            if getattr(kind, hook, None) not in (None, getattr(base.kind, hook, None))
+        ],
+        version=None if version is None else str(version),
+        counters=getattr(kind, _COUNTERS),
+        loaded=hasattr(kind, _LOADED),
+    )
+
+
+def counters_of(scripts: Iterable[Script]) -> tuple[str, ...]:
+    """The counters of scripts that play together. Those that declare the same name share it."""
+    return tuple(dict.fromkeys(name for each in scripts for name in getattr(each, _COUNTERS)))
+
+
+def summary_line(script: Script) -> str:
+    """The first line of the docstring of a script's own class, or nothing."""
+    kind = type(script)
+    line = (kind.__doc__ or "").strip().partition("\n")[0]
+    return "" if line.startswith(f"{kind.__name__}(") else line  # dataclass writes such a line
+
+
+def _identity(script: Script) -> tuple[object, ...]:
+    declared = declaration_of(script)
+    return base_of(script).noun, declared.key, declared.version, declared.counters
+
+
+def script_to_data(script: Script) -> dict[str, Any]:
+    """A user's script as JSON data, without its code."""
+    name, fields, methods, version, counters, _ = declaration_of(script)
+    data = {"name": name, "fields": fields, "methods": methods, "version": version}
+    return data | ({"counters": list(counters)} if counters else {})
+
+
+def script_from_data(base: type[_Script], data: Mapping[str, Any]) -> _Script:
+    """A script that equals the saved one but cannot be played. No code is looked up or run."""
+    names = (tuple(data.get(part, ())) for part in ("fields", "methods", "counters"))
+    parent: type = base
+    kind = _loaded_class(parent, str(data["name"]), data["version"], *names)
+    script: _Script = kind(**data["fields"])
+    return script
+
+
+@functools.lru_cache(maxsize=1024)
+def _loaded_class(
+    base: type,
+    name: str,
+    version: str | None,
+    fields: tuple[str, ...],
+    methods: tuple[str, ...],
+    counters: tuple[str, ...],
+) -> Any:
+    def without_code(self: Script, *arguments: Any) -> None:
+        raise ValueError(f"{name} was loaded without its code")
+
+    for field in fields:  # dataclass writes the names into the source of __init__
+        if not field.isidentifier() or keyword.iskeyword(field) or field.startswith("__"):
+            raise ValueError(f"{checks.shown(field)} cannot be the name of a field")
+    members = {
+        **{hook: without_code for hook in _BASES[base].hooks if hook in methods},
+        **{field: dataclasses.field(kw_only=True) for field in fields},
+        "__annotations__": dict.fromkeys(fields, object),
+        "__reduce__": lambda self: (script_from_data, (base, script_to_data(self))),
+        "version": version,
+        _LOADED: True,
+    }
+    return type(name, (base,), members, counters=counters)
+
+
+def _checked_counters(kind: type, counters: object) -> tuple[str, ...]:
+    """The counters that a class inherits, and then those that it declares."""
+    wanted = "a list of names, such as ['score']"
+    if isinstance(counters, set | frozenset):
+        raise TypeError(f"counters must be {wanted}; a set has no order")
+    declared = checks.items_of("counters", counters, MAX_COUNTERS, wanted=wanted)
+    for name in declared:
+        check_counter_name(name)
+    inherited = [name for parent in kind.__bases__ for name in getattr(parent, _COUNTERS, ())]
+    names = tuple(dict.fromkeys([*inherited, *declared]))
+    if len(names) > MAX_COUNTERS:
+        raise ValueError(
+            f"{kind.__name__} has {len(names)} counters with those that it inherits, and the "
+            f"limit is {MAX_COUNTERS}"
+        )
+    return names
+
+
+def _prepare_fields(kind: type) -> None:
+    """Accept some natural ways to write fields that a dataclass would refuse or misread."""
+    inherited = getattr(kind, "__dataclass_fields__", {})
+    # A new default for an inherited field needs no annotation, and `version` is never a field.
+    overridden = {name: field.type for name, field in inherited.items() if name in vars(kind)}
+    kind.__annotations__ = overridden | inspect.get_annotations(kind)
+    kind.__annotations__.pop("version", None)
+    follows_default = any(f.default is not dataclasses.MISSING for f in _fields_so_far(kind))
+    for name, annotation in kind.__annotations__.items():
+        default = vars(kind).get(name, dataclasses.MISSING)
+        if isinstance(default, list):
+            setattr(kind, name, default := tuple(default))
+        if isinstance(default, dataclasses.Field) or "ClassVar" in str(annotation):
+            continue
+        required = name not in inherited and not hasattr(kind, name)
+        if (required and follows_default) or (
+            name in inherited and inherited[name].kw_only is True
+        ):
+            setattr(kind, name, dataclasses.field(default=default, kw_only=True))
+
+
+def _fields_so_far(kind: Any) -> tuple[dataclasses.Field[Any], ...]:
+    return dataclasses.fields(kind) if dataclasses.is_dataclass(kind) else ()
+
+
+def _normalising(kind: Any, init: Callable[..., None]) -> Callable[..., None]:
+    """Wrap a dataclass's `__init__`, so that it leaves each field as plain, frozen data."""
+    types = {field.name: str(field.type) for field in dataclasses.fields(kind)}
+
+    def normal(name: str, value: object) -> Any:
+        return normal_value(f"{kind.__name__}.{name}", value, types.get(name, ""))
+
+    @functools.wraps(init)
+    def normalising_init(self: Any, /, *values: Any, **named: Any) -> None:
+        try:
+            given = inspect.signature(init).bind(self, *values, **named).arguments
+        except TypeError as error:
+            raise TypeError(f"{kind.__name__}({', '.join(types)}): {error}") from None
+        init(self, **{name: normal(name, value) for name, value in list(given.items())[1:]})
+        for name in types:  # the defaults too
+            object.__setattr__(self, name, normal(name, getattr(self, name)))
+        base_of(self).check_fields(self)
+
+    return normalising_init
+
+
+def normal_value(name: str, value: Any, annotation: str = "") -> Any:
+    """A field's value as numbers, text, None or tuples of those."""
+    words = set(re.findall(r"\w+", annotation))
+    # An int in place of a float would change the field's type, and so compile the code again.
+    real = "float" in words and "int" not in words
+    plain = _plain(name, value, real)
+    several = is_tuple_annotation(annotation)
+    return (plain,) if several and not isinstance(plain, tuple | None) else plain
+
+
+def is_tuple_annotation(annotation: str) -> bool:
+    return bool(re.match(r"(<class '|typing\.)?tuple\b[^|]*$", annotation, re.IGNORECASE))
+
+
+def _plain(name: str, value: Any, real: bool) -> Any:
+    if isinstance(value, np.floating):
+        value = float(str(value))  # through its digits, a float32's 0.01 stays 0.01
+    elif isinstance(value, np.generic | np.ndarray):
+        value = value.tolist()
+    if value is None or isinstance(value, bool | str):
+        return value
+    if isinstance(value, numbers.Integral) and not real:
+        return int(value)
+    if isinstance(value, numbers.Real) and math.isfinite(value):
+        return float(value)
+    if isinstance(value, Iterable) and not isinstance(value, Mapping | bytes):
+        items = checks.items_of(name, value, _LONGEST_FIELD, wanted="a list")
+        plain = tuple(_plain(name, item, real) for item in items)
+        return tuple(sorted(plain)) if isinstance(value, set | frozenset) else plain
+    raise TypeError(
+        f"{name} must be a finite number, text, None or a list of those, since it is saved with "
+        f"results, not {checks.shown(value)}"
+    )

@@ -1,0 +1,680 @@
+"""The table that house rules and card games see, and the engines' steps on it.
+
+This same class is compiled, with one block of memory in place of its numbers and lists.
+"""
+
+from collections.abc import Callable
+from functools import lru_cache
+from typing import Any
+
+from oldmaid_sim.core import checks
+from oldmaid_sim.core.checks import MAX_CARDS, MAX_PLAYERS, MAX_RULES
+from oldmaid_sim.core.deck import Deck, groups_of, parse_card
+from oldmaid_sim.core.stream import U32, scaled, word_at
+from oldmaid_sim.core.wording import listed
+from oldmaid_sim.engines.scripted.primitives import (
+    TableError,
+    as_card,
+    as_cards,
+    bit_count,
+    blank_list,
+    fail,
+    lowest_bit,
+    nth_bit,
+    whole,
+    whole_seat,
+)
+from oldmaid_sim.engines.scripted.script import MAX_COUNTERS
+
+Function = Callable[..., Any]
+COMPILES_UNCHECKED = True  # This code can't overflow or loop for ever, so it needs no guards.
+
+# A card's holder is a seat, the stock, a pile or NOWHERE. The stock and the piles are numbered
+# far from any seat, so that a seat that is one too high is still an error.
+NOWHERE = -1
+STOCK = 100
+FIRST_PILE = STOCK + 1
+PILES = 64
+MEMORY = 64  # the numbers that each script can remember
+
+# A hand is a mask with a bit for each card. A word has 63 bits, so that it is never negative.
+MASK_BITS = 63
+_WORDS = MAX_CARDS // MASK_BITS + 1
+# A pile is a ring of MAX_CARDS places, so that cards are added at either end in one step.
+_WRAP = MAX_CARDS - 1
+_CARDS = MAX_CARDS + 1  # not a power of two, or the lists would compete for the processor's cache
+_HOLDERS = FIRST_PILE + PILES
+_LARGEST = 2**62  # of a counter or a remembered number
+
+# The table's state. The first numbers never change during a run, and each list has its most items.
+FIXED_NUMBERS = (
+    "_players", "_cards", "_groups", "_words", "_scripts", "_counters", "_first", "_reverse",
+    "_cap", "_dealt", "_hideable_count",
+)  # fmt: skip
+CHANGING_NUMBERS = (
+    "_turn", "_direction", "_length", "_last_turn", "_opening", "_hidden", "_hidden_group",
+    "_holding", "_seats_in", "_position", "_step", "_made", "_loops", "_row", "_script", "_hook",
+)  # fmt: skip
+LISTS = {
+    **dict.fromkeys(["_discarded", "_place", "_out_at", "_left", "_right"], MAX_PLAYERS + 1),
+    **dict.fromkeys(["_sizes", "_top"], _HOLDERS),
+    **dict.fromkeys(["_masks", "_doubles"], MAX_PLAYERS * _WORDS),
+    **dict.fromkeys(["_group", "_rank", "_suit", "_odd", "_first_card", "_holder"], _CARDS),
+    **dict.fromkeys(["_word_of", "_bit_of", "_dealt_to", "_hideable"], _CARDS),
+    "_memory": 2 * MEMORY * MAX_RULES,
+    "_totals": MAX_COUNTERS * MAX_RULES * MAX_PLAYERS,
+    "_counts": MAX_PLAYERS * MAX_CARDS,
+    "_rings": (PILES + 1) * _CARDS,
+}
+
+
+class Table:
+    """One game in progress, as a `HouseRule` or a `CardGame` sees it. Every call is checked.
+
+    A `seat`, a `card` and a `group` are whole numbers from 0. Cards run by group, and then in
+    the deck's order. A `giver` and a `taker` are seats. A `pile` is ``table.stock`` or
+    ``table.pile(i)``. A pile can be a `source` or a `target`, and it stands in for a seat in
+    every call that reads or removes cards. The `name` of a counter is one of those that the
+    class declares with ``counters=[...]``.
+
+    Attributes
+    ----------
+    players : int
+    turn : int
+        The seat whose turn it is. You may set it.
+    direction : int
+        1 while play goes to the left, and -1 while it goes to the right. You may set it.
+    last_turn : int
+        The seat whose turn it was at the last draw or turn, or -1 before the first.
+    length : int
+        The draws or turns so far.
+    opening : bool
+        True during the deal and, in Old Maid, the first discard.
+    stock : int
+        The shuffled stock. Its top card is ``table.card(table.stock, 0)``. It is empty unless
+        the class has its own `deal`.
+    """
+
+    __slots__ = (*FIXED_NUMBERS, *CHANGING_NUMBERS, *LISTS, "_deck", "_match", "_counter_names")
+
+    # Fixed by the game:
+    _players: int
+    _cards: int
+    _groups: int
+    _words: int  # the words in a hand's mask
+    _scripts: int
+    _counters: int
+    _first: int  # the seat that has the first turn
+    _reverse: int  # whether a seat takes a card on its turn, instead of giving one
+    _cap: int  # the length at which a game is unfinished
+    _group: list[int]
+    _rank: list[int]
+    _suit: list[int]
+    _odd: list[int]  # by group
+    _first_card: list[int]  # by group
+    _word_of: list[int]  # where each card is in a mask
+    _bit_of: list[int]
+    _dealt: int
+    _dealt_to: list[int]  # the seat that gets each card of the usual deal
+    _hideable_count: int
+    _hideable: list[int]  # the cards that may be set aside unseen
+    # The game in progress:
+    _turn: int
+    _direction: int
+    _length: int
+    _last_turn: int
+    _opening: int
+    _hidden: int
+    _hidden_group: int
+    _holder: list[int]
+    _sizes: list[int]  # by holder
+    _masks: list[int]
+    _counts: list[int]  # by seat and group
+    _doubles: list[int]  # masks of the cards that made a pair when they arrived
+    _rings: list[int]
+    _top: list[int]  # where each pile's top card is in its ring
+    _discarded: list[int]
+    _holding: int  # the number of seats with cards
+    _seats_in: int
+    _place: list[int]
+    _out_at: list[int]
+    _left: list[int]
+    _right: list[int]
+    _memory: list[int]
+    _totals: list[int]  # by counter and seat
+    _position: int  # in the random stream
+    _step: int
+    # What is running, so that an error can name it:
+    _row: int
+    _script: int
+    _hook: int
+    _counter_names: tuple[str, ...]
+    # Only in plain Python:
+    _deck: Deck
+    _match: str
+    # Only in compiled code, for one call of a script's method:
+    _made: int  # the cells that its lists and tuples take
+    _loops: int  # the times that it has gone round a loop
+
+    @property
+    def turn(self) -> int:
+        return self._turn
+
+    @turn.setter
+    def turn(self, seat: int) -> None:
+        self._turn = whole_seat(seat)
+
+    @property
+    def direction(self) -> int:
+        return self._direction
+
+    @direction.setter
+    def direction(self, direction: int) -> None:
+        self._direction = whole(direction)
+
+    @property
+    def players(self) -> int:
+        return self._players
+
+    @property
+    def stock(self) -> int:
+        return STOCK
+
+    @property
+    def length(self) -> int:
+        return self._length
+
+    @property
+    def last_turn(self) -> int:
+        return self._last_turn
+
+    @property
+    def opening(self) -> bool:
+        return bool(self._opening)
+
+    def pile(self, i: int) -> int:
+        """Pile `i`, from 0 to 63. A pile keeps its cards in order, and is empty at the deal."""
+        i = whole(i)
+        if not 0 <= i < PILES:
+            fail("piles run from 0 to 63, so there is no pile {}", i)
+        return FIRST_PILE + i
+
+    def size(self, seat: int) -> int:
+        """How many cards a seat holds."""
+        return self._sizes[self._as_holder(seat)]
+
+    def card(self, seat: int, place: int) -> int:
+        """A seat's card, from `place` 0 for its lowest. In a pile, place 0 is the top."""
+        holder, place = self._as_holder(seat), whole(place)
+        if not 0 <= place < self._sizes[holder]:
+            fail("there is no card at place {} of that hand or pile", place)
+        if holder >= STOCK:
+            return as_card(self._rings[self._in_ring(holder, place)])
+        word, masks = 0, holder * _WORDS
+        while place >= bit_count(self._masks[masks + word]):
+            place -= bit_count(self._masks[masks + word])
+            word += 1
+        return as_card(word * MASK_BITS + nth_bit(self._masks[masks + word], place))
+
+    def hand(self, seat: int) -> tuple[int, ...]:
+        """A seat's cards, lowest first, or a pile's from the top. Later moves don't change it."""
+        holder = self._as_holder(seat)
+        cards, at = blank_list(self._sizes[holder]), 0
+        if holder >= STOCK:
+            for place in range(len(cards)):
+                cards[place] = self._rings[self._in_ring(holder, place)]
+            return as_cards(cards)
+        for word in range(self._words):
+            mask = self._masks[holder * _WORDS + word]
+            while mask:
+                cards[at] = word * MASK_BITS + lowest_bit(mask)
+                mask &= mask - 1
+                at += 1
+        return as_cards(cards)
+
+    def random_card(self, seat: int) -> int:
+        """One of a seat's cards, chosen at random."""
+        size = self.size(seat)
+        if not size:
+            fail("there is no card to pick at random, as that hand or pile has {}", size)
+        return self.card(seat, self._below(size))
+
+    def holds(self, seat: int, card: int) -> bool:
+        """Whether a seat holds a card."""
+        return self._holder[self._as_card(card)] == self._as_holder(seat)
+
+    def count(self, seat: int, group: int) -> int:
+        """How many cards of a group a seat holds."""
+        holder, group = self._as_holder(seat), whole(group)
+        if not 0 <= group < self._groups:
+            fail("there is no group {}", group)
+        if holder < STOCK:
+            return self._counts[holder * self._groups + group]
+        found, card = 0, self._first_card[group]
+        while card < self._cards and self._group[card] == group:
+            found += self._holder[card] == holder
+            card += 1
+        return found
+
+    def pairs(self, seat: int) -> int:
+        """How many pairs a seat has discarded: half of its discards, rounded down."""
+        return self._discarded[self._as_seat(seat)] // 2
+
+    def place(self, seat: int) -> int:
+        """A seat's finishing place from 1, or 0 while it is still in."""
+        return self._place[self._as_seat(seat)]
+
+    def left_of(self, seat: int) -> int:
+        """The nearest seat to the left that is still in."""
+        return self._left[self._as_seat(seat)]
+
+    def right_of(self, seat: int) -> int:
+        """The nearest seat to the right that is still in."""
+        return self._right[self._as_seat(seat)]
+
+    def group(self, card: int) -> int:
+        """A card's group. Any two cards of a group are a pair."""
+        return as_card(self._group[self._as_card(card)])
+
+    def group_named(self, name: str) -> int:
+        """The group of the card with this `name` or label, such as "QS" or "Witch"."""
+        group = find_group(self._deck, self._match, name)
+        if group is None:
+            hint = "; give a rank and a suit, as in 'QS'"
+            if not self._deck.suited:
+                hint = checks.suggestion(name, self._deck.cards)
+            raise TableError(f"this deck ({self._deck}) has no card {checks.shown(name)}{hint}")
+        return as_card(group)
+
+    def is_odd(self, card: int) -> bool:
+        """Whether a card is of a group that began with an odd number in play."""
+        group = self._group[self._as_card(card)]
+        return (self._odd[group] != 0) | (group == self._hidden_group)
+
+    def rank(self, card: int) -> int:
+        """From 2 to 14 for an ace; -1 for a joker, or in a deck without suits."""
+        return as_card(self._rank[self._as_card(card)])
+
+    def suit(self, card: int) -> int:
+        """0 to 3 for ♣ ♦ ♥ ♠; -1 for a joker, or in a deck without suits."""
+        return as_card(self._suit[self._as_card(card)])
+
+    def usual_seats(self) -> tuple[int, int]:
+        """The giver and the taker, by the game's `order` and the direction of play."""
+        turn = self._as_seat(self._turn)
+        neighbour = self._next_seat(turn)
+        return (neighbour, turn) if self._reverse else (turn, neighbour)
+
+    def usual_card(self, giver: int, taker: int) -> int:
+        """A uniformly chosen card of the giver's."""
+        self._as_seat(taker)
+        if not self.size(giver):
+            fail("seat {} has no card to give", giver)
+        return self.card(giver, self._below(self.size(giver)))
+
+    def discard_pairs(self, seat: int) -> None:
+        """Discard every pair in a seat's hand. Of three matching cards, the last stays."""
+        seat = self._as_seat(seat)
+        for word in range(self._words):
+            doubles, self._doubles[seat * _WORDS + word] = self._doubles[seat * _WORDS + word], 0
+            while doubles:
+                group = self._group[word * MASK_BITS + lowest_bit(doubles)]
+                doubles &= doubles - 1
+                for _ in range(self._counts[seat * self._groups + group] >> 1):
+                    one = self._next_held(seat, self._first_card[group])
+                    other = self._next_held(seat, one + 1)
+                    self._count_out(seat, group, 2)
+                    self._throw(seat, one)
+                    self._throw(seat, other)
+
+    def move(self, card: int, source: int, target: int) -> None:
+        """Move a card into a hand or onto a pile. A card that goes to the stock is shuffled in."""
+        card, holder = self._as_held(source, card), self._as_holder(target)
+        if holder < STOCK and self._place[holder]:
+            fail("seat {} is out for good, and can't be given a card", target)
+        self._remove(whole(source), card)
+        if holder < STOCK:
+            self._put(holder, card)
+            return
+        size = self._sizes[holder]
+        self._top[holder] += 1
+        self._add_to_pile(holder, 0, card)
+        if holder == STOCK:
+            self._swap(STOCK, 0, size - self._below(size + 1))
+
+    def move_under(self, card: int, source: int, pile: int) -> None:
+        """Move a card to the bottom of a pile."""
+        card, pile = self._as_held(source, card), self._as_pile(pile)
+        self._remove(whole(source), card)
+        self._add_to_pile(pile, self._sizes[pile], card)
+
+    def shuffle(self, pile: int) -> None:
+        """Put a pile's cards into a random order."""
+        pile = self._as_pile(pile)
+        for place in range(1, self._sizes[pile]):
+            self._swap(pile, place, self._below(place + 1))
+
+    def discard(self, seat: int, card: int) -> None:
+        """Put one of a seat's cards out of play."""
+        card, holder = self._as_held(seat, card), whole(seat)
+        if holder < STOCK:
+            self._count_out(holder, self._group[card], 1)
+            self._throw(holder, card)
+        else:
+            self._remove(holder, card)
+            self._holder[card] = NOWHERE
+
+    def below(self, n: int) -> int:
+        """A uniform whole number from 0 to `n` - 1, from the game's stream."""
+        n = whole(n)
+        if not 0 < n <= 2**31:
+            fail("below(n) needs n from 1 to 2**31, not {}", n)
+        return self._below(n)
+
+    def random(self) -> float:
+        """A uniform number from 0 up to 1, from the game's stream."""
+        return self._word() / 2**32
+
+    def recall(self, i: int) -> int:
+        """Number `i` of the 64 whole numbers that this rule or game keeps. They start at 0."""
+        return self._memory[self._as_slot(i)]
+
+    def remember(self, i: int, value: int) -> None:
+        """Set number `i` of those to a `value`."""
+        value = whole(value)
+        if not -_LARGEST <= value <= _LARGEST:
+            fail("a number to remember must be within 2**62 of zero, not {}", value)
+        self._memory[self._as_slot(i)] = value
+
+    def total(self, name: str, seat: int) -> int:
+        """A seat's total on a counter. It is 0 at the deal."""
+        return self._totals[self._as_counter(name) * self._players + self._as_seat(seat)]
+
+    def add_to(self, name: str, seat: int, n: int = 1) -> None:
+        """Add `n`, which may be negative, to a seat's total on a counter."""
+        at, n = self._as_counter(name) * self._players + self._as_seat(seat), whole(n)
+        if not (-_LARGEST <= n <= _LARGEST and -_LARGEST <= self._totals[at] + n <= _LARGEST):
+            fail("a counter must stay within 2**62 of zero, so it can't take {} more", n)
+        self._totals[at] += n
+
+    def leader(self, name: str) -> int:
+        """The seat with the highest total on a counter. Ties are broken at random."""
+        first = self._as_counter(name) * self._players
+        leader, tied = 0, 1
+        for seat in range(1, self._players):
+            if self._totals[first + seat] > self._totals[first + leader]:
+                leader, tied = seat, 1
+            elif self._totals[first + seat] == self._totals[first + leader]:
+                tied += 1
+                leader = leader if self._below(tied) else seat
+        return leader
+
+    # Each of these checks what a script has passed, and returns it as a plain int.
+
+    def _as_seat(self, seat: int) -> int:
+        seat = whole_seat(seat)
+        if not 0 <= seat < self._players:
+            if STOCK <= seat < _HOLDERS:
+                fail("this needs a seat, and {} stands for the stock or a pile", seat)
+            fail("there is no seat {}", seat)
+        return seat
+
+    def _as_holder(self, seat: int) -> int:
+        seat = whole_seat(seat)
+        if not (0 <= seat < self._players or STOCK <= seat < _HOLDERS):
+            fail("there is no seat {}", seat)
+        return seat
+
+    def _as_pile(self, pile: int) -> int:
+        pile = whole(pile)
+        if not STOCK <= pile < _HOLDERS:
+            fail("this needs a pile, such as table.pile(0) or table.stock, not {}", pile)
+        return pile
+
+    def _as_card(self, card: int) -> int:
+        card = whole(card)
+        if not 0 <= card < self._cards:
+            fail("there is no card {}", card)
+        return card
+
+    def _as_held(self, seat: int, card: int) -> int:
+        if not self.holds(seat, card):
+            fail("card {} is not in the hand or pile that it should come from", card)
+        return whole(card)
+
+    def _as_slot(self, i: int) -> int:
+        i = whole(i)
+        if not 0 <= i < MEMORY:
+            fail("the memory runs from 0 to 63, so it has no {}", i)
+        return self._script * MEMORY + i
+
+    def _as_counter(self, name: str) -> int:
+        if name not in self._counter_names:
+            declared = listed(map(repr, self._counter_names))
+            advice = f"the counters are {declared}" if declared else "none is declared"
+            raise TableError(
+                f"there is no counter {checks.shown(name)}; {advice}. Declare one with "
+                "counters=[...] after the base class"
+            )
+        return self._counter_names.index(name)
+
+    # The rest check nothing.
+
+    def _word(self) -> int:
+        self._position = (self._position + self._step) & U32
+        return word_at(self._position)
+
+    def _below(self, bound: int) -> int:
+        return scaled(self._word(), bound)
+
+    def _next_seat(self, seat: int) -> int:
+        """The nearest seat that is still in, in the direction of play."""
+        return self._left[seat] if self._direction > 0 else self._right[seat]
+
+    def _next_held(self, seat: int, card: int) -> int:
+        """The seat's lowest card from this one on. There must be one."""
+        word = self._word_of[card]
+        from_there = self._masks[seat * _WORDS + word] & -self._bit_of[card]
+        while not from_there:
+            word += 1
+            from_there = self._masks[seat * _WORDS + word]
+        return word * MASK_BITS + lowest_bit(from_there)
+
+    def _put(self, seat: int, card: int) -> None:
+        word, bit = seat * _WORDS + self._word_of[card], self._bit_of[card]
+        at = seat * self._groups + self._group[card]
+        count, size = self._counts[at], self._sizes[seat]
+        self._counts[at], self._sizes[seat] = count + 1, size + 1
+        self._holding += size == 0
+        self._masks[word] |= bit
+        self._doubles[word] |= bit if count & 1 else 0
+        self._holder[card] = seat
+
+    def _take(self, seat: int, card: int) -> None:
+        self._masks[seat * _WORDS + self._word_of[card]] ^= self._bit_of[card]
+        self._count_out(seat, self._group[card], 1)
+
+    def _count_out(self, seat: int, group: int, cards: int) -> None:
+        size = self._sizes[seat] - cards
+        self._sizes[seat] = size
+        self._holding -= size == 0
+        self._counts[seat * self._groups + group] -= cards
+
+    def _throw(self, seat: int, card: int) -> None:
+        """Finish discarding a card that has already been counted out of a hand."""
+        self._masks[seat * _WORDS + self._word_of[card]] ^= self._bit_of[card]
+        self._holder[card] = NOWHERE
+        self._discarded[seat] += 1
+
+    def _remove(self, holder: int, card: int) -> None:
+        """Take a card from a hand, or from any place in a pile."""
+        if holder < STOCK:
+            self._take(holder, card)
+            return
+        place, above = 0, self._rings[self._in_ring(holder, 0)]
+        if above != card and self._rings[self._in_ring(holder, self._sizes[holder] - 1)] == card:
+            self._sizes[holder] -= 1  # the bottom card leaves without moving the others
+            return
+        while above != card:  # the cards above it each drop one place
+            place += 1
+            at = self._in_ring(holder, place)
+            self._rings[at], above = above, self._rings[at]
+        self._top[holder] -= 1
+        self._sizes[holder] -= 1
+
+    def _in_ring(self, pile: int, place: int) -> int:
+        return (pile - STOCK) * _CARDS + ((self._top[pile] - place) & _WRAP)
+
+    def _add_to_pile(self, pile: int, place: int, card: int) -> None:
+        self._rings[self._in_ring(pile, place)] = card
+        self._sizes[pile] += 1
+        self._holder[card] = pile
+
+    def _swap(self, pile: int, place: int, other_place: int) -> None:
+        one, other = self._in_ring(pile, place), self._in_ring(pile, other_place)
+        self._rings[one], self._rings[other] = self._rings[other], self._rings[one]
+
+    def _hide(self, card: int) -> None:
+        self._hidden, self._hidden_group, self._holder[card] = card, self._group[card], NOWHERE
+
+    def _notify(self, event: int, giver: int, taker: int, card: int) -> None:
+        """Called at each step of the order of play, for a subclass that records the game."""
+
+
+class CompiledTable(Table):
+    """Only Python can read a card's name, so a kernel is given the group of each text it has."""
+
+    _names: tuple[str, ...]
+    _named_groups: tuple[int, ...]
+
+    def group_named(self, name: str) -> int:
+        return self._named_groups[self._names.index(name)]
+
+
+@lru_cache(maxsize=1024)
+def find_group(deck: Deck, match: str, name: object) -> int | None:
+    """The group of a named card. Where copies of it are in two groups, it is the odd card's."""
+    try:
+        card = parse_card("name", name) if deck.suited else str(name)
+    except (TypeError, ValueError):
+        return None
+    groups = groups_of(deck, match)
+    found = [number for number, group in enumerate(groups) if card in group]
+    return min(found, key=lambda number: len(groups[number]), default=None)
+
+
+def running_call(table: Table) -> tuple[int, int, int]:
+    """The row of the game that is being played, and the script and the hook last called."""
+    return table._row, table._script, table._hook
+
+
+def visible_state(table: Table) -> tuple[int, ...]:
+    """Numbers that differ between two plays of a game as soon as a script acts differently."""
+    masks = table._masks[: table._players * _WORDS]
+    return table._turn, table._direction, table._position, *masks
+
+
+# The engines' steps. They run in plain Python or compiled, like the table's own methods.
+
+
+def caller(script: int, hook: int, method: Function) -> Function:
+    """Wrap a method of the script that has this place in the list."""
+
+    def call(scripts: Any, table: Table, *arguments: Any) -> Any:
+        table._script, table._hook = script, hook
+        table._made = table._loops = 0
+        answer = method(scripts[script], table, *arguments)
+        table._as_seat(table._turn)
+        if table._direction != 1 and table._direction != -1:
+            fail("table.direction must be 1 or -1, not {}", table._direction)
+        return answer
+
+    return call
+
+
+def begin_game(table: Table, row: int, start: int, step: int) -> None:
+    """Clear the table, and open the game's random stream."""
+    table._row, table._step = row, whole(step)
+    table._position = (whole(start) - table._step) & U32
+    table._turn, table._direction, table._last_turn = table._first, 1, -1
+    table._length, table._opening, table._holding, table._seats_in = 0, 1, 0, table._players
+    table._hidden = table._hidden_group = NOWHERE
+    for seat in range(table._players):
+        table._sizes[seat] = table._discarded[seat] = 0
+        table._place[seat] = table._out_at[seat] = 0
+        table._left[seat], table._right[seat] = seat + 1, seat - 1
+    table._left[table._players - 1], table._right[0] = 0, table._players - 1
+    for pile in range(STOCK, _HOLDERS):
+        table._sizes[pile] = 0
+    for at in range(table._players * _WORDS):
+        table._masks[at] = table._doubles[at] = 0
+    for at in range(table._players * table._groups):
+        table._counts[at] = 0
+    for at in range(2 * table._scripts * MEMORY):
+        table._memory[at] = 0
+    for at in range(table._counters * table._players):
+        table._totals[at] = 0
+
+
+def _shuffle_deck(table: Table) -> int:
+    """Shuffle all but a hidden card into the stock's ring, and return how many there are."""
+    if table._hideable_count:
+        table._hide(table._hideable[table._below(table._hideable_count)])
+    size = 0
+    for card in range(table._cards):
+        if card != table._hidden:
+            other = table._below(size + 1)
+            table._rings[size] = table._rings[other]
+            table._rings[other] = card
+            size += 1
+    return size
+
+
+def usual_deal(scripts: Any, table: Table) -> None:
+    """Shuffle the deck and deal all of it, for scripts that don't override `deal`."""
+    for place in range(_shuffle_deck(table)):
+        table._put(table._dealt_to[place], table._rings[place])
+
+
+def make_stock(scripts: Any, table: Table) -> None:
+    """Shuffle the deck and make it the stock, for a script that overrides `deal`."""
+    size = _shuffle_deck(table)
+    table._sizes[STOCK], table._top[STOCK] = size, size - 1
+    for place in range(size):
+        table._holder[table._rings[place]] = STOCK
+
+
+def end_opening(table: Table) -> None:
+    table._opening = 0
+
+
+def is_at_cap(table: Table) -> bool:
+    return table._length == table._cap
+
+
+def end_turn(table: Table, seat: int) -> None:
+    """Count a turn that a seat has taken."""
+    table._length += 1
+    table._last_turn = seat
+
+
+def checked_seat(table: Table, seat: int) -> int:
+    return table._as_seat(seat)
+
+
+def total_at(table: Table, at: int) -> int:
+    """One of the counters' totals, which run by counter and then by seat."""
+    return table._totals[at]
+
+
+def notify(table: Table, event: int) -> None:
+    table._notify(event, 0, 0, 0)
+
+
+def keep(table: Table, i: int, value: int) -> None:
+    """Like `Table.remember`, in a memory that only ready-made code uses."""
+    table._memory[table._as_slot(i) + table._scripts * MEMORY] = whole(value)
+
+
+def kept(table: Table, i: int) -> int:
+    return table._memory[table._as_slot(i) + table._scripts * MEMORY]

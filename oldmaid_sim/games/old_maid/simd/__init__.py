@@ -1,1 +1,0 @@
-"""Old Maid's numba engine. `opening` fills the hands, and `engine` plays them out."""
