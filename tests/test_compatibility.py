@@ -15,7 +15,6 @@ from support import DATA, game_named
 
 import oldmaid_sim as om
 from oldmaid_sim.cli.parser import build_parser
-from oldmaid_sim.core.game import traits_of
 from oldmaid_sim.games.old_maid.house_rules import READY_MADE
 
 RELEASED = DATA / "format_1"
@@ -50,9 +49,7 @@ def test_a_released_store_opens_and_tops_up():
 
 def played_again(result, games=None):
     """The same games; a user's rule is given its code again."""
-    game = (
-        result.game.replace(rules=Lowest(0.5)) if traits_of(result.game).own_code else result.game
-    )
+    game = result.game.replace(rules=Lowest(0.5)) if result.game._traits.own_code else result.game
     if result.games is None:
         return om.exact(game, fractions=True)
     return om.simulate(game, games or result.games, rng=result.seed)

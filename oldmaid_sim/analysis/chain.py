@@ -113,11 +113,6 @@ class MarkovChain:
         )
 
 
-def chain_parts(chain: MarkovChain) -> tuple[Game, Array, Array]:
-    """For a drawing: the game, the cards left in each state, and the transitions' chances."""
-    return chain._game, chain._cards_left, chain._probabilities
-
-
 def _shown(share: float | Fraction) -> str:
     return str(share) if isinstance(share, Fraction) else f"{share:.4g}"
 

@@ -9,20 +9,12 @@ import pandas as pd
 
 from oldmaid_sim.core import checks
 from oldmaid_sim.core.checks import MAX_ROUNDS, Array
-from oldmaid_sim.core.engine import family_of
-from oldmaid_sim.core.game import Game, check_game, rules_key, traits_of
+from oldmaid_sim.core.game import Game, check_game
 from oldmaid_sim.core.tally import Frequencies, Tally
 from oldmaid_sim.core.wording import counted, title_in_words
 from oldmaid_sim.results import summary
 from oldmaid_sim.results.formatting import format_intervals
-from oldmaid_sim.results.result import (
-    Result,
-    frequencies_of,
-    is_observed,
-    names_of,
-    sources_of,
-    unfinished_count,
-)
+from oldmaid_sim.results.result import Result, sources_of
 from oldmaid_sim.results.statistics import Interval, check_confidence, normal_quantile, wilson
 from oldmaid_sim.results.tables import in_unit
 from oldmaid_sim.run.scheduler import Settings
@@ -118,10 +110,10 @@ class Evening(summary.Summarised):
 
     @property
     def _by_dealer(self) -> list[Frequencies]:
-        return [frequencies_of(result) for result in self.results]
+        return [result._frequencies for result in self.results]
 
     def _summary(self) -> summary.Summary:
-        return evening_summary(self, names_of(self.results[0]))
+        return evening_summary(self, self.results[0]._names)
 
 
 def evening_title(evening: Evening) -> str:
@@ -200,13 +192,12 @@ def evening(
     exact, wanted = checks.flag("exact", exact), games_wanted(games, precision)
     settings, seed = Settings(engine, workers, executor, progress), seed_from(rng)
     by_dealer = [
-        family_of(first).evening_round(first, player)
-        for player in dealers_reached(first.players, rounds, dealer)
+        first._evening_round(player) for player in dealers_reached(first.players, rounds, dealer)
     ]
-    found = {rules_key(first): _finished(game)} if isinstance(game, Result) else {}
-    missing = {rules_key(each): each for each in by_dealer if rules_key(each) not in found}
+    found = {first._rules_key: _finished(game)} if isinstance(game, Result) else {}
+    missing = {each._rules_key: each for each in by_dealer if each._rules_key not in found}
     if missing and isinstance(game, Result):
-        if is_observed(game):
+        if game._is_observed:
             raise ValueError(
                 "these games were observed with one player dealing, and the players' skills "
                 "differ, so they say nothing of the other dealers; use "
@@ -219,15 +210,15 @@ def evening(
     if missing:
         runs = sweep(missing.values(), games=wanted, rng=seed, exact=exact, **vars(settings))
         found |= zip(missing, map(_finished, runs), strict=True)
-    return Evening(first, rounds, dealer, tuple(found[rules_key(each)] for each in by_dealer))
+    return Evening(first, rounds, dealer, tuple(found[each._rules_key] for each in by_dealer))
 
 
 def _finished(result: Result) -> Result:
-    if unfinished_count(result):
-        option = traits_of(result.game).cap_option
+    if result._frequencies.unfinished:
+        option = result.game._traits.cap_option
         raise ValueError(
-            f"an evening needs a loser every round, but {unfinished_count(result):,} of "
-            f"{result.games:,} games were unfinished at {option}={traits_of(result.game).cap:,}; "
+            f"an evening needs a loser every round, but {result._frequencies.unfinished:,} of "
+            f"{result.games:,} games were unfinished at {option}={result.game._traits.cap:,}; "
             f"raise {checks.term(option)}"
         )
     return result

@@ -7,13 +7,11 @@ from typing import Any
 import pandas as pd
 
 from oldmaid_sim.core import checks
-from oldmaid_sim.core.engine import family_of
 from oldmaid_sim.core.game import Game, check_game
 from oldmaid_sim.core.wording import listed, title_of
 from oldmaid_sim.results.fairness import EXACT_ERROR
 from oldmaid_sim.results.result import Result
 from oldmaid_sim.results.summary import Summary, as_html, as_text, as_words, unfinished_note
-from oldmaid_sim.results.sweep import grid_of
 from oldmaid_sim.run.simulate import Rng, derived_seed, simulate
 from oldmaid_sim.run.sweep import sweep
 
@@ -101,7 +99,7 @@ def fairest_rules(
     >>> len(best.ranking), best.game.order, best.game.if_out
     (12, 'reverse', 'previous')
     """
-    grid = family_of(check_game(game)).fairness_options(game)
+    grid = check_game(game)._fairness_options()
     if not grid:
         raise TypeError(f"game must be an OldMaid, not {checks.shown(game)}")
     running: dict[str, Any] = {
@@ -121,7 +119,7 @@ def fairest_rules(
     # These wider intervals hold for all rows at once, so rows that don't overlap really differ.
     together = runs.summary(confidence=1 - 0.05 / len(runs)).loc[summary.index]
     alike = _overlapping(together["gap_low"].tolist(), together["gap_high"].tolist())
-    ranking.attrs |= {"seed": runs.seed, "source": grid_of(runs).source(), "alike": alike}
+    ranking.attrs |= {"seed": runs.seed, "source": runs._grid.source(), "alike": alike}
     ranking.attrs["length_bounds"] = summary[["length_low", "length_high"]].to_dict("list")
     result = list(runs)[summary.index[0]]
     winner = result.game

@@ -15,8 +15,7 @@ import pandas as pd
 from oldmaid_sim.analysis.evening import DEALERS
 from oldmaid_sim.core import checks
 from oldmaid_sim.core.checks import MAX_GAMES, MAX_OBSERVED_ROWS, MAX_PASSES
-from oldmaid_sim.core.engine import family_of
-from oldmaid_sim.core.game import Game, check_game, traits_of
+from oldmaid_sim.core.game import Game, check_game
 from oldmaid_sim.core.tally import Observed
 from oldmaid_sim.core.wording import counted
 from oldmaid_sim.results.result import Result
@@ -82,7 +81,7 @@ def observed(
     check = None if _share_labels(losers, dealers) else reader.check_losers_not_counts
     seats, rows = _read("losers", losers, reader.seat, check)
     seat_names = reader.names
-    if seat_names and dealers is None and not traits_of(game).position:
+    if seat_names and dealers is None and not game._traits.position:
         raise ValueError(
             "names needs dealers, since seats count from whoever dealt: give dealers='same' if "
             f"{checks.shown(seat_names[0])} dealt every game, 'left' if the deal passed to the "
@@ -128,14 +127,14 @@ def _dealers(
     reader: "_SeatReader",
 ) -> list[int]:
     """The chair that dealt each row's game. It is empty if chair 0 dealt them all."""
-    if traits_of(game).position:
+    if game._traits.position:
         raise ValueError("dealers is for games from a deal, and a position has no dealer")
     way = checks.one_of("dealers", dealers, list(DEALERS)) if isinstance(dealers, str) else None
     if way == "same":
         return []
     if rows is None:
         raise ValueError("with dealers, losers needs a row for each game, and not counts")
-    if way == "loser" and traits_of(game).outcome != "loss":
+    if way == "loser" and game._traits.outcome != "loss":
         raise ValueError("these rules name no loser to deal next; give dealers as a column")
     if way:
         _check_deal_can_be_followed(way, losers, rows)
@@ -228,7 +227,7 @@ def _names_from_dealer(
 ) -> tuple[str, ...] | None:
     """The names by seat, or None if the players' seats changed from game to game."""
     with suppress(ValueError):  # Only games that can make up an evening say what a new deal does.
-        if any(family_of(game).evening_round(game, chair) != game for chair in dealers - {0}):
+        if any(game._evening_round(chair) != game for chair in dealers - {0}):
             checks.warn(
                 "this game's skills are by seat, counted from the dealer, so they did not stay "
                 "with the same players when the deal moved"
@@ -259,7 +258,7 @@ def _check_lengths_not_counts(lengths: object, games: int, blank: int) -> None:
 def _lengths(
     game: Game, lengths: Column, losers: Column, seats: list[int | None] | None
 ) -> Counter[Any]:
-    traits = traits_of(game)
+    traits = game._traits
     most, why = (traits.cap, traits.cap_option) if traits.cap else (MAX_PASSES, "")
 
     def length(typed: Any, where: str) -> int | None:

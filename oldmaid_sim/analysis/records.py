@@ -12,8 +12,8 @@ import pandas as pd
 
 from oldmaid_sim.core import checks
 from oldmaid_sim.core.checks import MAX_PLAYERS, RECORDS_BYTES, Array
-from oldmaid_sim.core.engine import Columns, Engine, Play, family_of
-from oldmaid_sim.core.game import Game, check_game, counter_names, rules_key, traits_of
+from oldmaid_sim.core.engine import Columns, Engine, Play
+from oldmaid_sim.core.game import Game, check_game
 from oldmaid_sim.core.progress import check_progress, progress_bar
 from oldmaid_sim.core.stream import STREAM_VERSION, run_key
 from oldmaid_sim.core.tally import Halt
@@ -96,12 +96,11 @@ def records(
     ['loser', 'length', 'hand_0', 'hand_1']
     """
     run = _TableRun(game, games, max_bytes, engine, progress)
-    family = family_of(game)
-    counter_bytes = 8 * game.players * len(counter_names(game))
-    run.check_size("records", family.record_bytes(game) + counter_bytes)
+    counter_bytes = 8 * game.players * len(game._counter_names)
+    run.check_size("records", game._record_bytes() + counter_bytes)
     run.start(rng, _RECORD_COST)
     parts = run.play(
-        run.even_parts(), lambda numbers, play: family.records(game, len(numbers), play)
+        run.even_parts(), lambda numbers, play: game._record_columns(len(numbers), play)
     )
     table = run.table(parts, run.games)
     table.index.name = "game"
@@ -150,8 +149,7 @@ def moves(
     """
     run = _TableRun(game, games, max_bytes, engine, progress)
     run.start(rng, _MOVES_COST)
-    family = family_of(game)
-    per_step = family.moves_a_step(game)
+    per_step = game._move_rows_a_step()
     index_type = np.int32 if run.games < 2**31 else np.int64
 
     def rows_of(numbers: range, lengths: Array, play: Play) -> Columns:
@@ -160,7 +158,7 @@ def moves(
         return {
             "game": np.repeat(np.arange(numbers.start, numbers.stop, dtype=index_type), counts),
             "number": (earlier // per_step + 1).astype(np.int32),
-            **family.moves(game, lengths, play),
+            **game._move_columns(lengths, play),
         }
 
     # The games are played twice: first for their lengths, which say where each row belongs.
@@ -252,10 +250,10 @@ class _TableRun:
             "stream_version": STREAM_VERSION,
             "title": title_of(self.game),
             "words": {title_of(self.game): title_in_words(self.game)},
-            "rules": rules_key(self.game),
+            "rules": self.game._rules_key,
             "players": self.game.players,
         }
-        if traits_of(self.game).position:  # Charts then name no dealer.
+        if self.game._traits.position:  # Charts then name no dealer.
             table.attrs |= {"position": True, "model_note": model_note([self.game])}
         return table
 

@@ -11,8 +11,8 @@ import pandas as pd
 from oldmaid_sim.core import checks
 from oldmaid_sim.core.checks import MAX_GAMES
 from oldmaid_sim.core.columns import with_units
-from oldmaid_sim.core.engine import Hands, Move, Transcript, family_of
-from oldmaid_sim.core.game import Game, check_game, traits_of
+from oldmaid_sim.core.engine import Hands, Move, Transcript
+from oldmaid_sim.core.game import Game, check_game
 from oldmaid_sim.core.progress import progress_bar
 from oldmaid_sim.core.stream import run_key
 from oldmaid_sim.core.wording import counted, title_of
@@ -67,18 +67,16 @@ class Replay:
     @property
     def loser(self) -> int | None:
         """The seat that loses, or None if the game is unfinished."""
-        if traits_of(self.game).outcome != "loss":
-            raise AttributeError(
-                f"this game of {traits_of(self.game).name} has no loser; use .winner"
-            )
+        if self.game._traits.outcome != "loss":
+            raise AttributeError(f"this game of {self.game._traits.name} has no loser; use .winner")
         return self._transcript.seat
 
     @property
     def winner(self) -> int | None:
         """The seat that wins, or None if the game is unfinished."""
-        if traits_of(self.game).outcome != "win":
+        if self.game._traits.outcome != "win":
             raise AttributeError(
-                f"{traits_of(self.game).name} has no winner; use .loser or .finishing_order"
+                f"{self.game._traits.name} has no winner; use .loser or .finishing_order"
             )
         return self._transcript.seat
 
@@ -150,10 +148,6 @@ class Replay:
         return "\n".join(lines)
 
 
-def transcript_of(replay: Replay) -> Transcript:
-    return replay._transcript
-
-
 def replay(game: Game, index: int, *, rng: Rng) -> Replay:
     """One game of a run, move by move, with real cards.
 
@@ -178,11 +172,11 @@ def replay(game: Game, index: int, *, rng: Rng) -> Replay:
     """
     game = check_game(game)
     check_playable(game, "reference")
-    for own in traits_of(game).own_code:
+    for own in game._traits.own_code:
         refuse_outside_chance(own.code)
     index = checks.whole_number("index", index, 0, MAX_GAMES - 1)
     seed = repeatable_seed(rng)
-    transcript = family_of(game).transcript(game, run_key(game, seed), index)
+    transcript = game._game_transcript(run_key(game, seed), index)
     hands = transcript.dealt, transcript.final_hands, transcript.set_aside
     return Replay(
         game, index, seed, transcript.length, *hands, transcript.finishing_order, transcript, odds
@@ -191,11 +185,11 @@ def replay(game: Game, index: int, *, rng: Rng) -> Replay:
 
 def odds(replay: Replay, games: float, rng: Rng) -> pd.DataFrame:
     """The table for `Replay.odds`. It is made here because early positions are simulated."""
-    game, transcript, games = replay.game, transcript_of(replay), check_games(games)
+    game, transcript, games = replay.game, replay._transcript, check_games(games)
     seed = derived_seed(replay.seed) if rng is None else seed_from(rng)
-    solver = family_of(game).solver(game)
+    solver = game._exact_solver()
     if solver is None:
-        raise ValueError(f"odds() is only for Old Maid, not {traits_of(game).name}")
+        raise ValueError(f"odds() is only for Old Maid, not {game._traits.name}")
     early, late = solver.odds(game, transcript)
     rows = []
     with progress_bar("auto" if early else False, len(early), "positions") as advance:

@@ -12,12 +12,12 @@ import pandas as pd
 from oldmaid_sim.core import checks
 from oldmaid_sim.core.checks import MAX_STRATEGIES
 from oldmaid_sim.core.columns import with_units
-from oldmaid_sim.core.game import Game, check_game, check_own_code, traits_of
+from oldmaid_sim.core.game import Game, check_game, check_own_code
 from oldmaid_sim.core.wording import counted, listed, option_label, title_in_words
 from oldmaid_sim.results import summary
 from oldmaid_sim.results.cells import check_label
 from oldmaid_sim.results.formatting import format_intervals
-from oldmaid_sim.results.result import Result, frequencies_of, unfinished_count
+from oldmaid_sim.results.result import Result
 from oldmaid_sim.results.statistics import Interval, bounded_mean_interval, difference, wilson
 from oldmaid_sim.results.tables import in_unit, score_counts
 from oldmaid_sim.run.scheduler import Job, Settings, check_playable, run_jobs
@@ -75,7 +75,7 @@ class Tournament(summary.Summarised):
             As for `wins`, whose rows and columns the table has too.
         """
         if "chips" not in measures_of(self):
-            raise TypeError(f"{traits_of(self.game).name} has no chips; use wins()")
+            raise TypeError(f"{self.game._traits.name} has no chips; use wins()")
         return self._table("chips", confidence)
 
     def best_replies(self, by: str = "wins", confidence: float = 0.95) -> pd.DataFrame:
@@ -122,12 +122,12 @@ class Tournament(summary.Summarised):
         self, by: str, strategy: str, against: str, confidence: float, comparisons: int = 1
     ) -> Interval:
         """One strategy's score against another. Pooling the seats makes the interval a bit wide."""
-        frequencies = [frequencies_of(result) for result in self._by_seat(strategy, against)]
+        frequencies = [result._frequencies for result in self._by_seat(strategy, against)]
         players = self.game.players
         if by == "wins":
             won = sum(int(each.seat[seat]) for seat, each in enumerate(frequencies))
             winners = winners_a_game(self.game)
-            if traits_of(self.game).outcome == "loss":
+            if self.game._traits.outcome == "loss":
                 won = sum(int(each.seat.sum()) for each in frequencies) - won
             if strategy != against:
                 return wilson(won, players * self.games, confidence, comparisons)
@@ -148,7 +148,7 @@ class Tournament(summary.Summarised):
             dtype=float,
         )
         table["unfinished"] = [
-            np.mean([unfinished_count(each) for each in self._by_seat(*pair)]) / self.games
+            np.mean([each._frequencies.unfinished for each in self._by_seat(*pair)]) / self.games
             for pair in pairs
         ]
         return with_units(
@@ -184,7 +184,7 @@ class Tournament(summary.Summarised):
 
 
 def winners_a_game(game: Game) -> int:
-    return game.players - 1 if traits_of(game).outcome == "loss" else 1
+    return game.players - 1 if game._traits.outcome == "loss" else 1
 
 
 def measures_of(tournament: Tournament) -> list[str]:
@@ -193,7 +193,7 @@ def measures_of(tournament: Tournament) -> list[str]:
 
 
 def tournament_title(tournament: Tournament) -> str:
-    return title_in_words(tournament.game, leave_out=(traits_of(tournament.game).strategy_option,))
+    return title_in_words(tournament.game, leave_out=(tournament.game._traits.strategy_option,))
 
 
 def tournament_source(tournament: Tournament) -> str:
@@ -239,10 +239,9 @@ def tournament(
     >>> contest.best_replies()["best_reply"].to_dict()
     {'patient': 'patient', 'random': 'patient'}
     """
-    if not (option := traits_of(check_game(game)).strategy_option):
+    if not (option := check_game(game)._traits.strategy_option):
         raise ValueError(
-            f"a tournament compares strategies, and {traits_of(game).name} "
-            "has no strategies to rank"
+            f"a tournament compares strategies, and {game._traits.name} has no strategies to rank"
         )
     wanted = LINE_UP_GAMES if games is precision is None else games_wanted(games, precision)
     settings = Settings(engine, workers, executor, progress)

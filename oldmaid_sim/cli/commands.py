@@ -27,21 +27,15 @@ from oldmaid_sim.cli.values import (
 )
 from oldmaid_sim.core import checks, files
 from oldmaid_sim.core.engine import family_of
-from oldmaid_sim.core.game import game_to_data, traits_of
+from oldmaid_sim.core.game import game_to_data
 from oldmaid_sim.core.wording import counted
 from oldmaid_sim.reports.report import SECONDS_PER_DRAW, check_folder, file_names
 from oldmaid_sim.results.cells import Cell, LabelledCells
 from oldmaid_sim.results.comparison import comparison_summary
 from oldmaid_sim.results.formatting import format_interval, to_csv
-from oldmaid_sim.results.result import (
-    check_minutes,
-    check_pace,
-    file_content,
-    frequencies_of,
-    summary_of,
-)
+from oldmaid_sim.results.result import check_minutes, check_pace, file_content, summary_of
 from oldmaid_sim.results.summary import Summary, as_text
-from oldmaid_sim.results.sweep import chance_of_ending, grid_of, seats_summary, sweep_summary
+from oldmaid_sim.results.sweep import chance_of_ending, seats_summary, sweep_summary
 from oldmaid_sim.results.tables import overall_shares, seat_tables
 from oldmaid_sim.run.exact import fits, solve_fitting
 from oldmaid_sim.run.sweep import cells_of
@@ -182,11 +176,11 @@ def evening(options: Namespace) -> None:
 
 def tournament(options: Namespace) -> None:
     """Play each strategy alone against a table of each, and name the best replies."""
-    if getattr(options, traits_of(om.preset(options.preset)).strategy_option, None):
+    if getattr(options, om.preset(options.preset)._traits.strategy_option, None):
         raise ValueError("a tournament seats its own strategies; list them with --strategies")
     game = game_from(options)
     with naming_flags([]):  # a wrong strategy here is not the fault of --strategy
-        entrants = strategies_from(game, options.strategies or traits_of(game).strategies)
+        entrants = strategies_from(game, options.strategies or game._traits.strategies)
     check_outputs(options)
     contest = om.tournament(game, entrants, **_sampling(options))
 
@@ -214,7 +208,7 @@ def _game_and_names(options: Namespace) -> tuple[om.Game, list[str] | None]:
             "--names needs a different name for each seat, as in Al,Bo,Cy, "
             f"not {checks.shown(options.names)}"
         )
-    fixed = traits_of(om.preset(options.preset)).fixed_table
+    fixed = om.preset(options.preset)._traits.fixed_table
     if options.players is None and options.hands is None and not fixed:
         options.players = [str(len(names))]
     game = game_from(options)
@@ -272,7 +266,7 @@ def _check_cells(
     cells: Sequence[Cell], options: Namespace, varied: Sequence[str], compared: str
 ) -> None:
     """Before the run, refuse cells that can't be compared, or drawn side by side."""
-    grid, outcomes = LabelledCells(cells, 0), [traits_of(cell.game).outcome for cell in cells]
+    grid, outcomes = LabelledCells(cells, 0), [cell.game._traits.outcome for cell in cells]
     mixed = "--vary gives some games that have a loser and some that have a winner"
     panels = options.plot and not options.plot_column and _fits_panels(grid, varied)
     if compared:
@@ -298,7 +292,7 @@ def _sweep_chart(
         return om.plot.trend(runs, options.plot_column, x=across, **pace)
     if compared:
         return om.plot.forest(runs.compare(compared))
-    if not _fits_panels(grid_of(runs), varied):
+    if not _fits_panels(runs._grid, varied):
         return om.plot.trend(runs, "gap", x=across)
     return om.plot.seat_panels(runs, by=across)[0]
 
@@ -387,7 +381,7 @@ def show_result(
         if not math.isnan(estimate):
             summary.findings.append(
                 f"Ends within {counted(pace['minutes'], 'minute')}, at "
-                f"{counted(pace['seconds_per_draw'], 'second')} a {traits_of(result.game).step}: "
+                f"{counted(pace['seconds_per_draw'], 'second')} a {result.game._traits.step}: "
                 f"{format_interval(estimate, low, high)}."
             )
     text = (
@@ -398,7 +392,7 @@ def show_result(
         _write("--save", options.save, file_content(result))
 
     def draw() -> None:
-        by_seat = getattr(om.plot, f"{traits_of(result.game).outcome}_by_seat")
+        by_seat = getattr(om.plot, f"{result.game._traits.outcome}_by_seat")
         save_chart(by_seat(result, names=names), options)
 
     _show(text, (options.save, save), (options.plot, draw))
@@ -476,10 +470,10 @@ def _write(flag: str, typed: str, content: bytes) -> None:
 
 
 def _tables(result: om.Result) -> dict[str, Any]:
-    shares = overall_shares(result.game, frequencies_of(result))
+    shares = overall_shares(result.game, result._frequencies)
     series = {"length": result.length(), "fairness": result.fairness()}
     series |= {f"{name}_share": share for name, share in shares.items()}
-    by_seat = seat_tables(result.game, frequencies_of(result))
+    by_seat = seat_tables(result.game, result._frequencies)
     frames = {f"{name}_by_seat": table for name, table in by_seat.items()}
     frames["length_distribution"] = result.length_distribution()
     return {

@@ -12,7 +12,7 @@ from oldmaid_sim.core import flags as typed_numbers
 from oldmaid_sim.core.checks import MAX_CELLS, MAX_SEED_BITS
 from oldmaid_sim.core.engine import family_of
 from oldmaid_sim.core.flags import Flag, OptionValues, Reader, plain_reader, split_outside_brackets
-from oldmaid_sim.core.game import Game, check_option_names, traits_of
+from oldmaid_sim.core.game import Game, check_option_names
 from oldmaid_sim.core.wording import listed
 from oldmaid_sim.games.presets import PRESETS, preset
 from oldmaid_sim.results.cells import is_rule_field, with_changes
@@ -66,7 +66,7 @@ def rule_flags() -> dict[str, tuple[Flag, list[str]]]:
         for name, flag in flags_of(game).items():
             if hasattr(game, flag.part_of or name):
                 known, games = found.get(name, (flag, []))
-                title = traits_of(game).name
+                title = game._traits.name
                 if flag.help not in known.help:  # two families give the flag different values
                     known = known._replace(help=f"{known.help}. {flag.help}")
                 found[name] = known, [*games, title]
@@ -103,10 +103,8 @@ def game_and_grid(options: argparse.Namespace, swept: dict[str, str]) -> tuple[G
             continue
         if name in swept:
             raise ValueError(f"{name} is both fixed and in --vary; give one or the other")
-        if traits_of(game).name not in games:
-            raise ValueError(
-                f"{flag_name(name)} is for {listed(games)}, not {traits_of(game).name}"
-            )
+        if game._traits.name not in games:
+            raise ValueError(f"{flag_name(name)} is for {listed(games)}, not {game._traits.name}")
         text = flag.joiner.join(texts) if flag.joiner else texts[-1]
         grid[name] = [_read(flags_of(game)[name], flag_name(name), text)]
     return game, family_of(game).settle_flags(game, grid)
@@ -120,13 +118,13 @@ def variant_of(baseline: Game, changes: dict[str, str]) -> Game:
         for option, text in changes.items()
         if option != "preset"
     }
-    table_size = {} if traits_of(start).fixed_table else {"players": [baseline.players]}
+    table_size = {} if start._traits.fixed_table else {"players": [baseline.players]}
     return _changed(start, table_size | family_of(start).settle_flags(start, grid))
 
 
 def strategies_from(game: Game, texts: Sequence[str]) -> list[Any]:
     """Strategies joined by commas. A game that has none is for the library to refuse."""
-    if not (option := traits_of(game).strategy_option):
+    if not (option := game._traits.strategy_option):
         return []
     strategies = []
     for item in ",".join(texts).split(","):

@@ -11,7 +11,7 @@ import pandas as pd
 
 from oldmaid_sim.core import checks
 from oldmaid_sim.core.checks import Array
-from oldmaid_sim.core.game import Game, counter_names
+from oldmaid_sim.core.game import Game
 
 # The columns and measures of the tables in which counters appear, and those of the library's other
 # tables. A saved counter's name must stay valid, so never add to these.
@@ -36,7 +36,7 @@ _TAKEN_ENDINGS = ("_low", "_high", "_gap")  # a sweep adds these to a counter's 
 
 def is_sweep_column(name: str, game: Game) -> bool:
     """Whether a sweep's tables have a column of this name for the results of a game."""
-    counters = counter_names(game)
+    counters = game._counter_names
     stems = (*counters, *(f"{counter}_gap" for counter in counters), "length", "gap")
     intervals = [stem + end for stem in stems for end in _TAKEN_ENDINGS]
     return name in _SWEEP_COLUMNS or name in counters or name in intervals

@@ -331,12 +331,6 @@ def groups_of(deck: Deck, match: str) -> Groups:
     return deck._groups[match]
 
 
-def deck_call(deck: Deck) -> tuple[str, dict[str, Any]]:
-    """The name of the constructor that made a deck, and the arguments that it was given."""
-    constructor, arguments = deck._call
-    return constructor, dict(arguments)
-
-
 def deck_to_data(deck: Deck) -> dict[str, Any]:
     constructor, arguments = deck._call
     return {"kind": constructor, **arguments}

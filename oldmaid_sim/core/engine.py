@@ -14,16 +14,7 @@ import numpy as np
 from oldmaid_sim.core import checks
 from oldmaid_sim.core.checks import Array
 from oldmaid_sim.core.flags import Flag, OptionValues
-from oldmaid_sim.core.game import (
-    Game,
-    counter_names,
-    option_names,
-    options_in_force,
-    register,
-    registered_class,
-    registered_family,
-    traits_of,
-)
+from oldmaid_sim.core.game import Game, option_names, register, registered_family
 from oldmaid_sim.core.stream import RunKey
 from oldmaid_sim.core.tally import NO_SEAT, Halt, Outcomes, Probabilities
 from oldmaid_sim.core.wording import Phrases, listed
@@ -101,7 +92,7 @@ class OptionSupport:
 
     def unsupported(self, game: Any) -> str | None:
         """Name a part of the game that this cannot handle, or return None if there is none."""
-        for option, value in options_in_force(game).items():
+        for option, value in game._in_force.items():
             if option not in self.options:
                 return f"{option}={checks.shown(value)}"
         return None
@@ -199,21 +190,21 @@ class Family:
 
     def sentences(self, game: Any) -> Iterable[str]:
         """Describe the rules in plain words. The sentences must cover every option."""
-        options = [name for name in option_names(registered_class(game)) if name != "players"]
+        options = [name for name in option_names(game._base) if name != "players"]
         values = listed(f"{name}={getattr(game, name)!r}" for name in options)
         who = "1 player plays" if game.players == 1 else f"{game.players} players play"
-        return [f"{who} {traits_of(game).name}{values and f', with {values}'}."]
+        return [f"{who} {game._traits.name}{values and f', with {values}'}."]
 
     def contenders(self, game: Any, counts: Mapping[str, Array]) -> tuple[int, ...]:
         """`Traits.contenders`, corrected by a result's counts where the options cannot tell."""
-        return traits_of(game).contenders
+        return tuple(game._traits.contenders)
 
     def solver(self, game: Any) -> Solver | None:
         return None
 
     def transcript(self, game: Any, key: RunKey, index: int) -> Transcript:
         """Play one game and record it move by move."""
-        raise TypeError(f"{traits_of(game).name} has no replays")
+        raise TypeError(f"{game._traits.name} has no replays")
 
     def records(self, game: Any, games: int, play: Play) -> Columns:
         """Play some games, and return the columns of `records` with a row for each game."""
@@ -225,7 +216,7 @@ class Family:
 
     def moves(self, game: Any, lengths: Array, play: Play) -> Columns:
         """Play games of known lengths, and return the columns of `moves` without the numbering."""
-        raise TypeError(f"{traits_of(game).name} has no table of moves")
+        raise TypeError(f"{game._traits.name} has no table of moves")
 
     def moves_a_step(self, game: Any) -> int:
         """The number of rows that `moves` has for each step of a game's length."""
@@ -242,7 +233,7 @@ class Family:
     def evening_round(self, game: Any, dealer: int) -> Game:
         """The game that is played once the player who began in this seat is the dealer."""
         raise ValueError(
-            f"an evening is for Old Maid, with a loser every round, not {traits_of(game).name}"
+            f"an evening is for Old Maid, with a loser every round, not {game._traits.name}"
         )
 
     def fairness_options(self, game: Any) -> dict[str, Sequence[Any]]:
@@ -257,14 +248,14 @@ def family_of(game: Game) -> Family:
 
 def outcome_columns(game: Game, outcomes: Outcomes) -> Columns:
     """The columns of `records` that every game has."""
-    seat_column = "loser" if traits_of(game).outcome == "loss" else "winner"
+    seat_column = "loser" if game._traits.outcome == "loss" else "winner"
     columns = {
         # An unfinished game gets -1, because pandas would leave a missing value out of a mean.
         seat_column: outcomes["seat"].view(np.int8).astype(np.int64),
         "length": outcomes["length"].astype(np.int64),
         "finished": outcomes["seat"] != NO_SEAT,
     }
-    for name, kind, *_ in traits_of(game).counts:
+    for name, kind, *_ in game._traits.counts:
         if kind == "score":
             columns |= by_seat(name, outcomes[name].astype(np.int32))
         elif kind != "counter":
@@ -274,7 +265,7 @@ def outcome_columns(game: Game, outcomes: Outcomes) -> Columns:
 
 def counter_columns(game: Game, outcomes: Outcomes) -> Columns:
     columns: Columns = {}
-    for name in counter_names(game):
+    for name in game._counter_names:
         columns |= by_seat(name, outcomes[name])
     return columns
 

@@ -1,8 +1,4 @@
-"""The base class of all games, the facts that a game declares, and its form in saved files.
-
-`Game` is public, so its internal members begin with an underscore. Other modules read them
-through the functions here, such as `traits_of` and `rules_key`.
-"""
+"""The base class of all games, the facts that a game declares, and its form in saved files."""
 
 import dataclasses
 import html
@@ -45,7 +41,7 @@ class RuleFields(NamedTuple):
 
 
 class Traits(NamedTuple):
-    """What the rest of the package needs to know about a game. See `traits_of`."""
+    """What the rest of the package needs to know about a game."""
 
     name: str  # such as "Old Maid"
     contenders: tuple[int, ...]  # the seats that would lose, or win, equally often in a fair game
@@ -56,7 +52,7 @@ class Traits(NamedTuple):
     counts: tuple[Count, ...] = ()
     own_code: Sequence[OwnCode] = ()
     rule_fields: Sequence[RuleFields] = ()
-    # The cards' labels, where they are not in `rules_key` although a user's code may read them.
+    # The cards' labels, where they are not in `_rules_key` although a user's code may read them.
     labels: tuple[str, ...] = ()
     position: bool = False  # whether play starts from given hands, so that nobody deals
     unseen_cards: bool = False  # whether some of those cards are unknown, and so are modelled
@@ -179,14 +175,63 @@ class Game:
         """
         return changed_options(self)
 
+    @property
+    def _counter_names(self) -> list[str]:
+        return [count.name for count in self._traits.counts if count.kind == "counter"]
+
     @cached_property
     def _in_force(self) -> dict[str, Any]:
+        """The options that differ from the built-in class's defaults."""
         return _off_default(self, self._defaults() | self._base._defaults())
 
     @cached_property
     def _rules_key(self) -> str:
+        """Text that is equal for two games exactly when they share their random numbers."""
         rules = {"game": self._kind, **self._rules()}
         return json.dumps(rules, sort_keys=True, separators=(",", ":"))
+
+    def _game_engines(self, *given: Any) -> Any:
+        return self._family.engines_of(self, *given)
+
+    def _rule_sentences(self, *given: Any) -> Any:
+        return self._family.sentences(self, *given)
+
+    def _contenders_given(self, *given: Any) -> Any:
+        return self._family.contenders(self, *given)
+
+    def _exact_solver(self, *given: Any) -> Any:
+        return self._family.solver(self, *given)
+
+    def _game_transcript(self, *given: Any) -> Any:
+        return self._family.transcript(self, *given)
+
+    def _record_columns(self, *given: Any) -> Any:
+        return self._family.records(self, *given)
+
+    def _record_bytes(self, *given: Any) -> Any:
+        return self._family.record_bytes(self, *given)
+
+    def _move_columns(self, *given: Any) -> Any:
+        return self._family.moves(self, *given)
+
+    def _move_rows_a_step(self, *given: Any) -> Any:
+        return self._family.moves_a_step(self, *given)
+
+    def _custom_penalties(self, *given: Any) -> Any:
+        return self._family.penalties(self, *given)
+
+    def _mean_penalty(self, *given: Any) -> Any:
+        return self._family.mean_penalty(self, *given)
+
+    def _evening_round(self, *given: Any) -> Any:
+        return self._family.evening_round(self, *given)
+
+    def _fairness_options(self, *given: Any) -> Any:
+        return self._family.fairness_options(self, *given)
+
+    @property
+    def _option_phrases(self) -> Any:
+        return self._family.phrases
 
     def _set(self, option: str, value: object) -> None:
         """Store an option in its normal form, while the game is being made."""
@@ -205,34 +250,6 @@ def register(kind: type[Game], family: object) -> None:
 def registered_family(game: Game) -> Any:
     """A game's `Family`, which this module cannot import. `family_of` returns it with its type."""
     return game._family
-
-
-def registered_class(game: Game) -> type[Game]:
-    """The class that a game's family registered. The game's own class may extend it."""
-    return game._base
-
-
-def kind_name(game: Game) -> str:
-    """The name of a game's class in saved files."""
-    return game._kind
-
-
-def traits_of(game: Game) -> Traits:
-    return game._traits
-
-
-def counter_names(game: Game) -> list[str]:
-    return [count.name for count in game._traits.counts if count.kind == "counter"]
-
-
-def options_in_force(game: Game) -> dict[str, Any]:
-    """The options that differ from the registered class's defaults, which a subclass may change."""
-    return game._in_force
-
-
-def rules_key(game: Game) -> str:
-    """Text that is equal for two games exactly when they share their random numbers."""
-    return game._rules_key
 
 
 def state_to_pickle(value: object) -> dict[str, Any]:
@@ -318,4 +335,4 @@ def format_needed(game: Game) -> int:
     """The oldest version of the file formats that can hold a game."""
     known = game._format_1_options and set(game._in_force) <= set(game._format_1_options)
     plain = known and all(own.version is None for own in game._traits.own_code)
-    return max(3 if counter_names(game) else 1 if plain else 2, game._traits.oldest_format)
+    return max(3 if game._counter_names else 1 if plain else 2, game._traits.oldest_format)

@@ -13,7 +13,7 @@ import hashlib
 from collections.abc import Sequence
 from typing import NamedTuple, TypeVar
 
-from oldmaid_sim.core.game import Game, rules_key
+from oldmaid_sim.core.game import Game
 
 STREAM_VERSION = 1
 COMPILES_UNCHECKED = True  # The functions that a scripted kernel calls can't overflow.
@@ -43,7 +43,7 @@ class RunKey(NamedTuple):
 
 
 def run_key(game: Game, seed: int) -> RunKey:
-    text = f"oldmaid_sim stream {STREAM_VERSION}\n{seed}\n{rules_key(game)}"
+    text = f"oldmaid_sim stream {STREAM_VERSION}\n{seed}\n{game._rules_key}"
     digest = hashlib.sha256(text.encode()).digest()
     return RunKey(int.from_bytes(digest[:8], "little"), int.from_bytes(digest[8:16], "little"))
 

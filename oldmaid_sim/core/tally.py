@@ -15,7 +15,7 @@ from typing import Any, ClassVar, NamedTuple, TypeVar
 import numpy as np
 
 from oldmaid_sim.core.checks import Array
-from oldmaid_sim.core.game import Game, traits_of
+from oldmaid_sim.core.game import Game
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,7 +86,7 @@ Outcomes = dict[str, Array]
 
 def blank_outcomes(game: Game, games: int) -> Outcomes:
     outcomes: Outcomes = {"seat": np.zeros(games, np.uint8), "length": np.zeros(games, np.uint32)}
-    for count in traits_of(game).counts:
+    for count in game._traits.counts:
         if count.kind == "score":
             narrowest = np.min_scalar_type(-max(-count.values[0], count.values[-1] + 1))
             outcomes[count.name] = np.zeros((game.players, games), narrowest)
@@ -109,7 +109,7 @@ def tally(game: Game, outcomes: Outcomes, count_values: Callable[[Array], Array]
     if seat.sum() < games:
         lengths = lengths[outcomes["seat"] != NO_SEAT]
     counts = {}
-    for name, kind, _, values in traits_of(game).counts:
+    for name, kind, _, values in game._traits.counts:
         column = outcomes[name]
         if kind == "seat":
             counts[name] = histogram(column, game.players)

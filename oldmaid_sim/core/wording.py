@@ -3,14 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, ClassVar
 
-from oldmaid_sim.core.game import (
-    Game,
-    changed_options,
-    kind_name,
-    option_names,
-    registered_family,
-    traits_of,
-)
+from oldmaid_sim.core.game import Game, changed_options, option_names, registered_family
 
 
 def plural(noun: str) -> str:
@@ -37,7 +30,7 @@ _TITLES: dict[frozenset[tuple[str, object]], str] = {}
 
 def add_title(game: Game, title: str) -> None:
     """Register a preset's title. It also names any game that has all of the preset's options."""
-    _TITLES[frozenset({**changed_options(game), "kind": kind_name(game)}.items())] = title
+    _TITLES[frozenset({**changed_options(game), "kind": game._kind}.items())] = title
 
 
 def option_label(value: object) -> int | str:
@@ -66,9 +59,9 @@ def title_of(game: Game, *, leave_out: tuple[str, ...] = (), wording: Wording = 
         name: value for name, value in changed_options(game).items() if name not in leave_out
     }
     options.pop("players", None)
-    have = {*options.items(), ("kind", kind_name(game))}
+    have = {*options.items(), ("kind", game._kind)}
     nearest = max((rules for rules in _TITLES if rules <= have), key=len, default=frozenset())
-    parts = [_TITLES.get(nearest, traits_of(game).name)]
+    parts = [_TITLES.get(nearest, game._traits.name)]
     if "players" not in leave_out:
         parts.append(counted(game.players, "player"))
     for name, value in options.items():
@@ -83,7 +76,7 @@ def shared_title(
     """A title for several games, which leaves out the options in which they differ."""
     first = games[0]
     if any(type(game) is not type(first) for game in games):
-        return " and ".join(dict.fromkeys(traits_of(game).name for game in games))
+        return " and ".join(dict.fromkeys(game._traits.name for game in games))
     varied = [
         name
         for name in option_names(first)
@@ -104,8 +97,8 @@ class Phrases:
         value, words = getattr(game, name), name.replace("_", " ")
         if name == "players":
             return counted(value, "player")
-        if name == traits_of(game).cap_option:
-            return f"at most {counted(value, traits_of(game).step)}"
+        if name == game._traits.cap_option:
+            return f"at most {counted(value, game._traits.step)}"
         if name == self.seat_option:
             return seats_in_words(self.by_seat(game))
         if value is None or isinstance(value, bool):
@@ -113,8 +106,8 @@ class Phrases:
         return f"{words} {option_label(value)}"
 
     def heading(self, game: Any, name: str) -> str:
-        if name == traits_of(game).cap_option:
-            return f"Most {plural(traits_of(game).step)} allowed"
+        if name == game._traits.cap_option:
+            return f"Most {plural(game._traits.step)} allowed"
         return self.headings.get(name, name.replace("_", " ").capitalize())
 
     def by_seat(self, game: Any) -> list[str]:
@@ -138,7 +131,7 @@ def title_in_words(*games: Game, leave_out: tuple[str, ...] = ()) -> str:
 
 def steps_of(games: Sequence[Game]) -> str:
     """What some games' lengths count, such as "draws"."""
-    return " or ".join(dict.fromkeys(plural(traits_of(game).step) for game in games))
+    return " or ".join(dict.fromkeys(plural(game._traits.step) for game in games))
 
 
 def seat_in_words(seat: int) -> str:

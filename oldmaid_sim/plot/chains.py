@@ -11,7 +11,7 @@ from matplotlib.axes import Axes
 from matplotlib.patches import FancyArrowPatch, Patch, Rectangle
 from matplotlib.path import Path
 
-from oldmaid_sim.analysis.chain import MarkovChain, chain_parts
+from oldmaid_sim.analysis.chain import MarkovChain
 from oldmaid_sim.core import checks
 from oldmaid_sim.core.checks import Array
 from oldmaid_sim.core.wording import counted, title_in_words
@@ -68,7 +68,7 @@ def chain(
     entries = chain.transitions.tocoo()
     leaves = entries.row != entries.col
     edges = np.column_stack([entries.row, entries.col])[leaves]
-    game, cards_left, probabilities = chain_parts(chain)
+    game, cards_left, probabilities = chain._game, chain._cards_left, chain._probabilities
     cards = np.asarray(cards_left, int)
     centres = _box_centres(-cards, edges)
     curves = _arrow_routes(centres, edges)

@@ -22,7 +22,6 @@ from oldmaid_sim.plot.wording import (
     interval_label,
     with_text_labels,
 )
-from oldmaid_sim.results.result import names_of
 
 
 def evening(
@@ -64,9 +63,7 @@ def evening(
     means = checks.one_of("kind", kind, ("losses", "distribution")) == "losses"
     evenings = _checked(evening, means)
     first = next(iter(evenings.values()))
-    players = check_names(
-        names_of(first.results[0]) if names is None else names, first.game.players
-    )
+    players = check_names(first.results[0]._names if names is None else names, first.game.players)
     tables = {
         label: (each.losses if means else each.distribution)(confidence)
         for label, each in evenings.items()

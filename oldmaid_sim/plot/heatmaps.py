@@ -45,8 +45,7 @@ from oldmaid_sim.plot.wording import (
 )
 from oldmaid_sim.results.cells import LabelledCells
 from oldmaid_sim.results.comparison import multiples_of_fair
-from oldmaid_sim.results.result import fair_seats
-from oldmaid_sim.results.sweep import Sweep, grid_of
+from oldmaid_sim.results.sweep import Sweep
 
 _LEAST_GAP = 0.05  # A scale of gaps reaches at least this, so that a fair game stays pale.
 _NOISE_COLOUR = "#D0D0D0"
@@ -98,7 +97,7 @@ def seat_heatmap(
         limit = checks.real_number("limit", limit, 0, math.inf, ends=False)
     if isinstance(runs, pd.DataFrame):
         return _changes(Effects(runs, None, where), limit, ax, wording, names)
-    return _against_fair(grid_of(narrowed(runs, where)), limit, ax, wording, names)
+    return _against_fair(narrowed(runs, where)._grid, limit, ax, wording, names)
 
 
 def _against_fair(
@@ -113,7 +112,7 @@ def _against_fair(
     intervals = np.full((len(sizes), sizes[-1], 3), math.nan)
     for row, result in enumerate(cell.result for cell in cells):
         if result is not None:
-            playing = fair_seats(result)
+            playing = result._fair_seats
             intervals[row, playing] = multiples_of_fair(result, 0.95)[playing] - 1
     relative, labels = intervals[..., 0], np.char.add(_labels(intervals, "points"), "%")
 
@@ -243,7 +242,7 @@ def heatmap(
     """
     wording = Wording(title, legend, caption, words)
     runs = narrowed(runs, where)
-    grid = grid_of(runs)
+    grid = runs._grid
     shown = summary_column(runs, column, tolerance, 0.95, minutes, seconds_per_draw)
     across, down = OptionValues(grid, x), OptionValues(grid, y)
     check_one_cell_each(grid, x, y)

@@ -8,13 +8,12 @@ from matplotlib.axes import Axes
 
 from oldmaid_sim.core import checks
 from oldmaid_sim.core.checks import Array
-from oldmaid_sim.core.game import traits_of
 from oldmaid_sim.core.tally import Observed
 from oldmaid_sim.core.wording import counted, plural, title_in_words
 from oldmaid_sim.plot.layout import Chart, ChartAxes
 from oldmaid_sim.plot.seats import Results, labelled
 from oldmaid_sim.plot.wording import LegendOption, TextOption, Wording, Words, percent_unfinished
-from oldmaid_sim.results.result import Result, check_pace, frequencies_of, source_of
+from oldmaid_sim.results.result import Result, check_pace, source_of
 
 _SHARE_SHOWN = 0.999  # The axis is long enough for this share of the finished games.
 _MOST_STEPS = 1024
@@ -60,7 +59,7 @@ def length(
     wording = Wording(title, legend, caption, words)
     playing = checks.one_of("kind", kind, ("distribution", "playing")) == "playing"
     named = labelled(results, "results")
-    steps = dict.fromkeys(traits_of(result.game).step for result in named.values())
+    steps = dict.fromkeys(result.game._traits.step for result in named.values())
     scale, x_label = 1.0, " or ".join(map(plural, steps)).capitalize()
     step = " or ".join(steps)
     if seconds_per_draw is not None:
@@ -74,7 +73,7 @@ def length(
     entries, top, widest = [], 0.001, 1
     for index, ((label, result), ends) in enumerate(zip(named.items(), chances, strict=True)):
         # Nothing is known about lengths past the game's limit.
-        known = min(last, traits_of(result.game).cap or last) if playing else last
+        known = min(last, result.game._traits.cap or last) if playing else last
         shares, edges = _steps(ends, known, playing)
         line: dict[str, Any] = chart.theme.line(index)
         line |= {"linewidth": 0} if filled else {"baseline": None, "linewidth": 1.6}
@@ -111,7 +110,7 @@ def _steps(chances: Array, last: int, playing: bool) -> tuple[Array, Array]:
 
 
 def _source(result: Result) -> str:
-    frequencies, source = frequencies_of(result), source_of(result)
+    frequencies, source = result._frequencies, source_of(result)
     if isinstance(frequencies, Observed) and frequencies.timed < frequencies.games:
         return f"{frequencies.timed:,} with a length, of {source}"
     return source
@@ -126,5 +125,5 @@ def _label(label: str, result: Result) -> str:
 def _last_shown(result: Result, chances: Array) -> int:
     so_far = chances.cumsum()
     if not chances.any():
-        return traits_of(result.game).cap or 1
+        return result.game._traits.cap or 1
     return max(int(np.searchsorted(so_far, _SHARE_SHOWN * so_far[-1])) + 1, 4)

@@ -9,10 +9,9 @@ from matplotlib.colors import Normalize
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
-from oldmaid_sim.analysis.replay import Replay, transcript_of
+from oldmaid_sim.analysis.replay import Replay
 from oldmaid_sim.core import checks
 from oldmaid_sim.core.checks import Array
-from oldmaid_sim.core.game import traits_of
 from oldmaid_sim.core.wording import plural, title_in_words
 from oldmaid_sim.plot.drawing import add_colour_bar, draw_cells, seat_ticks
 from oldmaid_sim.plot.layout import Chart, ChartAxes, Entry
@@ -65,7 +64,7 @@ def hand_sizes(
     >>> ax = om.plot.hand_sizes(om.replay(om.OldMaid(), 0, rng=1))
     """
     wording = Wording(title, legend, caption, words)
-    transcript, players = transcript_of(_checked(replay)), replay.game.players
+    transcript, players = _checked(replay)._transcript, replay.game.players
     seats = check_names(names, players)
     if not np.any(transcript.standings):
         raise ValueError(
@@ -90,7 +89,7 @@ def hand_sizes(
         chart.ax.add_collection(marks, autolim=False)
         chart.legend([(Patch(facecolor=_MARK_COLOUR, linewidth=0), label)], below=True)
     chart.x.numbers(whole=True)
-    seat_ticks(chart.y, seats, position=traits_of(replay.game).position, separator=" ")
+    seat_ticks(chart.y, seats, position=replay.game._traits.position, separator=" ")
     return _finish(chart, replay, seats, "Seat")
 
 
@@ -168,7 +167,7 @@ def _sampled(lengths: Array) -> Array:
 
 def _marks(replay: Replay, lengths: Array) -> tuple[str, Array]:
     """Return a label such as "holds the odd card", and which seats it fits at each length."""
-    if (marked := transcript_of(replay).marked()) is None:
+    if (marked := replay._transcript.marked()) is None:
         return "", np.zeros((replay.game.players, len(lengths)), bool)
     return marked[0], np.array([marked[1][length] for length in lengths], bool).T
 
@@ -186,12 +185,12 @@ def _strips(held: Array, cell: float) -> list[list[tuple[float, float]]]:
 def _finish(
     chart: Chart, replay: Replay, seats: SeatNames, y_label: str, note: str = ""
 ) -> ChartAxes:
-    game, seat = replay.game, transcript_of(replay).seat
-    verb = "loses" if traits_of(game).outcome == "loss" else "wins"
+    game, seat = replay.game, replay._transcript.seat
+    verb = "loses" if game._traits.outcome == "loss" else "wins"
     ending = "unfinished" if seat is None else f"{seat_label(seats, seat)} {verb}"
     return chart.finish(
         f"One game of {title_in_words(game)}: {ending}",
-        plural(traits_of(game).step).capitalize(),
+        plural(game._traits.step).capitalize(),
         y_label,
         f"game {replay.index:,}, seed {replay.seed}{note}{model_note([game])}",
     )

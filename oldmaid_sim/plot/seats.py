@@ -11,8 +11,7 @@ from matplotlib.patches import Patch
 
 from oldmaid_sim.core import checks
 from oldmaid_sim.core.checks import Array
-from oldmaid_sim.core.game import rules_key
-from oldmaid_sim.core.wording import phrases_of, title_in_words
+from oldmaid_sim.core.wording import title_in_words
 from oldmaid_sim.plot.drawing import BOUNDS, Bars, BarSeries, seat_ticks, width_for_bars
 from oldmaid_sim.plot.layout import Chart, ChartAxes, Entry, PanelText, new_figure
 from oldmaid_sim.plot.sweeps import (
@@ -39,8 +38,8 @@ from oldmaid_sim.plot.wording import (
     with_text_labels,
 )
 from oldmaid_sim.results.comparison import multiples_of_fair
-from oldmaid_sim.results.result import Result, check_result, fair_seats, names_of, sources_of
-from oldmaid_sim.results.sweep import Sweep, grid_of
+from oldmaid_sim.results.result import Result, check_result, sources_of
+from oldmaid_sim.results.sweep import Sweep
 
 Results = Result | Mapping[Any, Result]
 
@@ -196,7 +195,7 @@ def exact_shares(exact: object, outcome: str, keys: Sequence[str | None]) -> Arr
     solved = check_result(exact, "exact")
     if solved.games is not None:
         raise ValueError("exact must come from exact(), but this result counts games")
-    if None not in keys and rules_key(solved.game) not in keys:
+    if None not in keys and solved.game._rules_key not in keys:
         raise ValueError(f"exact is of another game than the one drawn: {solved.game!r}")
     shares: Array = getattr(solved, f"{outcome}_by_seat")()["estimate"].to_numpy(float)
     return shares
@@ -227,9 +226,9 @@ class SeatShares:
 
     def option_in_ticks(self, names: SeatNames) -> tuple[str, ...]:
         """Return the option, if any, that the seats' labels show and the title can leave out."""
-        by_seat = {tuple(phrases_of(game).by_seat(game)) for game in self.games}
+        by_seat = {tuple(game._option_phrases.by_seat(game)) for game in self.games}
         shown = len(by_seat) == 1 and len(set(*by_seat)) > 1 and not any(names)
-        return (phrases_of(self.games[0]).seat_option,) if shown else ()
+        return (self.games[0]._option_phrases.seat_option,) if shown else ()
 
     def draw(
         self,
@@ -246,7 +245,7 @@ class SeatShares:
             bars.entries.append((Patch(facecolor=chart.theme.colours(2)[1]), "dealer"))
         fair: dict[float, list[tuple[str, str]]] = {}
         for label, result in self.results.items():
-            unfinished, seats = self._unfinished[label][0], len(fair_seats(result))
+            unfinished, seats = self._unfinished[label][0], len(result._fair_seats)
             words = f"{'equal share' if self.position else 'fair'}: 1/{seats}"
             words += " of finished games" if unfinished else ""
             share = 1 if self._relative else (1 - unfinished) / seats
@@ -277,8 +276,8 @@ class SeatShares:
 
     def _notes(self, names: SeatNames) -> list[str]:
         if self.option_in_ticks(names):
-            return phrases_of(self.games[0]).by_seat(self.games[0])
-        playing = {seat for result in self.results.values() for seat in fair_seats(result)}
+            return self.games[0]._option_phrases.by_seat(self.games[0])
+        playing = {seat for result in self.results.values() for seat in result._fair_seats}
         return ["" if seat in playing else "out" for seat in range(self.players)]
 
 
@@ -295,10 +294,10 @@ def _chart(
     shares = SeatShares(outcome, results, confidence)
     seats = check_names(_own_names(results) if names is None else names, shares.players)
     marks: dict[str, Array] = {}
-    keys = {label: rules_key(each.game) for label, each in results.items()}
+    keys = {label: each.game._rules_key for label, each in results.items()}
     for solved in () if exact is None else labelled(exact, "exact").values():
         chances = exact_shares(solved, outcome, list(keys.values()))
-        marks |= {label: chances for label in keys if keys[label] == rules_key(solved.game)}
+        marks |= {label: chances for label in keys if keys[label] == solved.game._rules_key}
 
     chart = Chart(ax, wording, width_for_bars(shares.players * len(results)))
     colours = dict(zip(results, chart.theme.colours(len(results)), strict=True))
@@ -311,7 +310,7 @@ def _chart(
 
 def _own_names(results: Mapping[str, Result]) -> Names:
     """Return the players' names in observed results, if they agree and cover every seat."""
-    named = {names for names in map(names_of, results.values()) if names}
+    named = {names for names in (each._names for each in results.values()) if names}
     sizes = {each.game.players for each in results.values()}
     return named.pop() if len(named) == len(sizes) == 1 else None
 
@@ -359,7 +358,7 @@ def seat_panels(
     ['2 players', '3 players']
     """
     wording = Wording(title, legend, caption, words)
-    grid, relative = grid_of(narrowed(runs, where)), checks.flag("relative", relative)
+    grid, relative = narrowed(runs, where)._grid, checks.flag("relative", relative)
     panels, outcome = OptionValues(grid, by), common_outcome(grid)
     groups = OptionValues(
         grid, other_option(grid, by, "one variant for each panel and group of bars")

@@ -14,7 +14,6 @@ from matplotlib.ticker import MaxNLocator
 
 from oldmaid_sim.core import checks
 from oldmaid_sim.core.checks import Array
-from oldmaid_sim.core.game import traits_of
 from oldmaid_sim.core.wording import counted, steps_of, title_in_words
 from oldmaid_sim.plot.drawing import Points, draw_lines
 from oldmaid_sim.plot.layout import Chart, ChartAxes
@@ -32,7 +31,7 @@ from oldmaid_sim.plot.wording import (
     value_labels,
 )
 from oldmaid_sim.results.cells import LabelledCells
-from oldmaid_sim.results.sweep import Sweep, grid_of
+from oldmaid_sim.results.sweep import Sweep
 
 VERDICTS = ["fair", "undecided", "unfair"]
 
@@ -91,7 +90,7 @@ def trend(
     """
     wording = Wording(title, legend, caption, words)
     runs = narrowed(runs, where)
-    grid = grid_of(runs)
+    grid = runs._grid
     shown = summary_column(runs, column, tolerance, confidence, minutes, seconds_per_draw)
     if shown.measure == "verdict":
         raise ValueError("a verdict is not a number; draw 'gap', or the verdicts with heatmap")
@@ -160,7 +159,7 @@ def narrowed(runs: object, where: Mapping[str, Any] | None) -> Sweep:
         raise TypeError(f"runs must come from sweep(), not {checks.shown(runs)}")
     if not where:
         return runs
-    grid = grid_of(runs)
+    grid = runs._grid
     return Sweep([grid.cells[row] for row in rows_where(where, grid.rows_with)], runs.seed)
 
 
@@ -181,7 +180,7 @@ def rows_where(where: Mapping[str, Any], rows_with: Callable[[str, Any], set[int
 
 
 def common_outcome(grid: LabelledCells) -> str:
-    outcomes = {traits_of(cell.game).outcome for cell in grid.cells}
+    outcomes = {cell.game._traits.outcome for cell in grid.cells}
     if len(outcomes) > 1:
         raise too_many_options(grid, "games that all have a loser or all a winner")
     return outcomes.pop()
@@ -261,7 +260,7 @@ def summary_column(
     minutes: float | None,
     pace: float | None,
 ) -> SummaryColumn:
-    grid = grid_of(runs)
+    grid = runs._grid
     summary = runs.summary(tolerance, confidence, minutes=minutes, seconds_per_draw=pace)
     if _measure_of(str(column)) == "ends_within" and column not in summary:
         raise ValueError(f"column={column!r} needs minutes and seconds_per_draw")
@@ -269,7 +268,7 @@ def summary_column(
     name = checks.one_of("column", column, drawable)
     series, measure = summary[name], _measure_of(name)
     if name == "verdict":
-        dealt = np.array([not traits_of(cell.game).position for cell in grid.cells])
+        dealt = np.array([not cell.game._traits.position for cell in grid.cells])
         if not any(dealt):
             raise ValueError("a position has no verdict on fairness; draw 'gap'")
         series = series.map({word: n for n, word in enumerate(VERDICTS)}).where(dealt)

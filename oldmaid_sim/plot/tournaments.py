@@ -10,7 +10,7 @@ from oldmaid_sim.analysis.tournament import (
     winners_a_game,
 )
 from oldmaid_sim.core import checks
-from oldmaid_sim.core.wording import phrases_of, title_in_words
+from oldmaid_sim.core.wording import title_in_words
 from oldmaid_sim.plot.drawing import BOUNDS, Bars
 from oldmaid_sim.plot.layout import Chart, ChartAxes
 from oldmaid_sim.plot.wording import LegendOption, TextOption, Wording, Words, interval_label
@@ -81,7 +81,7 @@ def tournament(
     bars.finish("share" if by == "wins" else "number", len(strategies), signed=by != "wins")
     chart.x.categories(strategies)
     chart.legend(bars.entries, "Lone player")
-    played = title_in_words(game, leave_out=(phrases_of(game).seat_option,))
+    played = title_in_words(game, leave_out=(game._option_phrases.seat_option,))
     note = "; nobody wins an unfinished game" if table["unfinished"].any() else ""
     return chart.finish(
         f"One strategy against the rest: {played}",

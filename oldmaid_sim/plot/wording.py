@@ -9,7 +9,7 @@ import numpy as np
 
 from oldmaid_sim.core import checks
 from oldmaid_sim.core.checks import Array
-from oldmaid_sim.core.game import Game, traits_of
+from oldmaid_sim.core.game import Game
 from oldmaid_sim.results.formatting import (
     check_words,
     decimals_for,
@@ -161,7 +161,7 @@ def capitalised(text: str) -> str:
 
 def any_position(games: Iterable[Game]) -> bool:
     """Return whether any game starts from given hands. It has no dealer, and can't be unfair."""
-    return any(traits_of(game).position for game in games)
+    return any(game._traits.position for game in games)
 
 
 def seat_axis(position: bool) -> str:

@@ -5,8 +5,7 @@ from typing import Any, NamedTuple
 
 import pandas as pd
 
-from oldmaid_sim.core.engine import family_of
-from oldmaid_sim.core.game import Game, traits_of
+from oldmaid_sim.core.game import Game
 from oldmaid_sim.core.wording import counted, listed, option_in_words
 from oldmaid_sim.reports.findings import rounded
 from oldmaid_sim.results.result import Result
@@ -30,8 +29,8 @@ class Search(NamedTuple):
 def search(result: Result, seed: int, running: dict[str, Any]) -> Search | None:
     """Try the family's `fairness_options`, unless the game is fair or has no such options."""
     game, now = result.game, result.fairness()
-    grid = family_of(game).fairness_options(game)
-    if not grid or traits_of(game).position or now["verdict"] == "fair" or math.isnan(now["gap"]):
+    grid = game._fairness_options()
+    if not grid or game._traits.position or now["verdict"] == "fair" or math.isnan(now["gap"]):
         return None
 
     def changed(other: Game) -> list[str]:
@@ -73,7 +72,7 @@ def search(result: Result, seed: int, running: dict[str, Any]) -> Search | None:
 
 def _games_for_each(result: Result, ways: int) -> int:
     """This rests on the rules and the counts alone, so every engine gives the same advice."""
-    traits = traits_of(result.game)
+    traits = result.game._traits
     length, played = result.length(), result.games or _MOST_GAMES
     draws = 1 + length["mean"] + length["unfinished"] * (traits.cap or 0)
     # Many draws for each player mean large hands, in which each draw takes longer too.

@@ -6,11 +6,11 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 import pandas as pd
 
-from oldmaid_sim.core.game import Game, traits_of
+from oldmaid_sim.core.game import Game
 from oldmaid_sim.core.wording import counted, listed, plural
 from oldmaid_sim.results.fairness import EXACT_ERROR, extreme_seats
 from oldmaid_sim.results.formatting import decimals_for, format_number, half_width
-from oldmaid_sim.results.result import Result, fair_seats, frequencies_of, is_observed
+from oldmaid_sim.results.result import Result
 from oldmaid_sim.results.statistics import Interval, normal_quantile
 from oldmaid_sim.results.tables import has_lengths, shares_by_seat
 
@@ -50,19 +50,19 @@ def sentence(clause: str) -> str:
 def seat_name(game: Game, seat: int, names: Names = None) -> str:
     if names:
         return names[seat]
-    return "the dealer" if seat == 0 and not traits_of(game).position else f"seat {seat}"
+    return "the dealer" if seat == 0 and not game._traits.position else f"seat {seat}"
 
 
 def seat_numbering(game: Game, names: Names = None) -> str:
     players = f" In that order, the players are {listed(names)}." if names else ""
-    if traits_of(game).position:
+    if game._traits.position:
         return f"The seats are numbered clockwise from 0.{players}"
     return f"Seat 0 deals, and numbers rise clockwise.{players}"
 
 
 def who(result: Result, names: Names = None, opening: str = "") -> str:
     """Say which seats lose or win most and least often, if the games separate any."""
-    traits, frequencies = traits_of(result.game), frequencies_of(result)
+    traits, frequencies = result.game._traits, result._frequencies
     if not frequencies.seat.any():
         return f"The games say nothing about which seat {VERBS[traits.outcome]}s most."
     verb, exact = VERBS[traits.outcome], result.games is None
@@ -86,23 +86,23 @@ def who(result: Result, names: Names = None, opening: str = "") -> str:
         return f"{text}." if names and len(most) <= _MOST_NAMED else sentence(text)
     if exact:
         return sentence(
-            f"{opening}every seat in play {verb}s {shares(fair_seats(result))} of games"
+            f"{opening}every seat in play {verb}s {shares(result._fair_seats)} of games"
         )
     return sentence(
         f"{opening}no seat clearly {verb}s more than another: their shares of the "
-        f"{counted(result.games or 0, 'game')} are {shares(fair_seats(result))}"
+        f"{counted(result.games or 0, 'game')} are {shares(result._fair_seats)}"
     )
 
 
 def how_fair(result: Result) -> str:
     """Say how far apart the seats are. A position is not meant to be fair, so has no verdict."""
-    traits, fairness = traits_of(result.game), result.fairness()
+    traits, fairness = result.game._traits, result.fairness()
     if math.isnan(fairness["gap"]):
         return f"A higher {traits.cap_option}, or other rules, might let some games finish."
     gap, low, high, verdict = fairness[["gap", "low", "high", "verdict"]]
     among = " in the games that finish" if "unfinished" in fairness else ""
     seats = f"the worst and best seats{among}"
-    if extreme_seats(result.game, frequencies_of(result)).worst:
+    if extreme_seats(result.game, result._frequencies).worst:
         text = f"{seats} are {rounded(gap, low, high, unit='points')} percentage points apart"
         if result.games:
             ends = span(rounded(end, low, high, unit="points") for end in (low, high))
@@ -122,10 +122,10 @@ def how_fair(result: Result) -> str:
 
 
 def how_long(result: Result, pace: float) -> str:
-    if not (has_lengths(frequencies_of(result)) and frequencies_of(result).seat.any()):
+    if not (has_lengths(result._frequencies) and result._frequencies.seat.any()):
         return ""
-    traits, length = traits_of(result.game), result.length()
-    subject = "a real game" if is_observed(result) else "a game"
+    traits, length = result.game._traits, result.length()
+    subject = "a real game" if result._is_observed else "a game"
     subject = f"the rest of {subject}" if traits.position else subject
     return sentence(
         f"{subject}{' that finishes' if length['unfinished'] else ''} takes "
@@ -136,7 +136,7 @@ def how_long(result: Result, pace: float) -> str:
 
 
 def how_many_unfinished(result: Result) -> str:
-    share, traits = result.unfinished_share(), traits_of(result.game)
+    share, traits = result.unfinished_share(), result.game._traits
     if not share["estimate"]:
         return ""
     return (

@@ -8,9 +8,8 @@ import pandas as pd
 from oldmaid_sim import plot
 from oldmaid_sim.analysis.evening import evening
 from oldmaid_sim.analysis.records import loss_given_odd, records
-from oldmaid_sim.analysis.replay import replay, transcript_of
-from oldmaid_sim.core.engine import family_of
-from oldmaid_sim.core.game import Game, traits_of
+from oldmaid_sim.analysis.replay import replay
+from oldmaid_sim.core.game import Game
 from oldmaid_sim.core.tally import Observed
 from oldmaid_sim.core.wording import counted, listed, plural, title_in_words
 from oldmaid_sim.reports import fairer, findings
@@ -18,16 +17,7 @@ from oldmaid_sim.reports.findings import VERBS, Names, duration, rounded, seat_n
 from oldmaid_sim.reports.page import Page, chart_files, file_stems
 from oldmaid_sim.results.fairness import extreme_seats
 from oldmaid_sim.results.formatting import format_intervals
-from oldmaid_sim.results.result import (
-    Result,
-    fair_seats,
-    file_content,
-    frequencies_of,
-    is_observed,
-    names_of,
-    source_of,
-    summary_of,
-)
+from oldmaid_sim.results.result import Result, file_content, source_of, summary_of
 from oldmaid_sim.results.tables import has_lengths, score_counts, seat_table_names, seat_tables
 from oldmaid_sim.run.exact import exact
 
@@ -47,13 +37,13 @@ def _seat_files(game: Game) -> dict[str, str]:
 
 
 def quick_solution(game: Game) -> Result | None:
-    solver = family_of(game).solver(game)
+    solver = game._exact_solver()
     return exact(game, progress=False) if solver and solver.is_quick(game) else None
 
 
 def can_be_played(game: Game) -> bool:
     """A game that was loaded from a file lacks its user's code."""
-    return all(own.code is not None for own in traits_of(game).own_code)
+    return all(own.code is not None for own in game._traits.own_code)
 
 
 def game_page(
@@ -70,7 +60,7 @@ def game_page(
         findings.how_long(result, pace),
         search.finding if search else "",
     ]
-    if traits_of(game).unseen_cards:
+    if game._traits.unseen_cards:
         found.append(
             "These figures rest on a model of the unseen cards, in which every arrangement that "
             "gives no hand a pair is equally likely."
@@ -91,9 +81,9 @@ def game_page(
 
 def observed_page(seen: Result, model: Result | None, pace: float) -> Page:
     """The report of real games, which sets them against a model of the same rules."""
-    names = names_of(seen)
+    names = seen._names
     found = [findings.who(seen, names), findings.how_long(seen, pace)]
-    if model and frequencies_of(model).seat.any():
+    if model and model._frequencies.seat.any():
         said = findings.who(model, names, "In a model of the same rules, ")
         found[1:1] = [said, _fit(seen, model)]
         found.append(_games_needed(seen, model))
@@ -101,9 +91,9 @@ def observed_page(seen: Result, model: Result | None, pace: float) -> Page:
         found += [findings.how_fair(seen), "No model of these rules could be played to the end."]
     title = f"{counted(seen.games or 0, 'real game')} of {title_in_words(seen.game)}"
     notes = [f"The model's source: {source_of(model)}."] if model else []
-    counts = frequencies_of(seen)
+    counts = seen._frequencies
     assert isinstance(counts, Observed)
-    if names and not (counts.dealer_known or traits_of(seen.game).position):
+    if names and not (counts.dealer_known or seen.game._traits.position):
         notes.append(f"This report assumes that {names[0]} dealt every game.")
     if rows := counts.blank_rows:
         notes.append(
@@ -111,14 +101,14 @@ def observed_page(seen: Result, model: Result | None, pace: float) -> Page:
         )
     page = _opening(seen, names, title, found, *notes)
     _seats(page, seen, names, model, "model")
-    if has_lengths(frequencies_of(seen)):
+    if has_lengths(seen._frequencies):
         _lengths(page, seen, model, "model", pace)
     return page
 
 
 def _fit(seen: Result, model: Result) -> str:
     """With lengths there are two tests, so each is held to half of the 5% level."""
-    test, verb = seen.test(model), VERBS[traits_of(seen.game).outcome]
+    test, verb = seen.test(model), VERBS[seen.game._traits.outcome]
     tested = {f"who {verb}s": test["p_value"], "length": test.get("length_p_value", math.nan)}
     tested = {what: p for what, p in tested.items() if not math.isnan(p)}
     unusual = {what: p for what, p in tested.items() if p < 0.05 / len(tested)}
@@ -134,7 +124,7 @@ def _p_value(p: float) -> str:
 
 def _games_needed(seen: Result, model: Result) -> str:
     gap = model.fairness()
-    unequal = extreme_seats(model.game, frequencies_of(model)).worst
+    unequal = extreme_seats(model.game, model._frequencies).worst
     if not unequal and model.games is None:
         return "The model's seats are equal, so no number of games should show a difference."
     if not unequal or 20 * (gap["high"] - gap["gap"]) > 3 * gap["gap"]:
@@ -165,17 +155,17 @@ def _opening(result: Result, names: Names, title: str, found: list[str], *notes:
 
 def _seats(page: Page, result: Result, names: Names, other: Result | None, label: str) -> None:
     """Chart each seat's chances, beside those of an exact result or a model if there is one."""
-    game, traits = result.game, traits_of(result.game)
-    tables, files = seat_tables(game, frequencies_of(result)), _seat_files(game)
+    game, traits = result.game, result.game._traits
+    tables, files = seat_tables(game, result._frequencies), _seat_files(game)
     shown, data = summary_of(result, names).table, tables[traits.outcome]
     verb, draw = VERBS[traits.outcome], getattr(plot, f"{traits.outcome}_by_seat")
     title = f"Who {verb}s: {title_in_words(game)}"
     text = f"Each bar is the share of games that a seat {verb}s."
     if not traits.position:
         finished = " of finished games" if result.unfinished_share()["estimate"] else ""
-        text += f" A fair share is 1 in {len(fair_seats(result))}{finished}."
+        text += f" A fair share is 1 in {len(result._fair_seats)}{finished}."
     if other:
-        theirs = seat_tables(game, frequencies_of(other))[traits.outcome]
+        theirs = seat_tables(game, other._frequencies)[traits.outcome]
         shown.insert(2, f"{traits.outcome}, {label}", format_intervals(theirs.to_numpy().tolist()))
         data = data.assign(**{label: theirs["estimate"]})
     if other and other.games:
@@ -207,7 +197,7 @@ def _fairer_rules(page: Page, result: Result, names: Names, search: fairer.Searc
     page.csv("rules_tried", search.tried.summary())
     if not search.fairer:
         return
-    outcome = traits_of(result.game).outcome
+    outcome = result.game._traits.outcome
     both = {"as played": result, search.change: search.fairer}
     title = f"A fairer way to play: {title_in_words(result.game)}"
     text = (
@@ -222,11 +212,11 @@ def _fairer_rules(page: Page, result: Result, names: Names, search: fairer.Searc
 
 
 def _lengths(page: Page, result: Result, other: Result | None, label: str, pace: float) -> None:
-    traits, name, length = traits_of(result.game), title_in_words(result.game), result.length()
+    traits, name, length = result.game._traits, title_in_words(result.game), result.length()
     table = result.length_distribution()
     page.csv("length_distribution", table)
     page.heading("How long a game lasts")
-    both = {"real games" if is_observed(result) else "simulated": result}
+    both = {"real games" if result._is_observed else "simulated": result}
     both = both | {label: other} if other else {"": result}
     data = pd.concat({n or "games": r.length_distribution() for n, r in both.items()}, names=["of"])
 
@@ -237,10 +227,10 @@ def _lengths(page: Page, result: Result, other: Result | None, label: str, pace:
 
     title = f"How long games last: {name}"
     text = over("median", "half", lambda steps: counted(steps, traits.step))
-    if other and frequencies_of(other).seat.any():
+    if other and other._frequencies.seat.any():
         mean = rounded(*other.length().iloc[:3], unit="number")
         text += f" The {label} mean is {mean} {plural(traits.step)}."
-    ax = plot.length(both if is_observed(result) else result, title=title)
+    ax = plot.length(both if result._is_observed else result, title=title)
     page.chart("length", ax, title, text, data)
 
     title = f"Games still going as the minutes pass: {name}"
@@ -256,7 +246,7 @@ def _lengths(page: Page, result: Result, other: Result | None, label: str, pace:
 def _every_round_is_alike(game: Game) -> bool:
     """Whether one result tells about a whole evening, whoever deals."""
     try:
-        return traits_of(game).cap is None and family_of(game).evening_round(game, 1) == game
+        return game._traits.cap is None and game._evening_round(1) == game
     except ValueError:
         return False
 
@@ -295,7 +285,7 @@ def _evening(page: Page, result: Result, names: Names) -> None:
 
 
 def _first_game(page: Page, result: Result, names: Names, *, with_odds: bool) -> None:
-    traits, name = traits_of(result.game), title_in_words(result.game)
+    traits, name = result.game._traits, title_in_words(result.game)
     try:
         played = replay(result.game, 0, rng=result.seed)
     except TypeError:  # This kind of game has no replays.
@@ -307,7 +297,7 @@ def _first_game(page: Page, result: Result, names: Names, *, with_odds: bool) ->
     end = "it is stopped" if seat is None else f"{seat_name(result.game, seat, names)} {verb}s"
     title = f"The first game, {traits.step} by {traits.step}: {name}"
     text = (
-        f"Each row shows one seat's {transcript_of(played).standing.lower()}. This is just one "
+        f"Each row shows one seat's {played._transcript.standing.lower()}. This is just one "
         f"game, the first one played, and {end} after {counted(played.length, traits.step)}."
     )
     page.heading("One game in full")

@@ -7,8 +7,6 @@ from collections.abc import Sequence
 import pandas as pd
 
 from oldmaid_sim import plot
-from oldmaid_sim.core.engine import family_of
-from oldmaid_sim.core.game import traits_of
 from oldmaid_sim.core.wording import counted, listed, steps_of, title_in_words
 from oldmaid_sim.plot.comparisons import are_clear
 from oldmaid_sim.reports.findings import (
@@ -25,7 +23,7 @@ from oldmaid_sim.results.cells import GAME
 from oldmaid_sim.results.comparison import RATIO
 from oldmaid_sim.results.fairness import EXACT_ERROR
 from oldmaid_sim.results.summary import as_words, unfinished_note
-from oldmaid_sim.results.sweep import Sweep, grid_of
+from oldmaid_sim.results.sweep import Sweep
 
 _MOST_FINDINGS = 5
 _MOST_ROWS = 60  # of a table, or of a chart that has a row for each variant
@@ -37,8 +35,8 @@ _CHARTS = [*_BOUNDS, "seats", "seat_changes"]
 
 def sweep_page(whole: Sweep, pace: float) -> Page:
     """The report of a sweep in which at least two cells have results."""
-    runs = Sweep([cell for cell in grid_of(whole).cells if cell.result], whole.seed)
-    grid, options = grid_of(runs), varied_options(runs)
+    runs = Sweep([cell for cell in whole._grid.cells if cell.result], whole.seed)
+    grid, options = runs._grid, varied_options(runs)
     games = [cell.game for cell in grid.cells]
     changes = {option: _what_changes(runs, option, options, pace) for option in options}
     page = Page(f"{title_in_words(*games)}: {'; '.join(_values(runs, name) for name in options)}")
@@ -53,7 +51,7 @@ def sweep_page(whole: Sweep, pace: float) -> Page:
         "The gap is the difference between the chances of the worst seat and the best, in "
         "percentage points.",
         seat_numbering(games[0]),
-        f"Times assume that a {traits_of(games[0]).step} takes {counted(pace, 'second')}.",
+        f"Times assume that a {games[0]._traits.step} takes {counted(pace, 'second')}.",
         f"Source: {grid.source()}.",
         unfinished_note(runs.summary()),
         f"Left out as impossible or not yet played: {counted(left_out, 'variant')}."
@@ -73,7 +71,7 @@ def sweep_page(whole: Sweep, pace: float) -> Page:
         _other_rules(page, _part(runs, [option], options)[0], option)
         shown = list(dict.fromkeys([across, option]))
         part, held = _part(runs, shown, options)
-        if all(len(set(grid_of(part).labels.get(name, ()))) > 1 for name in shown):
+        if all(len(set(part._grid.labels.get(name, ()))) > 1 for name in shown):
             name = file_stems(options)[option]
             if option != across or len(options) == 1:
                 _trends(page, part, shown, name, held, pace)
@@ -91,7 +89,7 @@ def file_names(runs: Sweep) -> list[str]:
 
 def varied_options(runs: Sweep) -> list[str]:
     """The columns that tell the cells apart. The first one goes across the charts."""
-    grid = grid_of(runs)
+    grid = runs._grid
     axes = {axis for cell in grid.cells for axis in cell.axes}
     varied = [name for name, labels in grid.labels.items() if len(set(labels)) > 1]
     options = [name for name in varied if name in axes]
@@ -103,13 +101,13 @@ def varied_options(runs: Sweep) -> list[str]:
 
 
 def _headings(runs: Sweep, options: Sequence[str]) -> str:
-    grid = grid_of(runs)
+    grid = runs._grid
     return listed("table size" if n == "players" else grid.heading(n).lower() for n in options)
 
 
 def _values(runs: Sweep, option: str) -> str:
     """An option's values in a few words, for the page's title."""
-    grid = grid_of(runs)
+    grid = runs._grid
     if option == "players":
         return f"{span(map(str, sorted(cell.game.players for cell in grid.cells)))} players"
     values = list(dict.fromkeys(grid.in_words(option)))
@@ -120,10 +118,10 @@ def _values(runs: Sweep, option: str) -> str:
 
 def _other_rules(page: Page, runs: Sweep, option: str) -> None:
     """Quote the sentences in which each value's rules differ from those of the first."""
-    grid = grid_of(runs)
+    grid = runs._grid
     if option == "players" or option not in grid.labels or len(runs) > _MOST_PANELS:
         return
-    first, *others = (list(family_of(cell.game).sentences(cell.game)) for cell in grid.cells)
+    first, *others = (list(cell.game._rule_sentences()) for cell in grid.cells)
     for value, rules in zip(grid.in_words(option)[1:], others, strict=True):
         if new := [rule for rule in rules if rule not in first]:
             page.paragraph(f"With “{value}”, the rules say: “{' '.join(new)}”")
@@ -131,13 +129,13 @@ def _other_rules(page: Page, runs: Sweep, option: str) -> None:
 
 def _variants(runs: Sweep, options: Sequence[str]) -> list[str]:
     """Each cell's values of some options, in words."""
-    columns = [grid_of(runs).in_words(option) for option in options]
+    columns = [runs._grid.in_words(option) for option in options]
     return [", ".join(column[row] for column in columns) for row in range(len(runs))]
 
 
 def _part(runs: Sweep, free: Sequence[str], options: Sequence[str]) -> tuple[Sweep, str]:
     """The first of the largest sets of cells that differ only in `free`, and what they share."""
-    grid, held = grid_of(runs), [option for option in options if option not in free]
+    grid, held = runs._grid, [option for option in options if option not in free]
     groups = defaultdict(list)
     for row in range(len(runs)):
         groups[tuple(grid.labels[option][row] for option in held)].append(row)
@@ -153,7 +151,7 @@ def _comparison(runs: Sweep, option: str) -> pd.DataFrame | None:
 
 
 def _overview(runs: Sweep, options: Sequence[str]) -> str:
-    if dealt := sum(traits_of(cell.game).position for cell in grid_of(runs).cells):
+    if dealt := sum(cell.game._traits.position for cell in runs._grid.cells):
         return f"In {dealt} of the {len(runs)} variants, play starts from hands that are given."
     # These intervals hold for all variants at once, so that no verdict is a fluke.
     verdicts = runs.summary(confidence=1 - 0.05 / len(runs))["verdict"].tolist()
@@ -170,7 +168,7 @@ def _overview(runs: Sweep, options: Sequence[str]) -> str:
 
 def _what_changes(runs: Sweep, option: str, options: Sequence[str], pace: float) -> list[str]:
     """A subject, and then a clause about fairness and another about length."""
-    values = list(dict.fromkeys(grid_of(runs).in_words(option)))
+    values = list(dict.fromkeys(runs._grid.in_words(option)))
     table = _comparison(runs, option) if len(values) == 2 and len(options) > 1 else None
     if table is not None:
         subject = f"changing from “{values[0]}” to “{values[1]}”"
@@ -199,7 +197,7 @@ def _range(runs: Sweep, options: Sequence[str], column: str, pace: float) -> str
         value = row[column], row[low], row[high]
         if column == "gap":
             return f"{rounded(*value, unit='points')} points ({row['said']})"
-        steps = steps_of([cell.game for cell in grid_of(runs).cells])
+        steps = steps_of([cell.game for cell in runs._grid.cells])
         time = duration(row[column], pace)
         return f"{rounded(*value, unit='number')} {steps} ({row['said']}; about {time})"
 
@@ -243,7 +241,7 @@ def _paired_lengths(table: pd.DataFrame, cases: str) -> str:
 
 
 def _title(words: str, runs: Sweep) -> str:
-    return f"{words}: {title_in_words(*(cell.game for cell in grid_of(runs).cells))}"
+    return f"{words}: {title_in_words(*(cell.game for cell in runs._grid.cells))}"
 
 
 def _held(held: str) -> str:
@@ -277,7 +275,7 @@ def _seats(page: Page, runs: Sweep, option: str, name: str, held: str) -> None:
         above = seats[(seats["fair"] > 0) & (seats["low"] > 1.1 * seats["fair"])]
         if len(above):
             row = above.iloc[(above["low"] / above["fair"]).argmax()]
-            seat = seat_name(grid_of(runs).cells[0].game, row["seat"])
+            seat = seat_name(runs._grid.cells[0].game, row["seat"])
             text += (
                 f" With {row['players']} players, for example, {seat} {verb}s "
                 f"{row['estimate'] / row['fair']:.1f} times a fair share."
@@ -295,7 +293,7 @@ def _seat_changes(page: Page, runs: Sweep, option: str, name: str, held: str) ->
     clear, made = _clear_rows(table, outcome)
     if not made or (table["measure"] == "gap").sum() > _MOST_ROWS:
         return
-    first, *others = dict.fromkeys(grid_of(runs).in_words(option))
+    first, *others = dict.fromkeys(runs._grid.in_words(option))
     to = f" to “{others[0]}”" if len(others) == 1 else ""
     title = _title(f"Change in who {VERBS[outcome]}s, from “{first}”{to}", runs)
     text = "No seat's chance clearly changes."
@@ -308,7 +306,7 @@ def _seat_changes(page: Page, runs: Sweep, option: str, name: str, held: str) ->
         )
     cases, dealer = table["measure"].eq("gap").sum(), clear["estimate"][clear["seat"] == 0]
     if 1 < cases == len(dealer) and (dealer > 0).nunique() == 1:
-        seat = seat_name(grid_of(runs).cells[0].game, 0)
+        seat = seat_name(runs._grid.cells[0].game, 0)
         way = "more" if dealer.iloc[0] > 0 else "less"
         text = f"In every row, {seat} {VERBS[outcome]}s {way} often after the change. {text}"
     ax = plot.seat_heatmap(table, title=title)
@@ -322,11 +320,11 @@ def _all_variants(page: Page, runs: Sweep, options: Sequence[str], pace: float) 
     table = as_words(summary[[*options, *numbers]])
     times = [duration(mean, pace) if mean == mean else "" for mean in summary["mean_length"]]
     page.heading("All the variants")
-    headings = [grid_of(runs).heading(option).lower() for option in options]
+    headings = [runs._grid.heading(option).lower() for option in options]
     table.columns = pd.Index([*headings, *table.columns[len(options) :]])
     page.table(table.assign(**{"mean time": times}), len(options))
     page.paragraph(
-        f"Lengths are in {steps_of([cell.game for cell in grid_of(runs).cells])}.",
+        f"Lengths are in {steps_of([cell.game for cell in runs._grid.cells])}.",
         "" if summary["exact"].all() else "Brackets hold 95% intervals.",
         f"These are the first {_MOST_ROWS}; summary.csv has them all." * (len(runs) > _MOST_ROWS),
     )

@@ -7,11 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from oldmaid_sim.core import checks, files
-from oldmaid_sim.core.game import Game, changed_options, check_game, traits_of
+from oldmaid_sim.core.game import Game, changed_options, check_game
 from oldmaid_sim.games.presets import preset
 from oldmaid_sim.results.cells import GAME
-from oldmaid_sim.results.result import Result, check_pace, is_observed
-from oldmaid_sim.results.sweep import Sweep, grid_of
+from oldmaid_sim.results.result import Result, check_pace
+from oldmaid_sim.results.sweep import Sweep
 from oldmaid_sim.run.simulate import Rng, games_wanted, seed_from, simulate
 from oldmaid_sim.run.sweep import cells_of
 from oldmaid_sim.version import __version__
@@ -73,13 +73,13 @@ def report(
     pace = check_pace(seconds_per_draw)
     running: dict[str, Any] = {"engine": engine, "workers": workers, "progress": progress}
     if names is not None and (
-        isinstance(subject, Sweep) or (isinstance(subject, Result) and is_observed(subject))
+        isinstance(subject, Sweep) or (isinstance(subject, Result) and subject._is_observed)
     ):
         raise ValueError("a sweep's report takes no names, and real games get theirs in observed()")
     if isinstance(subject, Result | Sweep):
         _check_unused(subject, games=games, precision=precision, rng=rng)
     if isinstance(subject, Sweep):
-        played = [cell.result for cell in grid_of(subject).cells if cell.result]
+        played = [cell.result for cell in subject._grid.cells if cell.result]
         if not played:
             raise ValueError("this sweep has no games yet; run it again first")
         subject = subject if played[1:] else played[0]
@@ -97,7 +97,7 @@ def report(
             subject = simulate(subject, games, rng=rng, precision=precision, **running)
         seed = seed_from(rng) if subject.seed is None else subject.seed
         call, arguments = "load('result.json')", f", rng={seed}"
-        if is_observed(subject):
+        if subject._is_observed:
             wanted, model = games_wanted(games, precision), of_game.quick_solution(subject.game)
             if model is None and of_game.can_be_played(subject.game):
                 model = simulate(subject.game, wanted, rng=seed, **running)
@@ -113,7 +113,7 @@ def report(
     own = "Define your own classes first, and put each in place of its name."
     page.paragraph(
         f"Made with oldmaid_sim {__version__}.",
-        own if any(traits_of(each).own_code for each in rules) else "",
+        own if any(each._traits.own_code for each in rules) else "",
         "" if call else "Each variant's number of games and seed are in summary.csv.",
     )
     if call:
@@ -131,7 +131,7 @@ def report(
 
 def _check_unused(subject: Result | Sweep, **sampling: object) -> None:
     """Refuse arguments that would be ignored, since the games have been played or solved."""
-    if isinstance(subject, Result) and is_observed(subject):
+    if isinstance(subject, Result) and subject._is_observed:
         return
     for name, value in sampling.items():
         if value is not None and not (name == "rng" and subject.seed is None):
@@ -146,7 +146,7 @@ def file_names(subject: Game | Sweep) -> list[str]:
     from oldmaid_sim.reports import of_game, of_sweep
 
     if isinstance(subject, Sweep) and len(subject) == 1:
-        subject = grid_of(subject).cells[0].game
+        subject = subject._grid.cells[0].game
     own = (
         of_sweep.file_names(subject) if isinstance(subject, Sweep) else of_game.file_names(subject)
     )
@@ -171,7 +171,7 @@ def check_folder(folder: Path, names: Iterable[str], overwrite: bool) -> None:
 
 def _sweep_call(runs: Sweep) -> str:
     """The call that makes a sweep, or "" if no one call does, as with a store of several."""
-    grid = grid_of(runs)
+    grid = runs._grid
     cells, labels = grid.cells, grid.labels
     wanted = {cell.wanted for cell in cells} - {None}
     if len(wanted) > 1 or not all(cell.complete for cell in cells):

@@ -13,18 +13,17 @@ import pandas as pd
 
 from oldmaid_sim.core import checks
 from oldmaid_sim.core.columns import is_sweep_column
-from oldmaid_sim.core.game import Game, check_option_names, counter_names, option_names, traits_of
+from oldmaid_sim.core.game import Game, check_option_names, option_names
 from oldmaid_sim.core.wording import (
     counted,
     option_in_words,
     option_label,
-    phrases_of,
     shared_title,
     steps_of,
     title_in_words,
     title_of,
 )
-from oldmaid_sim.results.result import Result, frequencies_of, unfinished_count
+from oldmaid_sim.results.result import Result
 from oldmaid_sim.results.summary import model_note
 from oldmaid_sim.results.tables import contending_seats
 
@@ -39,7 +38,7 @@ def is_rule_field(name: object) -> bool:
 
 def option_values(game: Game) -> dict[str, Any]:
     """The game's options and its rules' fields, by name."""
-    rules = traits_of(game).rule_fields
+    rules = game._traits.rule_fields
     options = {name: getattr(game, name) for name in option_names(game)}
     return options | {name: rules[at].fields[field] for name, (at, field) in _fields(game).items()}
 
@@ -47,7 +46,7 @@ def option_values(game: Game) -> dict[str, Any]:
 def check_names(game: Game, names: Collection[str]) -> None:
     """Refuse unknown options. Rules' fields are checked later, since the rules may change too."""
     unknown = [name for name in names if not is_rule_field(name) and name not in option_names(game)]
-    for rule in traits_of(game).rule_fields:
+    for rule in game._traits.rule_fields:
         for name in rule.fields.keys() & unknown:
             raise TypeError(f"{name!r} is a field of {rule.name}, so write '{rule.option}.{name}'")
     check_option_names(type(game), unknown)
@@ -66,7 +65,7 @@ def with_changes(game: Game, changes: Mapping[str, Any]) -> Game:
             raise TypeError(f"{name} is given twice, under two names")
         by_rule[at][field] = value
     for at, values in by_rule.items():
-        option, name, _ = traits_of(game).rule_fields[at]
+        option, name, _ = game._traits.rule_fields[at]
         held = options.get(option, getattr(game, option))
         rules = list(held) if isinstance(held, tuple | list) else [held]
         if not all(hasattr(rules[at], field) for field in values):
@@ -79,7 +78,7 @@ def with_changes(game: Game, changes: Mapping[str, Any]) -> Game:
 def field_in_words(game: Game, name: str) -> str:
     """Such as "RobTheRich percent", for a chart."""
     at, field = _find_field(game, name)
-    return f"{traits_of(game).rule_fields[at].name} {field.replace('_', ' ')}"
+    return f"{game._traits.rule_fields[at].name} {field.replace('_', ' ')}"
 
 
 def label_without_fields(game: Game, option: str, names: Collection[str]) -> str | None:
@@ -87,7 +86,7 @@ def label_without_fields(game: Game, option: str, names: Collection[str]) -> str
 
     It is None if the option has none of those fields.
     """
-    rules = traits_of(game).rule_fields
+    rules = game._traits.rule_fields
     hidden = {found for name, found in _fields(game).items() if name in names} if names else set()
     if not any(rules[at].option == option for at, _ in hidden):
         return None
@@ -105,7 +104,7 @@ def _fields(game: Game) -> dict[str, tuple[int, str]]:
     """For each name that fits exactly one field, the position of its rule and the field."""
     found = [
         (f"{prefix}.{field}", (at, field))
-        for at, rule in enumerate(traits_of(game).rule_fields)
+        for at, rule in enumerate(game._traits.rule_fields)
         for field in rule.fields
         for prefix in (rule.option, f"{rule.option}.{rule.name}")
     ]
@@ -165,9 +164,9 @@ class Cell:
     @property
     def fair_shares(self) -> list[float]:
         """Each seat's equal part of the finished games, as a share of all games."""
-        seats = contending_seats(self.game, frequencies_of(self.result) if self.result else None)
+        seats = contending_seats(self.game, self.result._frequencies if self.result else None)
         finished = (
-            1 - unfinished_count(self.result) / (self.result.games or 1) if self.result else 1
+            1 - self.result._frequencies.unfinished / (self.result.games or 1) if self.result else 1
         )
         return [finished * (seat in seats) / len(seats) for seat in range(self.game.players)]
 
@@ -201,7 +200,7 @@ def label_columns(cells: Sequence[Cell]) -> dict[str, list[Label]]:
     if any(cell.wanted and cell.game in solved for cell in cells):
         labels["method"] = ["simulated" if cell.wanted else "exact" for cell in cells]
     if len(set(editions := _editions(cells))) > 1:
-        taken = "code" in labels or any("code" in counter_names(cell.game) for cell in cells)
+        taken = "code" in labels or any("code" in cell.game._counter_names for cell in cells)
         labels["code (edition)" if taken else "code"] = editions
     return labels
 
@@ -212,7 +211,7 @@ def _editions(cells: Sequence[Cell]) -> list[Label]:
     editions_of: dict[object, dict[object, int]] = {}
     labels: list[Label] = []
     for cell in cells:
-        own_code = traits_of(cell.game).own_code
+        own_code = cell.game._traits.own_code
         code, values = cell.fingerprint or ("", "")
         # An option's column already tells its versions apart, but a game's own has no column.
         names = tuple((own.name, own.option and own.version) for own in own_code)
@@ -256,7 +255,7 @@ def _column(cells: Sequence[Cell], column: str, fields: Sequence[str]) -> list[L
 def _value(cell: Cell, option: str, fields: Sequence[str]) -> tuple[Any, Label]:
     """An option's value and label. A rule's swept `fields` are left to their own columns."""
     if label := label_without_fields(cell.game, option, fields):
-        return (label, *(own.version for own in traits_of(cell.game).own_code)), label
+        return (label, *(own.version for own in cell.game._traits.own_code)), label
     return cell.options[option], _label(option, cell.options[option])
 
 
@@ -325,7 +324,7 @@ class LabelledCells:
             having = (cell.game for cell in self.cells if column in cell.options)
             return " or ".join(dict.fromkeys(field_in_words(game, column) for game in having))
         games = [cell.game for cell in self.cells if hasattr(cell.game, column)]
-        return phrases_of(games[0]).heading(games[0], column) if games else column.capitalize()
+        return games[0]._option_phrases.heading(games[0], column) if games else column.capitalize()
 
     def label_table(self) -> pd.DataFrame:
         columns = {

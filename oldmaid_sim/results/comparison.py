@@ -16,17 +16,11 @@ import pandas as pd
 
 from oldmaid_sim.core.checks import Array
 from oldmaid_sim.core.columns import BOUNDS, with_units
-from oldmaid_sim.core.game import Count, Game, traits_of
+from oldmaid_sim.core.game import Count, Game
 from oldmaid_sim.core.tally import Frequencies, Tally
 from oldmaid_sim.core.wording import title_of
 from oldmaid_sim.results.fairness import EXACT_ERROR, seat_gap
-from oldmaid_sim.results.result import (
-    Result,
-    fair_seats,
-    frequencies_of,
-    is_observed,
-    unfinished_count,
-)
+from oldmaid_sim.results.result import Result
 from oldmaid_sim.results.statistics import Interval, check_confidence, difference, share_interval
 from oldmaid_sim.results.summary import Summary, as_words
 from oldmaid_sim.results.tables import has_lengths, length_summary, mean_scores, score_counts
@@ -43,7 +37,7 @@ Measure = Callable[[float], Interval]  # This gives the interval at any confiden
 
 
 def check_comparable(baseline: Game, variant: Game, label: object) -> None:
-    if traits_of(baseline).outcome != traits_of(variant).outcome:
+    if baseline._traits.outcome != variant._traits.outcome:
         raise ValueError(
             f"variant {label!r} ({title_of(variant)}) and the baseline ({title_of(baseline)}) "
             "cannot be compared: one has a loser and the other a winner"
@@ -60,11 +54,11 @@ def effects(baseline: Result, variant: Result, confidence: float) -> Iterator[di
     check_confidence(confidence)
     unfinished = [float(each.unfinished_share()["estimate"]) for each in (baseline, variant)]
     # People record only the games that finished.
-    if observed := is_observed(baseline) or is_observed(variant):
+    if observed := baseline._is_observed or variant._is_observed:
         baseline, variant = map(_finished_games, (baseline, variant))
     seats = max(baseline.game.players, variant.game.players)
-    resized = len(fair_seats(baseline)) != len(fair_seats(variant))
-    capped = bool(traits_of(baseline.game).cap or traits_of(variant.game).cap)
+    resized = len(baseline._fair_seats) != len(variant._fair_seats)
+    capped = bool(baseline.game._traits.cap or variant.game._traits.cap)
     before, after, before_to_test, after_to_test = (
         _measures(each, seats, resized, capped, share)
         for share in (_share, _share_to_test)
@@ -81,7 +75,7 @@ def effects(baseline: Result, variant: Result, confidence: float) -> Iterator[di
             "baseline": old.estimate,
             "value": new.estimate,
             "p_value": _p_value(before_to_test[measure, seat], after_to_test[measure, seat]),
-            "position": traits_of(baseline.game).position or traits_of(variant.game).position,
+            "position": baseline.game._traits.position or variant.game._traits.position,
             "left_out": unfinished if observed or measure in FINISHED_ONLY else [],
         }
         yield {**row, **difference(old, new)._asdict(), "tested": sampled}
@@ -130,8 +124,8 @@ def holm(p_values: Array) -> Array:
 
 
 def _finished_games(result: Result) -> Result:
-    frequencies = frequencies_of(result)
-    if not isinstance(frequencies, Tally) or not unfinished_count(result):
+    frequencies = result._frequencies
+    if not isinstance(frequencies, Tally) or not result._frequencies.unfinished:
         return result
     if not frequencies.finished:
         raise ValueError("observed games are compared with finished ones, and none finished")
@@ -141,16 +135,16 @@ def _finished_games(result: Result) -> Result:
 def _measures(
     result: Result, seats: int, resized: bool, capped: bool, share: Callable[..., Interval]
 ) -> dict[tuple[str, int | None], Measure]:
-    game, frequencies = result.game, frequencies_of(result)
-    outcome = traits_of(game).outcome
+    game, frequencies = result.game, result._frequencies
+    outcome = game._traits.outcome
     by_seat: dict[str, list[Measure]] = {
         outcome: [partial(share, frequencies, weight, 1) for weight in frequencies.seat]
     }
     # Between table sizes, a seat's chance says little until it is set against the fair share.
     if resized:
         by_seat[f"{outcome}_vs_fair"] = []
-        if unfinished_count(result) != result.games:
-            finished, times = frequencies_of(_finished_games(result)), len(fair_seats(result))
+        if result._frequencies.unfinished != result.games:
+            finished, times = _finished_games(result)._frequencies, len(result._fair_seats)
             by_seat[f"{outcome}_vs_fair"] = [
                 partial(share, finished, weight, times) for weight in finished.seat
             ]
@@ -159,8 +153,10 @@ def _measures(
         for name, shares in by_seat.items()
         for seat in range(seats)
     }
-    if capped and not is_observed(result):
-        measures["unfinished", None] = partial(share, frequencies, unfinished_count(result), 1)
+    if capped and not result._is_observed:
+        measures["unfinished", None] = partial(
+            share, frequencies, result._frequencies.unfinished, 1
+        )
     measures["gap", None] = partial(seat_gap, game, frequencies)
     if has_lengths(frequencies):
         measures["mean_length", None] = partial(_mean_length, frequencies)
@@ -199,11 +195,11 @@ def _mean_score(frequencies: Frequencies, count: Count, seat: int, confidence: f
 
 def multiples_of_fair(result: Result, confidence: float) -> Array:
     """Each seat's interval, divided by an equal share of the finished games."""
-    if unfinished_count(result) == result.games:
+    if result._frequencies.unfinished == result.games:
         return np.full((result.game.players, 3), math.nan)
-    frequencies = frequencies_of(_finished_games(result))
+    frequencies = _finished_games(result)._frequencies
     shares = np.array(share_interval(frequencies, frequencies.seat, confidence), float).T
-    return np.asarray(shares * len(fair_seats(result)))
+    return np.asarray(shares * len(result._fair_seats))
 
 
 def _ratio(old: Interval, new: Interval) -> Interval:

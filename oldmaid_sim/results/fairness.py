@@ -9,7 +9,7 @@ import numpy as np
 
 from oldmaid_sim.core import checks
 from oldmaid_sim.core.checks import Array
-from oldmaid_sim.core.game import Game, traits_of
+from oldmaid_sim.core.game import Game
 from oldmaid_sim.core.tally import Frequencies, Tally
 from oldmaid_sim.core.wording import listed
 from oldmaid_sim.results.statistics import AMPLE, Interval, fit_test, normal_quantile
@@ -39,7 +39,7 @@ def extreme_seats(game: Game, frequencies: Frequencies, confidence: float = 0.95
     if not exceeds.any():
         return ExtremeSeats([], [])
     most, least = (seats[~exceeds.any(axis=axis)].tolist() for axis in (0, 1))
-    return ExtremeSeats(*((most, least) if traits_of(game).outcome == "loss" else (least, most)))
+    return ExtremeSeats(*((most, least) if game._traits.outcome == "loss" else (least, most)))
 
 
 def extremes_in_words(

@@ -14,8 +14,7 @@ import pandas as pd
 from oldmaid_sim.core import checks, files
 from oldmaid_sim.core.checks import Array
 from oldmaid_sim.core.columns import with_units
-from oldmaid_sim.core.engine import family_of
-from oldmaid_sim.core.game import Count, Game, rules_key, traits_of
+from oldmaid_sim.core.game import Count, Game
 from oldmaid_sim.core.tally import Frequencies, Observed, Tally
 from oldmaid_sim.core.wording import counted, listed, title_of
 from oldmaid_sim.results import saved, summary, tables
@@ -116,8 +115,8 @@ class Result(summary.Summarised):
             Indexed by `seat`, with `estimate`, `low` and `high`: the chance of losing times
             the mean of `Deck.raps`.
         """
-        mean = family_of(self.game).mean_penalty(self.game, "raps")
-        if mean is None or traits_of(self.game).outcome != "loss":
+        mean = self.game._mean_penalty("raps")
+        if mean is None or self.game._traits.outcome != "loss":
             raise self._lacks("raps_by_seat")
         return tables.penalty_by_seat(self.loss_by_seat(confidence, simultaneous), mean)
 
@@ -235,9 +234,9 @@ class Result(summary.Summarised):
         minutes, pace = check_minutes(minutes), check_pace(seconds_per_draw)
         # Decimal fractions make 4.1 minutes at 6 seconds 41 draws, and not 40.99.
         allowed = Fraction(f"{minutes:.12g}") * 60 // Fraction(f"{pace:.12g}")
-        traits = traits_of(self.game)
+        traits = self.game._traits
         cap, option = traits.cap, traits.cap_option
-        if cap and allowed > cap and unfinished_count(self):
+        if cap and allowed > cap and self._frequencies.unfinished:
             raise ValueError(
                 f"minutes={minutes:g} allows {counted(allowed, traits.step)}, but some games "
                 f"were stopped at {option}={cap:,}; simulate with a higher "
@@ -260,7 +259,9 @@ class Result(summary.Summarised):
         Series
             `estimate`, `low`, `high` and, if simulated, `count`.
         """
-        return tables.one_share(self._frequencies, unfinished_count(self), confidence, "unfinished")
+        return tables.one_share(
+            self._frequencies, self._frequencies.unfinished, confidence, "unfinished"
+        )
 
     def tied_share(self, confidence: float = 0.95) -> "pd.Series[Any]":
         """The share of all passing games in which several hands were complete at once.
@@ -338,7 +339,7 @@ class Result(summary.Summarised):
         if not isinstance(self._frequencies, Tally):
             raise ValueError("an exact result is a model, not games; write games.test(exact)")
         _check_same_table(self, check_result(model, "model"), "model")
-        same_rules = rules_key(self.game) == rules_key(model.game)
+        same_rules = self.game._rules_key == model.game._rules_key
         if same_rules and self.seed is not None and self.seed == model.seed:
             raise ValueError(
                 "model has the same rules and seed, and so the same games; use another"
@@ -380,10 +381,10 @@ class Result(summary.Summarised):
         _check_same_table(self, sides[-1], "against")
         truth, model = _chances(self), _chances(sides[-1])
         if against is None:
-            model = np.bincount(fair_seats(self), minlength=len(truth)) / len(fair_seats(self))
+            model = np.bincount(self._fair_seats, minlength=len(truth)) / len(self._fair_seats)
         # Sampling adds about `noise` to the effect size for each seat. Once the effect is 100
         # times that, the answer's standard error is a fifth of the answer.
-        noise = sum(1 / (each.games - unfinished_count(each)) for each in sides if each.games)
+        noise = sum(1 / (each.games - each._frequencies.unfinished) for each in sides if each.games)
         if effect_size(truth, model) < (100 + len(truth)) * noise:
             checks.warn(
                 "these games are too few to say how many are needed, since the difference in "
@@ -418,6 +419,20 @@ class Result(summary.Summarised):
         return {"unfinished": unfinished / (self.games or 1)} if unfinished else {}
 
     @property
+    def _is_observed(self) -> bool:
+        return isinstance(self._frequencies, Observed)
+
+    @property
+    def _names(self) -> tuple[str, ...] | None:
+        """The players of observed games by seat, if they have names."""
+        return self._frequencies.names if isinstance(self._frequencies, Observed) else None
+
+    @property
+    def _fair_seats(self) -> list[int]:
+        """The seats that would have equal chances in a fair game."""
+        return tables.contending_seats(self.game, self._frequencies)
+
+    @property
     def _parts(self) -> saved.Parts:
         return saved.Parts(
             self.game, self.seed, self.engine, self.stream_version, self._frequencies
@@ -430,7 +445,7 @@ class Result(summary.Summarised):
         self, name: str, confidence: float, simultaneous: bool, method: str = ""
     ) -> pd.DataFrame:
         comparisons = self.game.players if checks.flag("simultaneous", simultaneous) else 1
-        if name == traits_of(self.game).outcome:
+        if name == self.game._traits.outcome:
             return tables.shares_by_seat(
                 self._frequencies, self._frequencies.seat, confidence, comparisons
             )
@@ -450,26 +465,26 @@ class Result(summary.Summarised):
         return Tally(timed, np.array([timed]), self._frequencies.length, {})
 
     def _count(self, name: str, method: str) -> Count:
-        for count in traits_of(self.game).counts:
+        for count in self.game._traits.counts:
             if count.name == name:
                 if name not in self._frequencies.counts:
                     raise ValueError(
                         f"observed games keep no record of {count.words}, so they have no "
-                        f"{method}(); use {traits_of(self.game).outcome}_by_seat()"
+                        f"{method}(); use {self.game._traits.outcome}_by_seat()"
                     )
                 return count
         raise self._lacks(method)
 
     def _lacks(self, method: str) -> TypeError:
         title = title_of(self.game, leave_out=("players",))
-        return TypeError(f"{title} has no {method}(); use {traits_of(self.game).outcome}_by_seat()")
+        return TypeError(f"{title} has no {method}(); use {self.game._traits.outcome}_by_seat()")
 
 
 def _check_same_table(result: Result, model: Result, name: str) -> None:
     ours, theirs = result.game, model.game
-    if (ours.players, traits_of(ours).outcome) != (theirs.players, traits_of(theirs).outcome):
+    if (ours.players, ours._traits.outcome) != (theirs.players, theirs._traits.outcome):
         raise ValueError(
-            f"{name} must be of a game with {ours.players} players and a {traits_of(ours).outcome} "
+            f"{name} must be of a game with {ours.players} players and a {ours._traits.outcome} "
             f"for one of them, as these games are, but it is of {title_of(theirs)}"
         )
     if not (result._frequencies.seat.any() and model._frequencies.seat.any()):
@@ -482,38 +497,13 @@ def _chances(result: Result) -> Array:
     return np.asarray(weights / weights.sum())
 
 
-# The rest of the package reads a result's private parts through these functions.
-
-
-def frequencies_of(result: Result) -> Frequencies:
-    return result._frequencies
-
-
-def names_of(result: Result) -> tuple[str, ...] | None:
-    """The players of observed games by seat, if they have names."""
-    return result._frequencies.names if isinstance(result._frequencies, Observed) else None
-
-
 def summary_of(result: Result, names: Sequence[str] | None = None) -> summary.Summary:
-    return summary.summarise(result._parts, names or names_of(result))
+    return summary.summarise(result._parts, names or result._names)
 
 
 def file_content(result: Result) -> bytes:
     """What `Result.save` writes."""
     return json.dumps(result_to_data(result), allow_nan=False).encode() + b"\n"
-
-
-def is_observed(result: Result) -> bool:
-    return isinstance(result._frequencies, Observed)
-
-
-def unfinished_count(result: Result) -> int:
-    return result._frequencies.unfinished
-
-
-def fair_seats(result: Result) -> list[int]:
-    """The seats that would have equal chances in a fair game."""
-    return tables.contending_seats(result.game, result._frequencies)
 
 
 def result_to_data(result: Result) -> dict[str, Any]:

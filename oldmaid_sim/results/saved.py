@@ -7,7 +7,7 @@ import numpy as np
 
 from oldmaid_sim.core import checks
 from oldmaid_sim.core.files import RESULT_FORMAT, verify_checksum, with_checksum
-from oldmaid_sim.core.game import Game, format_needed, game_from_data, game_to_data, traits_of
+from oldmaid_sim.core.game import Game, format_needed, game_from_data, game_to_data
 from oldmaid_sim.core.tally import Frequencies, Observed, Probabilities, Tally
 
 FORMAT_VERSION = 4
@@ -102,7 +102,7 @@ def _frequencies_from_data(game: Game, data: dict[str, Any]) -> Frequencies:
         return Probabilities(
             np.array([_number_from_data(each) for each in exact["seat"]]),
             np.array(exact["length"], float),
-            {count.name: np.array(exact[count.name], float) for count in traits_of(game).counts},
+            {count.name: np.array(exact[count.name], float) for count in game._traits.counts},
             _number_from_data(exact["mean"]),
             float(exact["std"]),
             exact["longest"],
@@ -116,7 +116,7 @@ def _frequencies_from_data(game: Game, data: dict[str, Any]) -> Frequencies:
         return Observed(games, seat, length, {}, names and tuple(names), blank_rows, dealer_known)
     own = {
         count.name: np.array(counts[count.name], object if count.kind == "counter" else np.int64)
-        for count in traits_of(game).counts
+        for count in game._traits.counts
     }
     return Tally(games, seat, length, own)
 

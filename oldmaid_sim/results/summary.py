@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from oldmaid_sim.core.columns import unit_of
-from oldmaid_sim.core.game import Game, counter_names, traits_of
+from oldmaid_sim.core.game import Game
 from oldmaid_sim.core.tally import CounterSums, Frequencies, Observed, Tally
 from oldmaid_sim.core.wording import counted, plural, title_of
 from oldmaid_sim.results.fairness import extreme_seats, extremes_in_words, fairness_summary
@@ -69,12 +69,12 @@ def source_of(result: Parts) -> str:
 
 def model_note(games: Sequence[Game]) -> str:
     """The words to add to a source if any of these games is a position with unseen cards."""
-    unseen = any(traits_of(game).unseen_cards for game in games)
+    unseen = any(game._traits.unseen_cards for game in games)
     return ", under a model of the unseen cards" if unseen else ""
 
 
 def summarise(result: Parts, names: Sequence[str] | None) -> Summary:
-    game, frequencies, traits = result.game, result.frequencies, traits_of(result.game)
+    game, frequencies, traits = result.game, result.frequencies, result.game._traits
     words = {count.name: count.words for count in traits.counts}
     columns = {"seat": seat_labels(game.players, names, "" if traits.position else "dealer")}
     for name, table in seat_tables(game, frequencies).items():
@@ -94,7 +94,7 @@ def summarise(result: Parts, names: Sequence[str] | None) -> Summary:
             findings.append(f"{words[name].capitalize()}: {count}, {interval}.")
         findings += [
             f"The counter {name!r} was 0 for every seat in every game."
-            for name in counter_names(game)
+            for name in game._counter_names
             if not any(CounterSums(*row).squares for row in frequencies.counts[name])
         ]
         source += f", {result.engine} engine{BRACKETS}"
@@ -130,7 +130,7 @@ def unfinished_note(table: pd.DataFrame) -> str:
 
 def _observed_notes(game: Game, frequencies: Observed) -> list[str]:
     notes = []
-    if frequencies.names and not (frequencies.dealer_known or traits_of(game).position):
+    if frequencies.names and not (frequencies.dealer_known or game._traits.position):
         notes.append(
             f"Assumed: {frequencies.names[0]} dealt every game. "
             "If the deal moved, give observed() dealers=..."
@@ -168,12 +168,12 @@ def _length_in_words(game: Game, frequencies: Frequencies) -> str:
     among = _among_finished(frequencies)
     if isinstance(frequencies, Tally) and frequencies.timed < frequencies.games:
         among = f" in the {counted(frequencies.timed, 'game')} with a length"
-    return f"Length: mean {mean} {plural(traits_of(game).step)}{among}; {quantiles}."
+    return f"Length: mean {mean} {plural(game._traits.step)}{among}; {quantiles}."
 
 
 def _seats_in_words(game: Game, frequencies: Frequencies, names: Sequence[str] | None) -> str:
     fairness = fairness_summary(game, frequencies, 0.01, 0.95)
-    position, among = traits_of(game).position, _among_finished(frequencies)
+    position, among = game._traits.position, _among_finished(frequencies)
     if math.isnan(fairness["gap"]):
         return "No game finished." if position else "Fairness: undecided, since no game finished."
     claim, verdict = extremes_in_words(game, frequencies, names), fairness["verdict"]

@@ -10,12 +10,12 @@ import pandas as pd
 from oldmaid_sim.core import checks
 from oldmaid_sim.core.checks import Array
 from oldmaid_sim.core.columns import BOUNDS, with_units
-from oldmaid_sim.core.game import Game, traits_of
+from oldmaid_sim.core.game import Game
 from oldmaid_sim.core.wording import counted, steps_of, title_of
 from oldmaid_sim.results.cells import GAME, Cell, Label, LabelledCells, integers
 from oldmaid_sim.results.comparison import check_comparable, effects, effects_table
 from oldmaid_sim.results.fairness import fairness_summary
-from oldmaid_sim.results.result import Result, check_minutes, check_pace, frequencies_of
+from oldmaid_sim.results.result import Result, check_minutes, check_pace
 from oldmaid_sim.results.statistics import check_confidence, share_interval
 from oldmaid_sim.results.summary import BRACKETS, Summarised, Summary, as_words, unfinished_note
 from oldmaid_sim.results.tables import length_summary, mean_scores, score_counts
@@ -91,7 +91,7 @@ class Sweep(Summarised):
         table = self._grid.label_table().take(np.repeat(np.arange(len(self)), players))
         table = table.reset_index(drop=True).assign(
             seat=np.concatenate([np.arange(count) for count in players]),
-            outcome=np.repeat([traits_of(cell.game).outcome for cell in self._cells], players),
+            outcome=np.repeat([cell.game._traits.outcome for cell in self._cells], players),
             estimate=estimate,
             low=low,
             high=high,
@@ -270,7 +270,7 @@ def sweep_summary(runs: Sweep, table: pd.DataFrame, most_rows: int | None = None
     columns += list(table.filter(regex="^ends_within").columns)
     columns += ["unfinished"] if table["unfinished"].any() else []
     columns += ["gap", "gap_low", "gap_high"]
-    dealt = np.array([not traits_of(cell.game).position for cell in grid.cells])
+    dealt = np.array([not cell.game._traits.position for cell in grid.cells])
     columns += ["verdict"] if any(dealt) else []
     table = table.assign(verdict=table["verdict"].where(dealt))
     shown = as_words(table[columns][:most_rows], grid.labels)
@@ -294,15 +294,11 @@ def seats_summary(runs: Sweep, table: pd.DataFrame) -> Summary:
     return Summary(runs._grid.title(), runs._grid.source(), shown, [])
 
 
-def grid_of(runs: Sweep) -> LabelledCells:
-    return runs._grid
-
-
 def _shares(cell: Cell, confidence: float, together: bool) -> Array:
     """The seats' estimates, low ends and high ends, which are NaN if the cell has no games yet."""
     if cell.result is None:
         return np.full((3, cell.game.players), math.nan)
-    frequencies, comparisons = frequencies_of(cell.result), cell.game.players if together else 1
+    frequencies, comparisons = cell.result._frequencies, cell.game.players if together else 1
     return np.array(share_interval(frequencies, frequencies.seat, confidence, comparisons))
 
 
@@ -311,9 +307,7 @@ def _scores(cell: Cell, name: str, confidence: float, together: bool) -> Array:
     for count in score_counts(cell.game):
         if count.name == name and cell.result:
             comparisons = cell.game.players if together else 1
-            return np.array(
-                mean_scores(frequencies_of(cell.result), count, confidence, comparisons)
-            )
+            return np.array(mean_scores(cell.result._frequencies, count, confidence, comparisons))
     return np.full((cell.game.players, 3), math.nan)
 
 
@@ -337,8 +331,8 @@ def chance_of_ending(
 def _summary_row(result: Result | None, tolerance: float, confidence: float) -> dict[str, Any]:
     if result is None:
         return {}
-    length = length_summary(frequencies_of(result), confidence)
-    fairness = fairness_summary(result.game, frequencies_of(result), tolerance, confidence)
+    length = length_summary(result._frequencies, confidence)
+    fairness = fairness_summary(result.game, result._frequencies, tolerance, confidence)
     return {column: length[entry] for column, entry in _LENGTH.items()} | {
         column: fairness[entry] for column, entry in _FAIRNESS.items()
     }

@@ -8,8 +8,7 @@ import pandas as pd
 
 from oldmaid_sim.core.checks import Array
 from oldmaid_sim.core.columns import BOUNDS, Table, with_units
-from oldmaid_sim.core.engine import family_of
-from oldmaid_sim.core.game import Count, Game, traits_of
+from oldmaid_sim.core.game import Count, Game
 from oldmaid_sim.core.tally import CounterSums, Frequencies, Observed, Tally
 from oldmaid_sim.results.statistics import (
     Interval,
@@ -46,7 +45,7 @@ def one_share(
 
 def score_counts(game: Game) -> list[Count]:
     """The counts that give each seat a number, and so have a mean by seat."""
-    return [count for count in traits_of(game).counts if count.kind in ("score", "counter")]
+    return [count for count in game._traits.counts if count.kind in ("score", "counter")]
 
 
 def mean_scores(
@@ -73,29 +72,28 @@ def penalty_by_seat(losses: pd.DataFrame, mean_penalty: float) -> pd.DataFrame:
 
 def seat_table_names(game: Game) -> list[str]:
     """The names of the tables by seat that a game has."""
-    own = [count.name for count in traits_of(game).counts if count.kind != "flag"]
-    return [traits_of(game).outcome, *own, *family_of(game).penalties(game)]
+    own = [count.name for count in game._traits.counts if count.kind != "flag"]
+    return [game._traits.outcome, *own, *game._custom_penalties()]
 
 
 def seat_tables(game: Game, frequencies: Frequencies) -> dict[str, pd.DataFrame]:
     """All of a result's tables by seat, with 95% intervals."""
     tables: dict[str, pd.DataFrame] = {
-        traits_of(game).outcome: shares_by_seat(frequencies, frequencies.seat, 0.95)
+        game._traits.outcome: shares_by_seat(frequencies, frequencies.seat, 0.95)
     }
-    for count in traits_of(game).counts:
+    for count in game._traits.counts:
         if count.kind != "flag" and count.name in frequencies.counts:
             tables[count.name] = count_by_seat(frequencies, count, 0.95)
-    family = family_of(game)
-    for name in family.penalties(game):
-        tables[name] = penalty_by_seat(tables["loss"], family.mean_penalty(game, name) or 0)
+    for name in game._custom_penalties():
+        tables[name] = penalty_by_seat(tables["loss"], game._mean_penalty(name) or 0)
     return tables
 
 
 def overall_shares(game: Game, frequencies: Frequencies) -> dict[str, "pd.Series[Any]"]:
     """The shares that belong to no seat, such as that of unfinished games, with 95% intervals."""
-    capped = traits_of(game).cap and not isinstance(frequencies, Observed)
+    capped = game._traits.cap and not isinstance(frequencies, Observed)
     weights: dict[str, Any] = {"unfinished": frequencies.unfinished} if capped else {}
-    for count in traits_of(game).counts:
+    for count in game._traits.counts:
         if count.kind == "flag" and count.name in frequencies.counts:
             weights[count.name] = frequencies.counts[count.name].item()
     return {name: one_share(frequencies, weight, 0.95, name) for name, weight in weights.items()}
@@ -104,8 +102,8 @@ def overall_shares(game: Game, frequencies: Frequencies) -> dict[str, "pd.Series
 def contending_seats(game: Game, frequencies: Frequencies | None) -> list[int]:
     """The seats that should have equal chances, and any that lost or won without being dealt in."""
     if frequencies is None:
-        return list(traits_of(game).contenders)
-    dealt_in = family_of(game).contenders(game, frequencies.counts)
+        return list(game._traits.contenders)
+    dealt_in = game._contenders_given(frequencies.counts)
     return sorted({*dealt_in, *np.flatnonzero(frequencies.seat).tolist()})
 
 

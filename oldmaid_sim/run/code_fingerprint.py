@@ -21,7 +21,7 @@ from typing import Any
 import numpy as np
 
 from oldmaid_sim.core.deck import Deck
-from oldmaid_sim.core.game import Game, OwnCode, state_to_pickle, traits_of
+from oldmaid_sim.core.game import Game, OwnCode, state_to_pickle
 from oldmaid_sim.engines.scripted.fingerprint import (
     LIBRARIES,
     is_jitted,
@@ -29,7 +29,7 @@ from oldmaid_sim.engines.scripted.fingerprint import (
     outside_values,
     resolved,
 )
-from oldmaid_sim.engines.scripted.script import Script, base_of
+from oldmaid_sim.engines.scripted.script import Script
 from oldmaid_sim.results.cells import Fingerprint
 
 _PACKAGE = "oldmaid_sim"
@@ -53,7 +53,7 @@ _CALLING_FLAGS = inspect.CO_VARARGS | inspect.CO_VARKEYWORDS | inspect.CO_GENERA
 
 def fingerprint_of(game: Game) -> Fingerprint | None:
     """A game's own code as it is now, with all that it reads. None if the game has no such code."""
-    parts = [_own_fingerprint(own) for own in traits_of(game).own_code]
+    parts = [_own_fingerprint(own) for own in game._traits.own_code]
     return Fingerprint(*map(_digest, zip(*parts, strict=True))) if parts else None
 
 
@@ -92,7 +92,7 @@ class _Walk:
         left_out = set() if self.names & {"type", "__class__"} else set(fields)
         # What these methods make is hashed in their place.
         left_out |= {"__init__", "__post_init__", *(["make_deck"] * isinstance(instance, Game))}
-        self.names.update(base_of(instance).hooks if is_script else ())
+        self.names.update(instance._extends.hooks if is_script else ())
         code = self._flat(self._members(kind, left_out), kind.__name__)
 
         values = {k: v for k, v in state_to_pickle(instance).items() if k not in fields}

@@ -2,8 +2,8 @@
 
 from oldmaid_sim.core import checks
 from oldmaid_sim.core.checks import EXACT_STATES
-from oldmaid_sim.core.engine import Solver, family_of
-from oldmaid_sim.core.game import Game, check_game, traits_of
+from oldmaid_sim.core.engine import Solver
+from oldmaid_sim.core.game import Game, check_game
 from oldmaid_sim.core.progress import check_progress
 from oldmaid_sim.results.result import Result
 
@@ -56,7 +56,7 @@ def exact(
 
 def fits(game: Game) -> bool:
     """Whether `exact` takes a game within its default limits."""
-    solver = family_of(game).solver(game)
+    solver = game._exact_solver()
     return solver is not None and not solver.unsupported(game) and solver.fits(game)
 
 
@@ -66,12 +66,10 @@ def solve_fitting(game: Game) -> Result:
 
 
 def solver_for(game: Game) -> Solver:
-    solver = family_of(check_game(game)).solver(game)
+    solver = check_game(game)._exact_solver()
     advice = f"use {checks.term('simulate()')}"
     if solver is None:
-        raise ValueError(
-            f"only Old Maid can be solved exactly, not {traits_of(game).name}; {advice}"
-        )
+        raise ValueError(f"only Old Maid can be solved exactly, not {game._traits.name}; {advice}")
     if unsupported := solver.unsupported(game):
         raise ValueError(f"{unsupported} cannot be solved exactly; {advice}")
     return solver

@@ -11,8 +11,8 @@ from functools import cache
 from typing import Any, NamedTuple, TypeVar
 
 from oldmaid_sim.core import checks
-from oldmaid_sim.core.engine import CannotCompile, Engine, family_of
-from oldmaid_sim.core.game import Game, counter_names, traits_of
+from oldmaid_sim.core.engine import CannotCompile, Engine
+from oldmaid_sim.core.game import Game
 from oldmaid_sim.core.progress import check_progress, progress_bar
 from oldmaid_sim.core.stream import STREAM_VERSION, RunKey, run_key
 from oldmaid_sim.core.tally import Halt, Tally, tally
@@ -56,26 +56,24 @@ def numba_trouble() -> str | None:
 
 def engines_for(game: Game) -> dict[str, Engine]:
     """The engines that implement all of a game's options, by name and with the fastest first."""
-    return {
-        each.name: each for each in family_of(game).engines_of(game) if not each.unsupported(game)
-    }
+    return {each.name: each for each in game._game_engines() if not each.unsupported(game)}
 
 
 def check_playable(game: Game, engine: str) -> None:
-    for own in traits_of(game).own_code:
+    for own in game._traits.own_code:
         if own.code is None:
             remedy = f"game.replace({own.option}=...)" if own.option else repr(game)
             raise ValueError(
                 f"{own.noun} {own.name!r} was loaded without its code; give it again with {remedy}"
             )
-    able, known = engines_for(game), family_of(game).engines_of(game)
+    able, known = engines_for(game), game._game_engines()
     if not able:
         raise ValueError(
-            f"no engine can play {traits_of(game).name} with {known[-1].unsupported(game)}"
+            f"no engine can play {game._traits.name} with {known[-1].unsupported(game)}"
         )
     if engine not in ("auto", *able):
         unsupported = next(
-            (each.unsupported(game) for each in known if each.name == engine), traits_of(game).name
+            (each.unsupported(game) for each in known if each.name == engine), game._traits.name
         )
         instead = next(name for name in (*able, "numba") if name != "numba" or len(able) == 1)
         raise ValueError(
@@ -165,7 +163,7 @@ def with_fallback(
             if not auto:
                 raise ValueError(f"{error}; engine='auto' would play without numba") from error
             failure = str(error)
-        if not traits_of(game).own_code:  # one rule's failure says nothing about another's
+        if not game._traits.own_code:  # one rule's failure says nothing about another's
             failure = _failures.setdefault(type(engine), failure)
     plain = _fastest_without_numba(engines_for(game))
     return work(plain), f"{failure}, so the same games are played on the slower {plain.name} engine"
@@ -317,7 +315,7 @@ def games_a_task(engine: Engine, seconds_a_game: float) -> int:
 
 def games_at_once(game: Game) -> int:
     """The most games to play in one call of an engine, so that counters take little memory."""
-    return _MOST_COUNTER_VALUES // max(game.players * len(counter_names(game)), 1)
+    return _MOST_COUNTER_VALUES // max(game.players * len(game._counter_names), 1)
 
 
 def wait_for(future: Any, on_wait: Callable[[], None] = lambda: None) -> Any:

@@ -17,14 +17,7 @@ from typing import TYPE_CHECKING, Any
 from oldmaid_sim.core import checks, files
 from oldmaid_sim.core.checks import setting, term
 from oldmaid_sim.core.files import verify_checksum, with_checksum
-from oldmaid_sim.core.game import (
-    counter_names,
-    format_needed,
-    game_from_data,
-    game_to_data,
-    rules_key,
-    traits_of,
-)
+from oldmaid_sim.core.game import format_needed, game_from_data, game_to_data
 from oldmaid_sim.core.stream import STREAM_VERSION
 from oldmaid_sim.results.cells import Cell, Fingerprint, without_repeats
 from oldmaid_sim.results.result import Result, result_from_data, result_to_data
@@ -238,7 +231,7 @@ def _read_result(database: "Connection", meta: dict[str, Any], cell: Cell) -> Re
     if row is None:
         return None
     result = result_from_data(json.loads(row[1]))
-    if (result.games or 0) != row[0] or rules_key(result.game) != rules_key(cell.game):
+    if (result.games or 0) != row[0] or result.game._rules_key != cell.game._rules_key:
         raise ValueError("a result is filed under the wrong cell")
     if not _has_store_seed(result, meta):
         raise ValueError(
@@ -259,16 +252,16 @@ def _write_meta(database: "Connection", meta: dict[str, Any]) -> None:
 
 def _result_id(cell: Cell, *, labels: bool = True) -> str:
     game, exact = cell.game, cell.wanted is None
-    versions = [own.version for own in traits_of(game).own_code]
+    versions = [own.version for own in game._traits.own_code]
     suffix = json.dumps(versions) if versions else ""
     # Counters don't change the games, but games with a counter can't be added to games without it.
-    if counters := counter_names(game):
+    if counters := game._counter_names:
         suffix += json.dumps({"counters": sorted(counters)})
-    if labels and traits_of(game).labels:
-        suffix += json.dumps({"labels": traits_of(game).labels})
+    if labels and game._traits.labels:
+        suffix += json.dumps({"labels": game._traits.labels})
     if cell.fingerprint:
         suffix += json.dumps({"fingerprint": cell.fingerprint})
-    return _digest(f"{'exact' if exact else 'simulated'} {rules_key(game)}{suffix}")
+    return _digest(f"{'exact' if exact else 'simulated'} {game._rules_key}{suffix}")
 
 
 def _digest(text: str) -> str:

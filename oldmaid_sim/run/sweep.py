@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from oldmaid_sim.core import checks
 from oldmaid_sim.core.checks import MAX_CELLS
 from oldmaid_sim.core.columns import is_sweep_column
-from oldmaid_sim.core.game import Game, check_game, check_own_code, option_names, traits_of
+from oldmaid_sim.core.game import Game, check_game, check_own_code, option_names
 from oldmaid_sim.core.progress import progress_bar
 from oldmaid_sim.core.tally import Tally
 from oldmaid_sim.core.wording import option_label, title_of
@@ -24,7 +24,6 @@ from oldmaid_sim.results.cells import (
     check_names,
     with_changes,
 )
-from oldmaid_sim.results.result import frequencies_of
 from oldmaid_sim.results.sweep import Sweep
 from oldmaid_sim.run.code_fingerprint import fingerprint_of
 from oldmaid_sim.run.exact import fits, solve_fitting
@@ -187,7 +186,7 @@ def _refuse_clashing_options(cells: list[Cell]) -> None:
             values = {cell.options[name] for cell in cells if name in cell.options}
             if len(values) > 1 or any(name in cell.axes for cell in cells):
                 raise ValueError(
-                    f"a sweep cannot vary the option {name!r} of {traits_of(game).name}, since its "
+                    f"a sweep cannot vary the option {name!r} of {game._traits.name}, since its "
                     "tables have a column of results with that name; rename the option"
                 )
 
@@ -237,7 +236,7 @@ def _solve(cells: list[Cell], settings: Settings, store: Store | None) -> None:
 
 
 def _job_for(cell: Cell, seed: int, wanted: int) -> Job:
-    so_far = frequencies_of(cell.result) if cell.result else None
+    so_far = cell.result._frequencies if cell.result else None
     return Job(cell.game, seed, wanted, so_far if isinstance(so_far, Tally) else None)
 
 

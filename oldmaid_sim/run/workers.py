@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 from oldmaid_sim.core import checks
 from oldmaid_sim.core.checks import MAX_WORKERS
 from oldmaid_sim.core.engine import Engine
-from oldmaid_sim.core.game import Game, traits_of
+from oldmaid_sim.core.game import Game
 from oldmaid_sim.core.tally import Halt
 
 _POLL_SECONDS = 0.2
@@ -39,7 +39,7 @@ class Workers(NamedTuple):
 
     def pack(self, game: Game) -> "Game | PickledGame":
         """The game as a task should receive it."""
-        return PickledGame(game, self.dumps) if self.dumps and traits_of(game).own_code else game
+        return PickledGame(game, self.dumps) if self.dumps and game._traits.own_code else game
 
 
 def check_workers(workers: object, executor: object) -> int | None:
@@ -108,7 +108,7 @@ class PickledGame:
     """
 
     def __init__(self, game: Game, dumps: Callable[[Game], bytes]) -> None:
-        own = traits_of(game).own_code[0]
+        own = game._traits.own_code[0]
         self.problem = (
             f"the worker processes can't import the {own.noun} {own.name!r} or another class in "
             "this game. Define it at the top level of a file that they can import, or use threads "

@@ -9,7 +9,6 @@ from support import SIGMAS, UNLIKELY, covers_about_95_percent, fit_p_value, mean
 import oldmaid_sim as om
 from oldmaid_sim.analysis.evening import loss_distributions
 from oldmaid_sim.core.tally import Tally
-from oldmaid_sim.results.result import frequencies_of
 
 THREE = om.OldMaid(players=3)
 SMALL = om.OldMaid(players=3, deck=om.Deck.pairs(4))
@@ -85,7 +84,7 @@ def resampled(night, games, rng):
             1,
             Tally(
                 games,
-                rng.multinomial(games, frequencies_of(result).seat / (result.games or 1)),
+                rng.multinomial(games, result._frequencies.seat / (result.games or 1)),
                 np.array([games]),
                 {},
             ),
@@ -122,7 +121,7 @@ def test_every_cell_of_the_distribution_is_covered(game, rounds, dealer, games):
     truth, rng, trials = om.evening(game, rounds, dealer), np.random.default_rng(1), 150
     chances, hits = truth.distribution().loc[0, "estimate"].to_numpy(), 0
     for _ in range(trials):
-        by_dealer = [frequencies_of(each) for each in resampled(truth, games, rng).results]
+        by_dealer = [each._frequencies for each in resampled(truth, games, rng).results]
         _, low, high = next(loss_distributions(by_dealer, rounds, dealer, 0.95))
         hits += (low <= chances) & (chances <= high)
     assert stats.binom.cdf(hits.min(), trials, 0.95) > UNLIKELY
@@ -173,7 +172,7 @@ def test_tiny_chances_stay_accurate():
 def test_an_intervals_width_is_the_spread_of_the_estimates():
     truth, rng = om.evening(BLUFFER, 7, "left"), np.random.default_rng(2)
     variances = [
-        frequencies_of(result).seat * (1 - frequencies_of(result).seat) for result in truth.results
+        result._frequencies.seat * (1 - result._frequencies.seat) for result in truth.results
     ]
     variance = sum(deals**2 * np.roll(variances[d], d) for d, deals in enumerate([3, 2, 2])) / 1e8
     table = resampled(truth, 10**8, rng).losses()

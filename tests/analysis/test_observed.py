@@ -11,7 +11,6 @@ from scipy import stats
 from support import UNLIKELY, solved
 
 import oldmaid_sim as om
-from oldmaid_sim.results.result import names_of
 from oldmaid_sim.results.statistics import fit_test
 
 GAME = om.OldMaid(players=3)
@@ -153,7 +152,7 @@ def test_it_saves_and_nothing_calls_it_simulated():
         om.load("class.json"),
         json.loads(Path("class.json").read_text(encoding="utf-8")),
     )
-    assert (loaded, repr(loaded), names_of(loaded)) == (seen, repr(seen), tuple(names))
+    assert (loaded, repr(loaded), loaded._names) == (seen, repr(seen), tuple(names))
     assert loaded != om.observed(GAME, [1, 2, 1], lengths=[9, 12, None])
     assert (saved["format_version"], saved["seed"], saved["engine"]) == (2, None, "observed")
     figure = om.plot.loss_by_seat(loaded, solved(GAME)).figure

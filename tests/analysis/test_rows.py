@@ -12,7 +12,6 @@ import oldmaid_sim as om
 from oldmaid_sim.analysis import records as rows
 from oldmaid_sim.core.deck import SUITS, groups_of
 from oldmaid_sim.games.passing.game import setup_of
-from oldmaid_sim.results.result import frequencies_of
 from oldmaid_sim.results.tables import seat_tables
 from oldmaid_sim.run.scheduler import engines_for
 
@@ -129,7 +128,7 @@ def test_no_table_has_integers_that_soon_wrap_round(game):
     runs, games = om.sweep([game], **run), om.records(game, **run)
     tables = [games, played.moves(), played.standings(), runs.seats(), runs.summary()]
     tables += [result.length_distribution(), om.compare(result, {"same": result})]
-    tables += seat_tables(game, frequencies_of(result)).values()
+    tables += seat_tables(game, result._frequencies).values()
     if not isinstance(game, om.CardGame):
         tables.append(om.moves(game, **run))
     if isinstance(game, om.OldMaid):

@@ -17,7 +17,6 @@ from chart_examples import GREEDY, THREE, rows, run, solution
 
 import oldmaid_sim as om
 from oldmaid_sim import plot
-from oldmaid_sim.core.game import traits_of
 
 
 def test_places():
@@ -38,7 +37,7 @@ def test_convergence(game, column):
     last = game.players - 1
     assert shares == pytest.approx([(games[column][:n] == last).mean() for n in counts])
     assert counts[-1] == len(games)
-    table = getattr(run(game), f"{traits_of(game).outcome}_by_seat")()
+    table = getattr(run(game), f"{game._traits.outcome}_by_seat")()
     (outline,) = filled_shapes(ax)
     band = outline.vertices
     assert np.unique(band[band[:, 0] == len(games), 1]) == pytest.approx(table.loc[last, BOUNDS])

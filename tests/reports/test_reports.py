@@ -16,7 +16,6 @@ from oldmaid_sim.plot.style import rendered
 from oldmaid_sim.reports import fairer, findings
 from oldmaid_sim.reports.page import file_stems
 from oldmaid_sim.reports.report import file_names
-from oldmaid_sim.results.result import frequencies_of
 from oldmaid_sim.run.scheduler import engines_for
 
 SMALL = om.OldMaid(players=2, deck=om.Deck.pairs(2))
@@ -150,7 +149,7 @@ def test_the_search_is_the_same_whatever_the_engine_and_its_speed(game, monkeypa
     for name, seconds in ("reference", 0.1), ("numba", 1e-9):
         for engine in engines_for(game).values():
             monkeypatch.setattr(type(engine), "seconds", lambda *_, seconds=seconds: seconds)
-        result = om.Result(game, 1, name, played.stream_version, frequencies_of(played))
+        result = om.Result(game, 1, name, played.stream_version, played._frequencies)
         searches.append(fairer.search(result, 1, {"engine": "reference"}))
     assert searches[0].finding == searches[1].finding
     pd.testing.assert_frame_equal(*(search.tried.summary() for search in searches))

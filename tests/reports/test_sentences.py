@@ -11,11 +11,9 @@ import pytest
 from support import covers_about_95_percent, result_with, solved
 
 import oldmaid_sim as om
-from oldmaid_sim.core.game import traits_of
 from oldmaid_sim.core.tally import Tally
 from oldmaid_sim.reports import fairer, findings, of_game, of_sweep
 from oldmaid_sim.reports.page import Page
-from oldmaid_sim.results.result import frequencies_of
 
 # The dealer loses 2 games in 5, and a game takes 2 draws on average. Reverse order is fair.
 SMALL = om.OldMaid(players=2, deck=om.Deck.pairs(2))
@@ -45,7 +43,7 @@ def counted(game, seats, lengths=None, unfinished=0):
     """A simulated result with these counts."""
     lengths = lengths or {1: sum(seats)}
     length = np.bincount(list(lengths), list(lengths.values())).astype(int)
-    counts = {count.name: np.array(0) for count in traits_of(game).counts if count.kind == "flag"}
+    counts = {count.name: np.array(0) for count in game._traits.counts if count.kind == "flag"}
     tally = Tally(sum(seats) + unfinished, np.array(seats), length, counts)
     return om.Result(game, 1, "numpy", 1, tally)
 
@@ -288,7 +286,7 @@ def test_what_a_report_assumes_about_real_games(text_of):
     assert "It leaves out 2 blank rows or unrecorded games." in text_of(seen)
     assert "assumes that" not in text_of(seen)
     # A saved result may have names without saying who dealt.
-    unsaid = replace(frequencies_of(seen), dealer_known=False)
+    unsaid = replace(seen._frequencies, dealer_known=False)
     assert "assumes that Al dealt" in text_of(om.Result(SMALL, None, "observed", None, unsaid))
 
 

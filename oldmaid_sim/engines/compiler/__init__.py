@@ -30,7 +30,7 @@ from oldmaid_sim.engines.compiler.emitter import CELL_OF, NO_LINE, POINTER, WORD
 from oldmaid_sim.engines.compiler.translator import Input, Members, Translator
 from oldmaid_sim.engines.scripted.fingerprint import cache_key, members, reachable
 from oldmaid_sim.engines.scripted.program import Batch
-from oldmaid_sim.engines.scripted.script import Script, base_of, declaration_of
+from oldmaid_sim.engines.scripted.script import Script
 from oldmaid_sim.engines.scripted.table import CompiledTable, find_group
 from oldmaid_sim.engines.simd import blaming_numba
 
@@ -64,7 +64,7 @@ def code_key(scripts: Sequence[Script], run: str) -> Hashable:
     for script in scripts:
         methods, values, hidden = reachable(script, ())
         constants = {name: None if _shape(value) else [value] for name, value in values.items()}
-        hooks = base_of(script).noun, declaration_of(script).methods
+        hooks = script._extends.noun, script._declaration.methods
         code.append([type(script).__name__, hooks, methods, hidden, constants])
     return cache_key(code, run)
 

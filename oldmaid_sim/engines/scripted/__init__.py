@@ -15,7 +15,6 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 from oldmaid_sim.core import checks
 from oldmaid_sim.core.deck import Deck
 from oldmaid_sim.core.engine import CannotCompile, Engine
-from oldmaid_sim.core.game import traits_of
 from oldmaid_sim.core.stream import RunKey
 from oldmaid_sim.core.tally import NO_SEAT, Halt, Outcomes
 from oldmaid_sim.core.wording import counted
@@ -23,7 +22,6 @@ from oldmaid_sim.engines.scripted.chance import refuse_outside_chance
 from oldmaid_sim.engines.scripted.fingerprint import fingerprint
 from oldmaid_sim.engines.scripted.primitives import TableError
 from oldmaid_sim.engines.scripted.program import Batch, Program
-from oldmaid_sim.engines.scripted.script import base_of
 from oldmaid_sim.engines.scripted.table import Function, Table, running_call, visible_state
 from oldmaid_sim.engines.simd import blaming_numba
 
@@ -57,7 +55,7 @@ class Trial(NamedTuple):
         stuck = self.seats.count(NO_SEAT)
         if stuck < len(self.seats) and (2 * stuck <= len(self.seats) or self.cap < _A_LONG_CAP):
             return None
-        traits, scripts = traits_of(program.game), " and ".join(map(str, program.scripts))
+        traits, scripts = program.game._traits, " and ".join(map(str, program.scripts))
         return (
             f"with {scripts}, {stuck} of {len(self.seats)} trial games had not ended after "
             f"{counted(self.cap, traits.step)}. A game stops at {traits.cap_option}={traits.cap:,} "
@@ -80,7 +78,7 @@ class _WatchedTable(Table):
 
     def bind(self, index: int, name: str) -> Function:
         call = self.program.bind(index, name)
-        answers = base_of(self.program.scripts[index]).hooks[name].answers
+        answers = self.program.scripts[index]._extends.hooks[name].answers
 
         def watched(*arguments: Any) -> Any:
             answer = call(*arguments)
@@ -127,7 +125,7 @@ def play_trial(batch: Batch, play: Callable[[range], None]) -> Trial:
 def play_twice(program: Program, key: RunKey) -> Trial:
     """Play a trial in plain Python, and raise ValueError if a game differs the second time."""
     batch = trial_batch(program, key)
-    if not traits_of(program.game).own_code:
+    if not program.game._traits.own_code:
         return play_trial(batch, batch.play)
     table, calls = _WatchedTable(program, _CALLS_INSPECTED), list[list[Call]]()
     batch.use_table(table, table.bind)
@@ -180,11 +178,11 @@ class _ScriptedEngine(Engine):
 
     def prepared(self, game: Any, key: RunKey) -> Self:
         engine, program = copy.copy(self), self.program(game)
-        if traits_of(game).own_code:
+        if game._traits.own_code:
             for script in program.scripts:
                 refuse_outside_chance(script)
         engine.deck = program.deck
-        if traits_of(game).own_code:
+        if game._traits.own_code:
             engine.code, engine.process = fingerprint(program.scripts), os.getpid()
         trial = engine.try_out(program, key)
         engine.mean_length = sum(trial.lengths) / len(trial.lengths)

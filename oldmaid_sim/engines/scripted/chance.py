@@ -23,7 +23,7 @@ from types import (
 from typing import Any, NamedTuple
 
 from oldmaid_sim.engines.scripted.fingerprint import is_user_code, resolved
-from oldmaid_sim.engines.scripted.script import Script, base_of
+from oldmaid_sim.engines.scripted.script import Script
 
 _RANDOM_MODULES = ("random.", "_random.", "secrets.", "numpy.random.")
 _CLOCKS = ("time", "perf_counter", "monotonic", "process_time", "thread_time", "clock_gettime")
@@ -55,7 +55,7 @@ def refuse_outside_chance(script: object) -> None:
     """Raise ValueError if a house rule, a card game or an array strategy would not repeat."""
     is_script = isinstance(script, Script)
     search = _Search(script, "table.below(n) or table.random()" if is_script else "turn.random")
-    for name in (*base_of(script).hooks, "make_deck") if isinstance(script, Script) else ["choose"]:
+    for name in (*script._extends.hooks, "make_deck") if isinstance(script, Script) else ["choose"]:
         site = _Site(name, text=name)
         search.reach(search.attribute(script, name, site), site)
     search.finish()

@@ -15,7 +15,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from oldmaid_sim.core import checks
-from oldmaid_sim.engines.scripted.script import Script, base_of, declaration_of
+from oldmaid_sim.engines.scripted.script import Script
 
 LIBRARIES = {*sys.stdlib_module_names, "numpy", "numba", "scipy", "pandas"}
 _PLAIN = (
@@ -89,13 +89,13 @@ def reachable(
     script: Script, also: Sequence[str]
 ) -> tuple[dict[str, Any], dict[str, Any], dict[str, list[Any]]]:
     """`members`, and the parents' members of the same names that `super()` may reach."""
-    methods, values, waiting = {}, {}, [*declaration_of(script).methods, *also]
+    methods, values, waiting = {}, {}, [*script._declaration.methods, *also]
     seen: set[str] = set()
     hidden: dict[str, list[Any]] = {}
     after_super = {
         name
         for kind in type(script).__mro__
-        if kind not in base_of(script).kind.__mro__
+        if kind not in script._extends.kind.__mro__
         for function in _functions_among(filter(_is_method, vars(kind).values()), set())
         if "super" in names_in(function.__code__)[0]
         for name in names_in(function.__code__)[1]
@@ -128,7 +128,7 @@ def _is_method(member: object) -> bool:
 
 def refuse_uncalled_methods(script: Script, *also_called: str) -> None:
     """Refuse a method that nothing calls, since it would leave the game quietly unchanged."""
-    base = base_of(script)
+    base = script._extends
     known = (*base.hooks, *also_called)
     public: dict[str, Any] = {}
     inherited: list[str] = []
@@ -190,7 +190,7 @@ def methods_of(kind: object, attributes: Iterable[str]) -> dict[str, Any]:
 
 
 def code_of(scripts: Sequence[Script]) -> object:
-    declared = zip(map(declaration_of, scripts), scripts, strict=True)
+    declared = zip((each._declaration for each in scripts), scripts, strict=True)
     return [(each.name, each.methods, each.counters, *reachable(one, ())) for each, one in declared]
 
 

@@ -10,13 +10,12 @@ import numpy as np
 from oldmaid_sim.core.checks import Array
 from oldmaid_sim.core.deck import JOKER, Deck, groups_of, pack_order
 from oldmaid_sim.core.engine import Hands
-from oldmaid_sim.core.game import traits_of
 from oldmaid_sim.core.stream import RunKey
 from oldmaid_sim.core.tally import NO_SEAT, Halt, Halted, Outcomes, blank_outcomes
 from oldmaid_sim.engines.numpy import open_streams
 from oldmaid_sim.engines.scripted.chance import refuse_outside_chance
 from oldmaid_sim.engines.scripted.primitives import TableError
-from oldmaid_sim.engines.scripted.script import Script, base_of, counters_of, declaration_of
+from oldmaid_sim.engines.scripted.script import Script, counters_of
 from oldmaid_sim.engines.scripted.table import (
     CHANGING_NUMBERS,
     FIRST_PILE,
@@ -54,7 +53,7 @@ class Program:
 
     @property
     def cap(self) -> int:
-        return traits_of(self.game).cap or 0
+        return self.game._traits.cap or 0
 
     @property
     def scripts(self) -> Sequence[Script]:
@@ -102,7 +101,7 @@ class Program:
     def bind(self, index: int, name: str) -> Function:
         """The `Bind` for plain Python."""
         script = self.scripts[index]
-        hook = list(base_of(script).hooks).index(name)
+        hook = list(script._extends.hooks).index(name)
         return caller(index, hook, getattr(type(script), name))
 
     def set_table(self, table: Table, cap: int) -> None:
@@ -120,11 +119,11 @@ class Program:
 
     def name_call(self, index: int, hook: int, game_number: int) -> str:
         script = self.scripts[index]
-        return f"{type(script).__name__}.{list(base_of(script).hooks)[hook]}, in game {game_number}"
+        return f"{type(script).__name__}.{list(script._extends.hooks)[hook]}, in game {game_number}"
 
     def name_methods(self) -> str:
         """Name every method that could be at fault, where the engine cannot tell which is."""
-        declared = map(declaration_of, self.scripts)
+        declared = (each._declaration for each in self.scripts)
         return " or ".join(f"{each.name}.{name}" for each in declared for name in each.methods)
 
 

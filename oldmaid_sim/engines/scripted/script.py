@@ -1,7 +1,6 @@
 """The base of the classes that users write, and what the package may ask about an instance.
 
-A user's class may have methods and attributes of any name, so the package keeps its own facts
-out of that namespace. Other modules get them from `declaration_of`.
+A user's class may have helpers of any name, so the package adds few names of its own to it.
 """
 
 import dataclasses
@@ -89,9 +88,31 @@ class Script:
         del cls.__setattr__, cls.__delattr__  # ours refuse any name, and not only the fields
         cls.__init__ = _normalising(cls, cls.__init__)  # type: ignore[method-assign]
 
+    @property
+    def _extends(self) -> Base:
+        return next(_BASES[kind] for kind in type(self).__mro__ if kind in _BASES)
+
+    @property
+    def _declaration(self) -> Declaration:
+        kind: Any = type(self)
+        base = self._extends
+        version = vars(kind).get("version")  # a base class's version says nothing about this code
+        return Declaration(
+            name=kind.__name__,
+            fields={each.name: getattr(self, each.name) for each in dataclasses.fields(kind)},
+            methods=[
+                hook
+                for hook in base.hooks
+                if getattr(kind, hook, None) not in (None, getattr(base.kind, hook, None))
+            ],
+            version=None if version is None else str(version),
+            counters=getattr(kind, _COUNTERS),
+            loaded=hasattr(kind, _LOADED),
+        )
+
     def __setattr__(self, name: str, value: object) -> None:
         raise dataclasses.FrozenInstanceError(
-            f"a {base_of(self).noun} can't keep state in self.{name}; use table.remember(i, value)"
+            f"a {self._extends.noun} can't keep state in self.{name}; use table.remember(i, value)"
         )
 
     def __delattr__(self, name: str) -> None:
@@ -108,28 +129,6 @@ def register_base(base: Base) -> None:
     _BASES[base.kind] = base
 
 
-def base_of(script: Script) -> Base:
-    return next(_BASES[kind] for kind in type(script).__mro__ if kind in _BASES)
-
-
-def declaration_of(script: Script) -> Declaration:
-    kind: Any = type(script)
-    base = base_of(script)
-    version = vars(kind).get("version")  # a base class's version says nothing about this code
-    return Declaration(
-        name=kind.__name__,
-        fields={each.name: getattr(script, each.name) for each in dataclasses.fields(kind)},
-        methods=[
-            hook
-            for hook in base.hooks
-            if getattr(kind, hook, None) not in (None, getattr(base.kind, hook, None))
-        ],
-        version=None if version is None else str(version),
-        counters=getattr(kind, _COUNTERS),
-        loaded=hasattr(kind, _LOADED),
-    )
-
-
 def counters_of(scripts: Iterable[Script]) -> tuple[str, ...]:
     """The counters of scripts that play together. Those that declare the same name share it."""
     return tuple(dict.fromkeys(name for each in scripts for name in getattr(each, _COUNTERS)))
@@ -143,13 +142,13 @@ def summary_line(script: Script) -> str:
 
 
 def _identity(script: Script) -> tuple[object, ...]:
-    declared = declaration_of(script)
-    return base_of(script).noun, declared.key, declared.version, declared.counters
+    declared = script._declaration
+    return script._extends.noun, declared.key, declared.version, declared.counters
 
 
 def script_to_data(script: Script) -> dict[str, Any]:
     """A user's script as JSON data, without its code."""
-    name, fields, methods, version, counters, _ = declaration_of(script)
+    name, fields, methods, version, counters, _ = script._declaration
     data = {"name": name, "fields": fields, "methods": methods, "version": version}
     return data | ({"counters": list(counters)} if counters else {})
 
@@ -248,7 +247,7 @@ def _normalising(kind: Any, init: Callable[..., None]) -> Callable[..., None]:
         init(self, **{name: normal(name, value) for name, value in list(given.items())[1:]})
         for name in types:  # the defaults too
             object.__setattr__(self, name, normal(name, getattr(self, name)))
-        base_of(self).check_fields(self)
+        self._extends.check_fields(self)
 
     return normalising_init
 

@@ -10,7 +10,6 @@ from oldmaid_sim.core import checks
 from oldmaid_sim.core.checks import Array
 from oldmaid_sim.core.deck import Deck
 from oldmaid_sim.core.engine import Hands, Move, Transcript, hand_lines
-from oldmaid_sim.core.game import traits_of
 from oldmaid_sim.core.stream import RunKey
 from oldmaid_sim.core.tally import NO_SEAT
 from oldmaid_sim.core.wording import counted
@@ -18,7 +17,6 @@ from oldmaid_sim.engines.scripted import CompiledEngine, PlainEngine
 from oldmaid_sim.engines.scripted.fingerprint import attributes_read
 from oldmaid_sim.engines.scripted.primitives import is_halted
 from oldmaid_sim.engines.scripted.program import Bind, Program, RecordingTable, holder_in_words
-from oldmaid_sim.engines.scripted.script import declaration_of
 from oldmaid_sim.engines.scripted.table import (
     STOCK,
     Function,
@@ -70,7 +68,7 @@ class CardProgram(Program):
         return [(card + 1) % self.game.players for card in range(len(self.deck))]
 
     def order_of_play(self, bind: Bind) -> Function:
-        methods = declaration_of(self.game).methods
+        methods = self.game._declaration.methods
         deal = _from_the_stock(bind(0, "deal")) if "deal" in methods else usual_deal
         is_over, take_turn = bind(0, "is_over"), bind(0, "take_turn")
         single_out = bind(0, "winner" if "winner" in methods else "loser")
@@ -226,5 +224,5 @@ def transcript(game: CardGame, key: RunKey, index: int) -> CardTranscript:
         standings=table.standings,
         piles=table.piles,
         sentences=dict(table.sentences),
-        verdict="wins" if traits_of(game).outcome == "win" else "loses",
+        verdict="wins" if game._traits.outcome == "win" else "loses",
     )

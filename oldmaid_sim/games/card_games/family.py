@@ -5,7 +5,6 @@ from typing import Any
 
 from oldmaid_sim.core.engine import Family
 from oldmaid_sim.core.flags import Flag, or_none, real, split_by_seat, whole
-from oldmaid_sim.core.game import traits_of
 from oldmaid_sim.core.wording import Phrases, counted
 from oldmaid_sim.engines.scripted.script import summary_line
 from oldmaid_sim.games.card_games.engine import CompiledCards, PlainCards, transcript
@@ -33,7 +32,7 @@ class CardPhrases(Phrases):
     seat_option = "strategy"
 
     def by_seat(self, game: Any) -> list[str]:
-        if not traits_of(game).strategy_option:
+        if not game._traits.strategy_option:
             return []
         given = game.strategy
         return list(map(str, given if isinstance(given, tuple) else [given] * game.players))
@@ -46,7 +45,7 @@ class CardFamily(Family, games=[CardGame]):
 
     def sentences(self, game: CardGame) -> Iterator[str]:
         """`Game.describe` adds a sentence for each option of a user's own."""
-        about, name = ready_made_base(game), traits_of(game).name
+        about, name = ready_made_base(game), game._traits.name
         if about and type(game) in READY_MADE:
             yield from about.sentences(game)
         else:

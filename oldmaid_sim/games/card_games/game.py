@@ -17,7 +17,6 @@ from oldmaid_sim.core.game import (
     changed_options,
     register,
     registered_family,
-    rules_key,
 )
 from oldmaid_sim.core.wording import listed
 from oldmaid_sim.engines.scripted.fingerprint import members, refuse_uncalled_methods
@@ -25,7 +24,6 @@ from oldmaid_sim.engines.scripted.script import (
     Base,
     Hook,
     Script,
-    declaration_of,
     is_tuple_annotation,
     register_base,
     script_from_data,
@@ -176,12 +174,12 @@ class CardGame(Script, Game):
         return self._kind == other._kind and super().__eq__(other)
 
     def __hash__(self) -> int:
-        return hash(rules_key(self))
+        return hash(self._rules_key)
 
     @cached_property
     def _traits(self) -> Traits:
         _check_methods(self)
-        declared, ready_made = declaration_of(self), READY_MADE.get(type(self))
+        declared, ready_made = self._declaration, READY_MADE.get(type(self))
         code = None if declared.loaded else self
         return Traits(
             name=ready_made.title if ready_made else declared.name,
@@ -209,7 +207,7 @@ class CardGame(Script, Game):
 
     def _rules(self) -> dict[str, Any]:
         if type(self) not in READY_MADE:
-            return {"script": declaration_of(self).key}
+            return {"script": self._declaration.key}
         strategy = getattr(self, "strategy", None)
         if isinstance(strategy, tuple) and len(set(strategy)) == 1:
             return changed_options(self.replace(strategy=strategy[0]))
@@ -252,7 +250,7 @@ def _refuse_taken_names(kind: Any, own_names: set[str]) -> None:
 
 def _check_methods(game: CardGame) -> None:
     refuse_uncalled_methods(game, "make_deck")
-    name, methods = type(game).__name__, declaration_of(game).methods
+    name, methods = type(game).__name__, game._declaration.methods
     missing = [method for method in ("take_turn", "is_over") if method not in methods]
     if "winner" not in methods and "loser" not in methods:
         missing.append("winner or loser")

@@ -9,10 +9,8 @@ from oldmaid_sim.core import checks
 from oldmaid_sim.core.checks import Array
 from oldmaid_sim.core.deck import Deck
 from oldmaid_sim.core.engine import Columns, Engine, Family, Play, Solver, Transcript
-from oldmaid_sim.core.game import options_in_force, traits_of
 from oldmaid_sim.core.stream import RunKey
 from oldmaid_sim.core.wording import listed
-from oldmaid_sim.engines.scripted.script import declaration_of
 from oldmaid_sim.engines.simd import NumbaEngine
 from oldmaid_sim.games.old_maid import house_engine, numpy_engine, reference
 from oldmaid_sim.games.old_maid.flags import FLAGS, settle
@@ -34,9 +32,9 @@ from oldmaid_sim.games.old_maid.text import OldMaidPhrases, sentences
 
 
 def evening_round(game: OldMaid, dealer: int) -> OldMaid:
-    if "hands" in options_in_force(game):
+    if "hands" in game._in_force:
         raise ValueError("an evening deals every round, so it cannot start from hands=...")
-    if traits_of(game).outcome != "loss":
+    if game._traits.outcome != "loss":
         raise ValueError("an evening needs a loser every round, but these rules name a winner")
     if dealer == 0:  # Every evening has this round, so a warning comes once.
         _check_seats_unnamed(game)
@@ -52,7 +50,7 @@ def _check_seats_unnamed(game: OldMaid) -> None:
     """Refuse a ready-made rule that names seats, and warn if a user's rule might name some."""
     suspects = []
     for rule in rules_of(game):
-        for name, value in declaration_of(rule).fields.items():
+        for name, value in rule._declaration.fields.items():
             if not _could_name_seats(value, game.players):
                 continue
             if is_ready_made(rule):
@@ -124,10 +122,10 @@ class OldMaidFamily(Family, games=[OldMaid]):
         return (CompiledRules(), Vectorised(), PlainRules()) if game.rules else self.engines
 
     def contenders(self, game: OldMaid, counts: Mapping[str, Array]) -> tuple[int, ...]:
-        usual = traits_of(game).contenders
+        usual = game._traits.contenders
         # A user's way of discarding may keep a hand of pairs in play. It did so if any other
         # seat was ever the first out.
-        users = [declaration_of(each) for each in rules_of(game) if not is_ready_made(each)]
+        users = [each._declaration for each in rules_of(game) if not is_ready_made(each)]
         own = any("discard" in each.methods for each in users)
         first_out = counts.get("first_out")
         if own and (first_out is None or first_out[list(usual)].any()):
@@ -156,7 +154,7 @@ class OldMaidFamily(Family, games=[OldMaid]):
         return move_columns(log)
 
     def penalties(self, game: OldMaid) -> Sequence[str]:
-        is_scabby_queen = game.deck == SCABBY_QUEEN_DECK and traits_of(game).outcome == "loss"
+        is_scabby_queen = game.deck == SCABBY_QUEEN_DECK and game._traits.outcome == "loss"
         return ("raps",) if is_scabby_queen else ()
 
     def mean_penalty(self, game: OldMaid, name: str) -> float | None:

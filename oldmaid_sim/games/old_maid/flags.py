@@ -6,7 +6,7 @@ import unicodedata
 from typing import Any, NamedTuple
 
 from oldmaid_sim.core import checks
-from oldmaid_sim.core.deck import Deck, deck_call
+from oldmaid_sim.core.deck import Deck
 from oldmaid_sim.core.flags import (
     Flag,
     OptionValues,
@@ -210,7 +210,7 @@ def settle(game: OldMaid, values: OptionValues) -> OptionValues:
 
 
 def _edited(deck: Deck, edits: dict[str, Any]) -> Deck:
-    constructor, arguments = deck_call(deck)
+    constructor, arguments = deck._call
     for name in () if deck.suited else edits:
         if (name, constructor) != ("hidden", "from_cards"):
             raise ValueError(f"--{name} needs a standard or piquet deck, not {deck}")

@@ -10,7 +10,7 @@ from oldmaid_sim.core.checks import MAX_CARDS, MAX_DRAWS, MAX_PLAYERS, MAX_SKILL
 from oldmaid_sim.core.deck import Deck, deck_from_data, deck_to_data, groups_of
 from oldmaid_sim.core.game import Count, Game, RuleFields, Traits, changed_options
 from oldmaid_sim.core.wording import counted
-from oldmaid_sim.engines.scripted.script import counters_of, declaration_of
+from oldmaid_sim.engines.scripted.script import counters_of
 from oldmaid_sim.games.old_maid import house_rules as house
 from oldmaid_sim.games.old_maid.house_rules import HouseRule
 from oldmaid_sim.games.old_maid.positions import (
@@ -148,7 +148,7 @@ class OldMaid(Game):
             raise ValueError(f"max_draws={cap} applies only with rules; without, every game ends")
         for rule in rules_of(self):
             excluded = ["discard", "bluff", "read"]
-            if "deal" in declaration_of(rule).methods:
+            if "deal" in rule._declaration.methods:
                 excluded += ["hands", "deal_by", "deal_from"]
             for option in excluded:
                 if getattr(self, option) != getattr(OldMaid, option):
@@ -254,7 +254,10 @@ class OldMaid(Game):
     @cached_property
     def _traits(self) -> Traits:
         sizes = hand_sizes(self) if self.hands is None else position_of(self).sizes
-        declared, own_code = map(declaration_of, rules_of(self)), house.own_code(self.rules)
+        declared, own_code = (
+            (each._declaration for each in rules_of(self)),
+            house.own_code(self.rules),
+        )
         counters = [Count(name, "counter", name) for name in counters_of(rules_of(self))]
         return Traits(
             name="Old Maid",
@@ -299,7 +302,7 @@ class OldMaid(Game):
             rules["hands"] = [known.named, known.unseen, known.discarded]
             rules.pop("discarded", None)
         if self.rules:
-            rules["rules"] = [declaration_of(rule).key for rule in rules_of(self)]
+            rules["rules"] = [rule._declaration.key for rule in rules_of(self)]
         return rules
 
 
@@ -314,7 +317,7 @@ def rules_of(game: OldMaid) -> tuple[HouseRule, ...]:
 
 def overridden(game: OldMaid) -> set[str]:
     """The methods that a game's house rules override."""
-    return {method for rule in rules_of(game) for method in declaration_of(rule).methods}
+    return {method for rule in rules_of(game) for method in rule._declaration.methods}
 
 
 def position_of(game: OldMaid) -> Position:

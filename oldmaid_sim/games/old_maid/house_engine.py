@@ -18,7 +18,6 @@ from oldmaid_sim.core.tally import NO_SEAT, Halt, Outcomes
 from oldmaid_sim.engines.scripted import CompiledEngine, PlainEngine
 from oldmaid_sim.engines.scripted.primitives import as_card, fail, is_halted, two_seats, whole
 from oldmaid_sim.engines.scripted.program import Bind, Program, RecordingTable, holder_in_words
-from oldmaid_sim.engines.scripted.script import declaration_of
 from oldmaid_sim.engines.scripted.table import (
     NOWHERE,
     Function,
@@ -110,7 +109,7 @@ def _order_of_play(rules: Sequence[HouseRule], bind: Bind) -> Function:
             bind(index, name)
             for index, rule in enumerate(rules)
             for name in names
-            if name in declaration_of(rule).methods
+            if name in rule._declaration.methods
         ]
 
     def one(usual: Function, *names: str) -> Function:

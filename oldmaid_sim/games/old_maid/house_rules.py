@@ -11,7 +11,6 @@ from oldmaid_sim.engines.scripted.script import (
     Base,
     Hook,
     Script,
-    declaration_of,
     register_base,
     script_from_data,
     script_to_data,
@@ -160,11 +159,11 @@ class HouseRule(Script):
         """
 
     def __repr__(self) -> str:
-        name, fields, *_ = declaration_of(self)
+        name, fields, *_ = self._declaration
         return f"{name}({', '.join(f'{field}={value!r}' for field, value in fields.items())})"
 
     def __str__(self) -> str:
-        name, fields, *_ = declaration_of(self)
+        name, fields, *_ = self._declaration
         return f"{name}({', '.join(map(_label, fields.values()))})"
 
 
@@ -367,7 +366,7 @@ def checked_rules(value: object) -> Rules:
             name = type(rule).__name__
             raise ValueError(f"{name} is the name of a ready-made rule; rename your class")
         refuse_uncalled_methods(rule, "check")
-    declared = list(map(declaration_of, rules))
+    declared = [each._declaration for each in rules]
     for methods in [*([m] for m in HOOKS if m not in SHARED_HOOKS), ["loser", "winner"]]:
         claims = [f"{each.name}.{m}" for each in declared for m in methods if m in each.methods]
         if len(claims) > 1:
@@ -387,7 +386,7 @@ def is_ready_made(rule: HouseRule) -> bool:
 
 
 def own_code(rules: Any) -> list[OwnCode]:
-    own = [(rule, declaration_of(rule)) for rule in as_tuple(rules) if not is_ready_made(rule)]
+    own = [(rule, rule._declaration) for rule in as_tuple(rules) if not is_ready_made(rule)]
     return [
         OwnCode(
             "rule", "rules", each.name, each.version, None if each.loaded else rule, has_fields=True
@@ -398,7 +397,7 @@ def own_code(rules: Any) -> list[OwnCode]:
 
 def rules_to_data(rules: Any) -> list[dict[str, Any]]:
     return [
-        {"name": type(rule).__name__, "fields": declaration_of(rule).fields}
+        {"name": type(rule).__name__, "fields": rule._declaration.fields}
         if is_ready_made(rule)
         else script_to_data(rule)
         for rule in as_tuple(rules)

@@ -309,9 +309,7 @@ def _plan(position: Position, steps: list[_Step], heeded: int, most_edges: int) 
     sizes = list(map(len, position.unnamed))
 
     def class_of(depth: int, group: int, left: int) -> _Class:
-        bars = (
-            n < heeded and group in step.barred for n, step in enumerate(steps) if n >= depth
-        )
+        bars = (n < heeded and group in step.barred for n, step in enumerate(steps) if n >= depth)
         unpaired = left % 2 != (group in position.half_discarded)
         return _Class(left, unpaired, tuple(bars) if left else ())
 

@@ -11,7 +11,6 @@ import numpy as np
 
 from oldmaid_sim.core.checks import Array
 from oldmaid_sim.core.engine import Columns, Move, by_seat, counter_columns, outcome_columns
-from oldmaid_sim.core.game import traits_of
 from oldmaid_sim.core.stream import RunKey, Stream
 from oldmaid_sim.core.tally import Halt, Outcomes, blank_outcomes
 from oldmaid_sim.engines import ReferenceGame
@@ -92,7 +91,7 @@ def record_columns(game: OldMaid, outcomes: Outcomes, log: Log) -> Columns:
     still_in = log.place == 0
     place = log.place + still_in * np.int8(game.players)  # np.where is many times slower
     out_at = np.ma.masked_array(log.out_at, place == game.players)
-    if traits_of(game).cap:  # the game may stop with several seats in
+    if game._traits.cap:  # the game may stop with several seats in
         place = np.ma.masked_array(place, still_in & (log.seats_out < game.players - 1))
     return {
         **dict([loser, length]),
@@ -103,7 +102,7 @@ def record_columns(game: OldMaid, outcomes: Outcomes, log: Log) -> Columns:
         **by_seat("purgatory", log.purgatory),
         **by_seat("pairs", log.pairs),
         "odd_moves": log.odd_moves,
-        **dict([finished] if traits_of(game).cap else []),
+        **dict([finished] if game._traits.cap else []),
         **counter_columns(game, outcomes),
     }
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple
 
-from oldmaid_sim.core.deck import Deck, deck_call
+from oldmaid_sim.core.deck import Deck
 from oldmaid_sim.core.engine import Hands, Transcript, hand_lines
 from oldmaid_sim.core.wording import (
     Phrases,
@@ -17,7 +17,7 @@ from oldmaid_sim.core.wording import (
     seats_as_subject,
     seats_in_words,
 )
-from oldmaid_sim.engines.scripted.script import declaration_of, summary_line
+from oldmaid_sim.engines.scripted.script import summary_line
 from oldmaid_sim.games.old_maid import house_rules
 from oldmaid_sim.games.old_maid.game import OldMaid, group_sizes, overridden, rules_of, skills
 from oldmaid_sim.games.old_maid.house_rules import HouseRule, is_ready_made
@@ -40,7 +40,7 @@ def sentences(game: OldMaid) -> Iterator[str]:
 
 
 def _deck(deck: Deck) -> str:
-    constructor, given = deck_call(deck)
+    constructor, given = deck._call
     cards = counted(len(deck), "card")
     if not deck.suited:
         sizes = sorted(Counter(Counter(deck.cards).values()).items(), reverse=True)
@@ -170,7 +170,7 @@ def _house_rule(game: OldMaid, rule: HouseRule) -> _RuleInWords:
 
 def _users_rule(rule: HouseRule) -> _RuleInWords:
     """The phrase is made from the rule's name and fields, as in "rob the rich (percent 80)"."""
-    declared, summary = declaration_of(rule), summary_line(rule).removesuffix(".")
+    declared, summary = rule._declaration, summary_line(rule).removesuffix(".")
     name = re.sub(r"(?<=[a-z0-9])(?=[A-Z])|_+", " ", declared.name).strip().lower()
     fields = [
         f"{key.replace('_', ' ')} {option_label(value)}" for key, value in declared.fields.items()

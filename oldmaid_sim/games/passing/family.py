@@ -6,7 +6,6 @@ from typing import Any, ClassVar, Self
 from oldmaid_sim.core.checks import Array
 from oldmaid_sim.core.engine import Columns, Engine, Family, Play, Transcript
 from oldmaid_sim.core.flags import Flag, split_by_seat, whole
-from oldmaid_sim.core.game import traits_of
 from oldmaid_sim.core.stream import RunKey
 from oldmaid_sim.core.tally import Halt, Outcomes
 from oldmaid_sim.engines.scripted.chance import refuse_outside_chance
@@ -63,7 +62,7 @@ class Compiled(NumbaEngine):
     module = "oldmaid_sim.games.passing.simd_engine"
 
     def unsupported(self, game: PassingGame) -> str | None:
-        return "a user's own strategy" if traits_of(game).own_code else super().unsupported(game)
+        return "a user's own strategy" if game._traits.own_code else super().unsupported(game)
 
     def seconds(self, game: PassingGame) -> float:
         return _seconds_on_numpy(game) / 10
@@ -76,7 +75,7 @@ class _PlainEngine(Engine):
     play_games: ClassVar[Callable[..., Outcomes]]
 
     def prepared(self, game: PassingGame, key: RunKey) -> Self:
-        for own in traits_of(game).own_code:
+        for own in game._traits.own_code:
             refuse_outside_chance(own.code)
         return self
 

@@ -18,7 +18,7 @@ import oldmaid_sim as om
 from oldmaid_sim.core import game as core_game
 from oldmaid_sim.core.engine import family_of
 from oldmaid_sim.core.files import with_checksum
-from oldmaid_sim.core.game import game_from_data, game_to_data, rules_key
+from oldmaid_sim.core.game import game_from_data, game_to_data
 from oldmaid_sim.core.stream import run_key
 from oldmaid_sim.core.tally import Halt, Halted
 from oldmaid_sim.engines import compiler
@@ -213,7 +213,7 @@ def test_a_report_describes_the_game():
 def test_it_is_identified_by_its_name_and_all_of_its_fields():
     game = HighCard()
     edited = variant(name="HighCard", rounds=3, version=1)
-    assert rules_key(edited()) == rules_key(game.replace(rounds=3)) != rules_key(game)
+    assert edited()._rules_key == game.replace(rounds=3)._rules_key != game._rules_key
     assert edited(rounds=2) == game == HighCard(strategy=["random"] * 3)
     assert variant()() != game
     assert repr(variant(max_turns=50)(3, 2, "high", max_turns=1e4)).count("max_turns=10000") == 1
@@ -260,7 +260,7 @@ def test_a_ready_made_game_is_saved_by_name_without_its_defaults(monkeypatch):
     card_game.add_ready_made(ours, card_game.ReadyMade("ours", "Our Game", lambda game: []))
     assert game_to_data(ours(rounds=5)) == {"kind": "ours", "rounds": 5}
     assert game_from_data({"kind": "ours"}) == ours() != variant(ours)()
-    assert rules_key(ours(strategy=["random"] * 3)) == '{"game":"ours"}'
+    assert ours(strategy=["random"] * 3)._rules_key == '{"game":"ours"}'
     assert game_to_data(variant(ours)())["fields"]["rounds"] == 2
 
 

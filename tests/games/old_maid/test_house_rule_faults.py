@@ -17,7 +17,6 @@ from support import outcomes, python
 
 import oldmaid_sim as om
 from oldmaid_sim import OldMaid
-from oldmaid_sim.core.game import rules_key, traits_of
 from oldmaid_sim.engines import compiler
 from oldmaid_sim.engines.compiler import allowed
 from oldmaid_sim.engines.scripted.fingerprint import cache_key, code_of, fingerprint
@@ -375,8 +374,8 @@ def test_a_rule_may_be_decorated_as_a_dataclass():
         version: int = 2
 
     game = OldMaid(rules=Decorated([np.int8(2)]))
-    assert (game.rules.seats, traits_of(game).own_code[0].version) == ((2,), "2")
-    assert "version" not in rules_key(game)
+    assert (game.rules.seats, game._traits.own_code[0].version) == ((2,), "2")
+    assert "version" not in game._rules_key
 
 
 LOSER = 0

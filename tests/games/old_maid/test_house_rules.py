@@ -21,7 +21,6 @@ from support import (
 
 import oldmaid_sim as om
 from oldmaid_sim import Deck, OldMaid
-from oldmaid_sim.engines.scripted.script import declaration_of
 
 pytestmark = pytest.mark.xdist_group("house rules")  # one process compiles them
 
@@ -213,7 +212,7 @@ class PeekLate(om.Peek):
 @pytest.mark.slow
 def test_a_subclass_changes_a_default_and_extends_a_method():
     assert repr(PeekLate()) == "PeekLate(seats=(0, 1), after=5)"
-    assert (PeekLate(2, 7).after, declaration_of(PeekLate(2, 7)).version) == (7, "1")
+    assert (PeekLate(2, 7).after, PeekLate(2, 7)._declaration.version) == (7, "1")
     game = OldMaid(rules=PeekLate())
     assert outcomes(game, "numba", range(50)) == outcomes(game, "reference", range(50))
     assert om.simulate(game, 2000, rng=1, engine="numba").loss_by_seat()["estimate"][0] < 0.2

@@ -11,7 +11,6 @@ from support import UNLIKELY, fit_p_value
 
 import oldmaid_sim as om
 from oldmaid_sim import Deck, OldMaid
-from oldmaid_sim.core.game import traits_of
 
 
 def rule(counters=(), **methods):
@@ -212,7 +211,7 @@ def test_counters_are_inherited_shared_and_saved_and_change_no_game():
 
     count = rule(["draws"], after_draw=lambda self, t, giver, *rest: t.add_to("draws", giver))
     game = OldMaid(rules=[More(), count])
-    assert [each.name for each in traits_of(game).counts] == ["first_out", "reversals", "draws"]
+    assert [each.name for each in game._traits.counts] == ["first_out", "reversals", "draws"]
     rows = om.records(game, 30, rng=1)
     assert rows.filter(like="draws_").sum(axis=1).tolist() == rows["length"].tolist()
     silent = om.records(OldMaid(rules=[More(), rule()]), 30, rng=1)
@@ -221,7 +220,7 @@ def test_counters_are_inherited_shared_and_saved_and_change_no_game():
     result.save("result.json")
     assert json.loads(Path("result.json").read_bytes())["format_version"] == 3
     assert om.load("result.json") == result
-    assert traits_of(om.load("result.json").game).counts == traits_of(game).counts
+    assert om.load("result.json").game._traits.counts == game._traits.counts
 
 
 @pytest.mark.parametrize(

@@ -24,7 +24,6 @@ from oldmaid_sim.core.checks import (
 )
 from oldmaid_sim.core.deck import Deck
 from oldmaid_sim.core.engine import LabelledChain, Solver
-from oldmaid_sim.core.game import traits_of
 from oldmaid_sim.core.progress import progress_bar
 from oldmaid_sim.core.tally import Probabilities
 from oldmaid_sim.core.wording import counted
@@ -201,7 +200,7 @@ def _odd_card_weights(game: OldMaid, deal: DealShape) -> tuple[float, float]:
     if skill is None or not deal.even_groups:
         return 0, 0
     bluff, read = skill
-    seats, side = traits_of(game).contenders, 1 if game.order == "offer" else -1
+    seats, side = game._traits.contenders, 1 if game.order == "offer" else -1
     takers = seats[side:] + seats[:side]
     at_the_table = min(bluff[a] / read[b] for a, b in zip(seats, takers, strict=True))
     head_to_head = max(
