@@ -7,13 +7,10 @@ import numpy as np
 
 from oldmaid_sim.core import checks
 from oldmaid_sim.core.files import RESULT_FORMAT, verify_checksum, with_checksum
-from oldmaid_sim.core.game import Game, format_needed, game_from_data, game_to_data
+from oldmaid_sim.core.game import Game, game_from_data, game_to_data
 from oldmaid_sim.core.tally import Frequencies, Observed, Probabilities, Tally
 
 FORMAT_VERSION = 4
-
-# Format 1 lists these counts for every game, in this order, even where the game has none.
-_FORMAT_1_COUNTS = {"seat": [], "length": [], "first_out": [], "tied": 0, "chips": []}
 
 
 class Parts(NamedTuple):
@@ -37,21 +34,16 @@ class NewerFormat(ValueError):
 
 
 def parts_to_data(parts: Parts) -> dict[str, Any]:
-    """Use the oldest format that can hold a result, so that older releases can open it too."""
-    frequencies = frequencies_to_data(parts.frequencies)
-    version = max(2 if "observed" in frequencies else 1, format_needed(parts.game))
-    if version == 1 and "counts" in frequencies:
-        frequencies["counts"] = _FORMAT_1_COUNTS | frequencies["counts"]
     return with_checksum(
         {
             "format": RESULT_FORMAT,
-            "format_version": version,
+            "format_version": FORMAT_VERSION,
             "game": game_to_data(parts.game),
             # The seed is text, since many JSON readers round large integers.
             "seed": None if parts.seed is None else str(parts.seed),
             "engine": parts.engine,
             "stream_version": parts.stream_version,
-            **frequencies,
+            **frequencies_to_data(parts.frequencies),
         }
     )
 

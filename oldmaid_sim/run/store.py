@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Any
 from oldmaid_sim.core import checks, files
 from oldmaid_sim.core.checks import setting, term
 from oldmaid_sim.core.files import verify_checksum, with_checksum
-from oldmaid_sim.core.game import format_needed, game_from_data, game_to_data
+from oldmaid_sim.core.game import game_from_data, game_to_data
 from oldmaid_sim.core.stream import STREAM_VERSION
 from oldmaid_sim.results.cells import Cell, Fingerprint, without_repeats
 from oldmaid_sim.results.result import Result, result_from_data, result_to_data
@@ -34,7 +34,7 @@ APPLICATION_ID = b"OldM"
 
 _SCHEMA = (
     f"PRAGMA application_id = {int.from_bytes(APPLICATION_ID)}",
-    "PRAGMA user_version = 1",
+    f"PRAGMA user_version = {FORMAT_VERSION}",
     "CREATE TABLE meta (id INTEGER PRIMARY KEY CHECK (id = 0), data TEXT NOT NULL)",
     "CREATE TABLE cells (id TEXT PRIMARY KEY, data TEXT NOT NULL)",
     "CREATE TABLE results (id TEXT PRIMARY KEY, games INTEGER NOT NULL, data TEXT NOT NULL)",
@@ -114,13 +114,7 @@ class Store:
             with _transaction(self.path, write=True) as database:
                 meta = _read_meta(database)
                 meta["sweeps"] += 1
-                # Older releases should refuse the store only if it has a game that they can't read.
-                (version,) = database.execute("PRAGMA user_version").fetchone()
-                version = max(
-                    version,
-                    *(4 if cell.fingerprint else format_needed(cell.game) for cell in cells),
-                )
-                database.execute(f"PRAGMA user_version = {version}")
+                database.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
                 rows = _cell_rows(cells, meta["sweeps"])
                 database.executemany("REPLACE INTO cells VALUES (?, ?)", rows)
                 (meta["cells"],) = database.execute("SELECT count(*) FROM cells").fetchone()
