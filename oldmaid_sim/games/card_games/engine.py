@@ -22,13 +22,7 @@ from oldmaid_sim.engines.scripted.table import (
     Function,
     Table,
     begin_game,
-    checked_seat,
-    end_opening,
-    end_turn,
-    is_at_cap,
     make_stock,
-    notify,
-    total_at,
     usual_deal,
 )
 from oldmaid_sim.games.card_games.game import CardGame, ready_made_base
@@ -88,24 +82,25 @@ class CardProgram(Program):
             for row in range(first_row, end_row):
                 begin_game(table, row, start[row], step[row])
                 deal(game, table)
-                end_opening(table)
-                notify(table, DEALT)
+                table._opening = 0
+                table._notify(DEALT, 0, 0, 0)
                 finished = True
                 while not is_over(game, table):
-                    if is_at_cap(table) or is_halted(halt):
+                    if table._length == table._cap or is_halted(halt):
                         finished = False
                         break
                     seat = table.turn
-                    notify(table, TURN_BEGINS)
+                    table._notify(TURN_BEGINS, 0, 0, 0)
                     take_turn(game, table)
-                    end_turn(table, seat)
-                    notify(table, TURN_ENDS)
+                    table._length += 1
+                    table._last_turn = seat
+                    table._notify(TURN_ENDS, 0, 0, 0)
                 if is_halted(halt):
                     return
-                seats[row] = checked_seat(table, single_out(game, table)) if finished else NO_SEAT
+                seats[row] = table._as_seat(single_out(game, table)) if finished else NO_SEAT
                 lengths[row] = table.length
                 for at in range(len(totals)):
-                    totals[at, row] = total_at(table, at)
+                    totals[at, row] = table._totals[at]
 
         return play
 

@@ -23,10 +23,7 @@ from oldmaid_sim.engines.scripted.table import (
     Function,
     Table,
     begin_game,
-    end_opening,
-    is_at_cap,
     make_stock,
-    total_at,
     usual_deal,
 )
 from oldmaid_sim.games.old_maid.game import (
@@ -150,7 +147,7 @@ def _order_of_play(rules: Sequence[HouseRule], bind: Bind) -> Function:
             table._notify(DEALT, 0, 0, 0)
             for seat in range(table._players):
                 discard(rules, table, seat)
-            end_opening(table)
+            table._opening = 0
             table._notify(SETTLED, 0, 0, 0)
             if log is not None:
                 _note_discard(log, table)
@@ -160,7 +157,7 @@ def _order_of_play(rules: Sequence[HouseRule], bind: Bind) -> Function:
 
             finished = True
             while table._holding > 1 and not is_over(rules, table):
-                if is_at_cap(table) or is_halted(halt):
+                if table._length == table._cap or is_halted(halt):
                     finished = False
                     break
                 if table._place[table._turn]:
@@ -192,7 +189,7 @@ def _order_of_play(rules: Sequence[HouseRule], bind: Bind) -> Function:
             seats[row] = table._as_seat(single_out(rules, table)) if finished else NO_SEAT
             lengths[row], first_out[row] = table._length, _first_out(table)
             for at in range(len(totals)):
-                totals[at, row] = total_at(table, at)
+                totals[at, row] = table._totals[at]
             if log is not None:
                 _note_end(log, table)
 
