@@ -503,15 +503,7 @@ def summary_of(result: Result, names: Sequence[str] | None = None) -> summary.Su
 
 def file_content(result: Result) -> bytes:
     """What `Result.save` writes."""
-    return json.dumps(result_to_data(result), allow_nan=False).encode() + b"\n"
-
-
-def result_to_data(result: Result) -> dict[str, Any]:
-    return saved.parts_to_data(result._parts)
-
-
-def result_from_data(data: Any) -> Result:
-    return Result(*saved.parts_from_data(data))
+    return json.dumps(saved.parts_to_data(result._parts), allow_nan=False).encode() + b"\n"
 
 
 def source_of(result: Result) -> str:

@@ -20,8 +20,8 @@ from oldmaid_sim.core.files import verify_checksum, with_checksum
 from oldmaid_sim.core.game import game_from_data, game_to_data
 from oldmaid_sim.core.stream import STREAM_VERSION
 from oldmaid_sim.results.cells import Cell, Fingerprint, without_repeats
-from oldmaid_sim.results.result import Result, result_from_data, result_to_data
-from oldmaid_sim.results.saved import FORMAT_VERSION, NewerFormat
+from oldmaid_sim.results.result import Result
+from oldmaid_sim.results.saved import FORMAT_VERSION, NewerFormat, parts_from_data, parts_to_data
 from oldmaid_sim.results.sweep import Sweep
 
 if TYPE_CHECKING:
@@ -30,10 +30,10 @@ if TYPE_CHECKING:
 LOCK_SECONDS = 60.0
 _RETRY_SECONDS = 0.02
 _SYSTEM_ERRORS = ("CANTOPEN", "FULL", "IOERR", "LOCKED", "NOMEM", "PERM", "READONLY")
-APPLICATION_ID = b"OldM"
+_APPLICATION_ID = b"OldM"
 
 _SCHEMA = (
-    f"PRAGMA application_id = {int.from_bytes(APPLICATION_ID)}",
+    f"PRAGMA application_id = {int.from_bytes(_APPLICATION_ID)}",
     f"PRAGMA user_version = {FORMAT_VERSION}",
     "CREATE TABLE meta (id INTEGER PRIMARY KEY CHECK (id = 0), data TEXT NOT NULL)",
     "CREATE TABLE cells (id TEXT PRIMARY KEY, data TEXT NOT NULL)",
@@ -71,7 +71,7 @@ def load(path: str | os.PathLike[str]) -> Any:
     try:
         if file.stat().st_size > files.LARGEST_RESULT:
             raise ValueError("it is far too large")
-        return result_from_data(json.loads(file.read_bytes()))
+        return _parse_result(file.read_bytes())
     except NewerFormat as error:
         raise ValueError(f"{file} {error}") from None
     except (ValueError, TypeError, LookupError, ArithmeticError, RecursionError) as error:
@@ -106,15 +106,19 @@ class Store:
             return [_read_result(database, meta, cell) for cell in cells]
 
     def register(self, cells: Sequence[Cell]) -> None:
-        """Record the cells of a sweep, so that `cells` can list them before they are played."""
+        """Record the cells of a sweep, so that `cells` can list them before they are played.
+
+        It is a sweep's first write, so a store of an older format is migrated here.
+        """
         finished = all(cell.complete for cell in cells)
         if finished and self._were_last_registered(cells):
             return
         try:
             with _transaction(self.path, write=True) as database:
                 meta = _read_meta(database)
+                if database.execute("PRAGMA user_version").fetchone()[0] < FORMAT_VERSION:
+                    _migrate(database, meta)
                 meta["sweeps"] += 1
-                database.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
                 rows = _cell_rows(cells, meta["sweeps"])
                 database.executemany("REPLACE INTO cells VALUES (?, ?)", rows)
                 (meta["cells"],) = database.execute("SELECT count(*) FROM cells").fetchone()
@@ -133,11 +137,7 @@ class Store:
                 "INSERT INTO results VALUES (?, ?, ?) ON CONFLICT (id) DO UPDATE "
                 "SET games = excluded.games, data = excluded.data WHERE excluded.games > games",
                 (
-                    (
-                        _result_id(cell),
-                        result.games or 0,
-                        json.dumps(result_to_data(result)),
-                    )
+                    (_result_id(cell), result.games or 0, _dump_result(result))
                     for cell, result in results.items()
                 ),
             )
@@ -148,19 +148,11 @@ class Store:
             if (verdict := database.execute("PRAGMA integrity_check(1)").fetchone()[0]) != "ok":
                 raise ValueError(" ".join(verdict.split()))
             meta = _read_meta(database)
-            entries = [_parse(data) for (data,) in database.execute("SELECT data FROM cells")]
-            if len(entries) != meta["cells"]:
-                raise ValueError(f"it should have {meta['cells']} cells, and has {len(entries)}")
-            if not entries:
+            cells = [_cell_from(entry) for entry in _read_entries(database, meta)]
+            if not cells:
                 raise _RequestError(f"the store {self.path} has no cells yet")
-            cells = []
-            for entry in sorted(entries, key=lambda entry: (-entry["sweep"], entry["position"])):
-                game = game_from_data(entry["game"])
-                cell = Cell(game, tuple(entry["axes"]), entry["names"], entry["wanted"])
-                if "fingerprint" in entry:
-                    cell.fingerprint = Fingerprint(*entry["fingerprint"])
+            for cell in cells:
                 cell.result = _read_result(database, meta, cell)
-                cells.append(cell)
             return without_repeats(cells), int(meta["seed"])
 
     def _check_header(self) -> None:
@@ -170,7 +162,7 @@ class Store:
         header = files.first_bytes(self.path, 72)
         if not header:  # another process may be creating it
             return
-        if not header.startswith(files.SQLITE_MAGIC) or header[68:] != APPLICATION_ID:
+        if not header.startswith(files.SQLITE_MAGIC) or header[68:] != _APPLICATION_ID:
             raise ValueError(f"{self.path} is not an oldmaid_sim store, and was left as it is")
         if (version := int.from_bytes(header[60:64])) > FORMAT_VERSION:
             raise ValueError(f"{self.path} {NewerFormat(version, FORMAT_VERSION)}")
@@ -201,14 +193,51 @@ def _is_empty(database: "Connection") -> bool:
     return not database.execute("SELECT 1 FROM sqlite_master").fetchone()
 
 
+def _migrate(database: "Connection", meta: dict[str, Any]) -> None:
+    """Write every row again in the current format, within the caller's transaction."""
+    entries = _read_entries(database, meta)
+    database.execute("DELETE FROM cells")
+    # If two rows now have one id, the later sweep's is kept.
+    rows = (_cell_row(_cell_from(each), each["sweep"], each["position"]) for each in entries)
+    database.executemany("INSERT OR IGNORE INTO cells VALUES (?, ?)", rows)
+    for (result_id,) in database.execute("SELECT id FROM results").fetchall():
+        (old,) = database.execute("SELECT data FROM results WHERE id = ?", (result_id,)).fetchone()
+        new = _dump_result(_parse_result(old))
+        database.execute("UPDATE results SET data = ? WHERE id = ?", (new, result_id))
+    database.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+
+
+def _read_entries(database: "Connection", meta: dict[str, Any]) -> list[dict[str, Any]]:
+    """The data of every cell, those of the latest sweep first."""
+    entries = [_parse(data) for (data,) in database.execute("SELECT data FROM cells")]
+    if len(entries) != meta["cells"]:
+        raise ValueError(f"it should have {meta['cells']} cells, and has {len(entries)}")
+    return sorted(entries, key=lambda entry: (-entry["sweep"], entry["position"]))
+
+
+def _cell_from(entry: dict[str, Any]) -> Cell:
+    cell = Cell(
+        game_from_data(entry["game"]), tuple(entry["axes"]), entry["names"], entry["wanted"]
+    )
+    if "fingerprint" in entry:
+        cell.fingerprint = Fingerprint(*entry["fingerprint"])
+    return cell
+
+
 def _cell_rows(cells: Iterable[Cell], sweep: int) -> Iterator[tuple[str, str]]:
-    for position, cell in enumerate(cells):
-        data: dict[str, Any] = {"game": game_to_data(cell.game), "names": cell.names}
-        if cell.fingerprint:
-            data["fingerprint"] = cell.fingerprint
-        identity = _digest(json.dumps([data, cell.wanted is None], sort_keys=True))
-        data |= {"axes": cell.axes, "wanted": cell.wanted, "sweep": sweep, "position": position}
-        yield identity, _dump(data)
+    return (_cell_row(cell, sweep, position) for position, cell in enumerate(cells))
+
+
+def _cell_row(cell: Cell, sweep: int, position: int) -> tuple[str, str]:
+    game = game_to_data(cell.game)
+    # The id leaves out options at their defaults, so that adding an option changes no id.
+    defaults = cell.game._defaults().keys() - cell.game._in_force.keys()
+    chosen = {name: value for name, value in game.items() if name not in defaults}
+    cell_id = _digest(json.dumps([_result_id(cell), chosen, cell.names], sort_keys=True))
+    data = {"game": game, "names": cell.names, "axes": cell.axes, "wanted": cell.wanted}
+    if cell.fingerprint:
+        data["fingerprint"] = cell.fingerprint
+    return cell_id, _dump(data | {"sweep": sweep, "position": position})
 
 
 def _has_store_seed(result: Result, meta: dict[str, Any]) -> bool:
@@ -224,7 +253,7 @@ def _read_result(database: "Connection", meta: dict[str, Any], cell: Cell) -> Re
     row = database.execute(query, ids).fetchone()
     if row is None:
         return None
-    result = result_from_data(json.loads(row[1]))
+    result = _parse_result(row[1])
     if (result.games or 0) != row[0] or result.game._rules_key != cell.game._rules_key:
         raise ValueError("a result is filed under the wrong cell")
     if not _has_store_seed(result, meta):
@@ -268,6 +297,14 @@ def _dump(data: dict[str, Any]) -> str:
 
 def _parse(text: str) -> dict[str, Any]:
     return verify_checksum(json.loads(text))
+
+
+def _dump_result(result: Result) -> str:
+    return json.dumps(parts_to_data(result._parts))
+
+
+def _parse_result(text: str | bytes) -> Result:
+    return Result(*parts_from_data(json.loads(text)))
 
 
 class _RequestError(ValueError):
