@@ -129,7 +129,7 @@ def _dealers(
     """The chair that dealt each row's game. It is empty if chair 0 dealt them all."""
     if game._traits.position:
         raise ValueError("dealers is for games from a deal, and a position has no dealer")
-    way = checks.one_of("dealers", dealers, list(DEALERS)) if isinstance(dealers, str) else None
+    way = _way_of_dealing(dealers) if isinstance(dealers, str) else None
     if way == "same":
         return []
     if rows is None:
@@ -152,6 +152,14 @@ def _dealers(
                 "game's loser to leave it out"
             )
     return [chairs[row] or 0 for row in order]
+
+
+def _way_of_dealing(word: str) -> str:
+    try:
+        return checks.one_of("dealers", word, list(DEALERS))
+    except ValueError as error:
+        known, _, hint = str(error).partition(", not ")
+        raise ValueError(f"{known}, or a column of who dealt each game, not {hint}") from None
 
 
 def _check_deal_can_be_followed(way: str, losers: Column, rows: list[int | None]) -> None:
@@ -386,12 +394,14 @@ class _SeatReader:
         return int(cell)
 
     def _unknown_name(self, cell: object) -> str:
+        unrecorded = "write '?' for what was not recorded"
         if self.names is None:
             return (
                 "which is not a seat's number; to use names, give names=[...] clockwise from "
-                "the first dealer, and dealers=..."
+                f"the first dealer, and dealers=...; {unrecorded}"
             )
-        hint = checks.suggestion(str(cell).title(), self.names) or "; correct it, or the names"
+        hint = checks.suggestion(str(cell).title(), self.names)
+        hint = hint or f"; correct it or the names, or {unrecorded}"
         return f"which is not among the names {', '.join(map(checks.shown, self.names))}{hint}"
 
     def _past_the_table(self, seat: int) -> str:

@@ -49,6 +49,13 @@ def test_a_column_works_as_it_comes(losers):
     assert counts(om.observed(GAME, losers, names=NAMES, dealers="same")) == [1, 0, 2]
 
 
+def test_a_dash_for_an_unrecorded_game_is_told_what_to_write():
+    with pytest.raises(
+        ValueError, match=r"row 2 of losers is '-'.* '\?' for what was not recorded"
+    ):
+        om.observed(GAME, ["Al", "-", "Bo"], names=["Al", "Bo", "Cy"], dealers="left")
+
+
 def test_names_that_are_numbers_are_never_seats():
     assert counts(om.observed(GAME, [1.0, 3, "3"], names=[1, 2, 3], dealers="same")) == [1, 0, 2]
     with pytest.raises(ValueError, match="row 2 of losers is 0, which is not among the names"):
@@ -154,7 +161,7 @@ def test_it_saves_and_nothing_calls_it_simulated():
     )
     assert (loaded, repr(loaded), loaded._names) == (seen, repr(seen), tuple(names))
     assert loaded != om.observed(GAME, [1, 2, 1], lengths=[9, 12, None])
-    assert (saved["format_version"], saved["seed"], saved["engine"]) == (2, None, "observed")
+    assert (saved["format_version"], saved["seed"], saved["engine"]) == (4, None, "observed")
     figure = om.plot.loss_by_seat(loaded, solved(GAME)).figure
     on_chart = [text.get_text() for text in figure.findobj(lambda it: hasattr(it, "get_text"))]
     source = om.compare(solved(GAME), {"class": loaded}).attrs["source"]
