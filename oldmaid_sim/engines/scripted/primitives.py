@@ -1,7 +1,12 @@
-"""The few operations of the table for which the compiler has instructions of its own."""
+"""The table's numbers in plain Python, and its operations that the compiler has its own way."""
 
+import dis
+import inspect
 import operator
-from collections.abc import Callable
+import sys
+from collections.abc import Callable, Mapping, Set
+from functools import lru_cache
+from types import CodeType, FrameType
 from typing import Any
 
 import numpy as np
@@ -14,24 +19,97 @@ class TableError(ValueError):
     """A script has asked for something impossible."""
 
 
-class Numbered(int):
-    """A card, a rank, a suit or a group. Comparing one with text is a slip, and never true."""
+def never_equals(text: str) -> TableError:
+    return TableError(
+        f"cards, ranks, suits and groups are numbers, and never equal {text}. "
+        "Write table.rank(card) == 12 for a queen, table.suit(card) == 3 for a spade, or "
+        "table.group(card) == table.group_named('Witch')"
+    )
+
+
+class _UnlikeText:
+    """Refuses a comparison with text that can never be true, as it is a slip."""
 
     __slots__ = ()
-    __hash__ = int.__hash__
+
+    def _is_slip(self, other: object) -> bool:
+        return isinstance(other, str)
 
     def __eq__(self, other: object) -> bool:
-        if isinstance(other, str):
-            raise TableError(
-                f"cards, ranks, suits and groups are numbers, and never equal the text {other!r}. "
-                "Write table.rank(card) == 12 for a queen, table.suit(card) == 3 for a spade, or "
-                "table.group(card) == table.group_named('Witch')"
-            )
-        return int.__eq__(self, other)
+        if self._is_slip(other):
+            raise never_equals(f"the text {other!r}")
+        return super().__eq__(other)
 
     def __ne__(self, other: object) -> bool:
         equal = self.__eq__(other)
         return equal if equal is NotImplemented else not equal
+
+    def __hash__(self) -> int:
+        # A set or a dict compares nothing whose hash differs, so look at what the caller searches.
+        keys = _searched_by(sys._getframe(1))
+        if isinstance(keys, Set | Mapping) and keys and all(map(self._is_slip, keys)):
+            raise never_equals(f"the text {min(keys)!r}")
+        return super().__hash__()
+
+
+class Numbered(_UnlikeText, int):
+    """A card, a rank, a suit or a group."""
+
+    __slots__ = ()
+
+    def __str__(self) -> str:
+        return _Digits(repr(self))
+
+
+class _Digits(_UnlikeText, str):
+    """What `str` makes of a card, which is its number and not its name."""
+
+    __slots__ = ()
+
+    def _is_slip(self, other: object) -> bool:
+        return isinstance(other, str) and bool(other.strip("-0123456789"))
+
+
+def _searched_by(frame: FrameType) -> object:
+    """The `keys` of a running `x in keys` or `keys.get(x)`, if it is named or written out there."""
+    keys: object = None
+    for step, what in _searches(frame.f_code).get(frame.f_lasti, ()):
+        if step == "attribute":
+            keys = inspect.getattr_static(keys, what, None)
+        elif step == "constant":
+            keys = what
+        else:
+            keys = (frame.f_globals if step == "global" else frame.f_locals).get(what)
+    return keys
+
+
+@lru_cache(maxsize=1024)
+def _searches(code: CodeType) -> dict[int, list[tuple[str, Any]]]:
+    """The steps that lead to the keys, for the offset of each instruction that searches some."""
+    searches, steps = {}, list[tuple[str, Any]]()
+    gets: dict[object, list[tuple[str, Any]]] = {}  # by where the call starts in the source
+    instructions = [each for each in dis.get_instructions(code) if each.opname != "EXTENDED_ARG"]
+    for at, each in enumerate(instructions):
+        name, value, before = each.opname, each.argval, [] if each.is_jump_target else steps
+        start, steps = each.positions and each.positions[::2], []
+        if name == "CONTAINS_OP":
+            searches[each.offset] = before
+        elif name in ("PRECALL", "CALL") and start and None not in start:
+            searches[each.offset] = gets.get(start, [])
+        elif name in ("LOAD_ATTR", "LOAD_METHOD"):
+            gets[start] = before if value == "get" else []
+            steps = before and [*before, ("attribute", value)]
+        elif name in ("LOAD_CONST", "LOAD_GLOBAL"):
+            steps = [("constant" if name == "LOAD_CONST" else "global", value)]
+        elif "LOAD_FAST" in name or name == "LOAD_DEREF":
+            steps = [("local", value[-1] if isinstance(value, tuple) else value)]
+        elif name == "BUILD_CONST_KEY_MAP":
+            steps = [("constant", set(instructions[at - 1].argval))]
+        elif name == "BUILD_MAP":
+            items = instructions[at - 2 * value : at]
+            if all(item.opname in ("LOAD_CONST", "LOAD_SMALL_INT") for item in items):
+                steps = [("constant", {key.argval for key in items[::2]})]
+    return searches
 
 
 _NUMBERS = list(map(Numbered, [*range(MAX_CARDS), -1]))

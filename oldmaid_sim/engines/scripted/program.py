@@ -14,7 +14,7 @@ from oldmaid_sim.core.stream import RunKey
 from oldmaid_sim.core.tally import NO_SEAT, Halt, Halted, Outcomes, blank_outcomes
 from oldmaid_sim.engines.numpy import open_streams
 from oldmaid_sim.engines.scripted.chance import refuse_outside_chance
-from oldmaid_sim.engines.scripted.primitives import TableError
+from oldmaid_sim.engines.scripted.primitives import TableError, never_equals
 from oldmaid_sim.engines.scripted.script import Script, counters_of
 from oldmaid_sim.engines.scripted.table import (
     CHANGING_NUMBERS,
@@ -203,8 +203,11 @@ def _error_in_words(error: Exception, table: Table) -> str:
     if isinstance(error, AttributeError) and error.obj is table:
         calls = sorted(name for name in vars(Table) if not name.startswith("_"))
         return f"the table has no {error.name!r}; it has {', '.join(calls)}"
-    # The user knows only `Table`, and not the subclasses that watch or record a game.
-    return f"{type(error).__name__}: {error}".replace(type(table).__name__, "Table")
+    words = f"{type(error).__name__}: {error}"
+    if words.endswith("requires string as left operand, not Numbered"):
+        return str(never_equals("text"))
+    # The user knows only `Table` and `int`, and not their subclasses.
+    return words.replace(type(table).__name__, "Table").replace("'Numbered'", "'int'")
 
 
 class RecordingTable(Table):

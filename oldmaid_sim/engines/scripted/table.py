@@ -247,7 +247,7 @@ class Table:
         """How many cards of a group a seat holds."""
         holder, group = self._as_holder(seat), whole(group)
         if not 0 <= group < self._groups:
-            fail("there is no group {}", group)
+            fail("there is no group {}; a group is not a rank, so use table.group(card)", group)
         if holder < STOCK:
             return self._counts[holder * self._groups + group]
         found, card = 0, self._first_card[group]

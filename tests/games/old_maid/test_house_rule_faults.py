@@ -50,6 +50,7 @@ SCORES = {}
             lambda self, t: t.label(0),
             "no 'label'; it has add_to, below, card, .*, turn",
         ),
+        ("after_deal", lambda self, t: t.count(0, t.rank(50)), r"no group 14.*table\.group"),
         ("after_deal", lambda self, t: t + 1, "'Table' and 'int'"),
         ("after_deal", lambda self, t: setattr(self, "seen", 1), "table.remember"),
         ("after_deal", lambda self, t: t.remember(0, 0.5), "0.5 is not a whole number"),
@@ -73,6 +74,54 @@ def test_a_wrong_rule_is_named_with_its_method_and_game(method, code, message):
     SCORES.clear()
     with pytest.raises(ValueError, match=rf"Mine\.{method}, in game \d+: .*({message})"):
         om.simulate(OldMaid(rules=rule(**{method: code})), 5, rng=1)
+
+
+def rule_that_rarely_reads(expression):
+    cell = {"om": om}
+    source = f"""
+FACES, POINTS, RANKS = {{"J", "Q"}}, {{"Q": 5}}, {{12: 5}}
+class Mine(om.HouseRule):
+    SUITS = frozenset("SH")
+    def after_deal(self, table):
+        card, faces = table.card(1, 0) if table.size(1) else 0, {{"J", "Q"}}
+        if table.below(100) == 0:
+            table.remember(0, int({expression}))
+"""
+    exec(source, cell)
+    return OldMaid(2, om.Deck.standard(remove="QC"), rules=cell["Mine"]())
+
+
+@pytest.mark.parametrize(
+    ("expression", "engine"),
+    [
+        ("card in {'QS', 'QH'}", "reference"),
+        ("table.rank(card) not in FACES", "reference"),
+        ("table.rank(card) in faces", "reference"),
+        ("table.suit(card) in self.SUITS", "reference"),
+        ("table.suit(card) in '♠♥'", "reference"),
+        ("{'Q': 5}.get(table.rank(card), 0)", "reference"),
+        ("{'Q': 5, 'K': card}.get(table.rank(card), 0)", "reference"),
+        ("str(card) == 'QS'", "reference"),
+        ("f'{table.rank(card)}' in FACES", "reference"),
+        ("POINTS.get(table.rank(card), 0)", "reference"),
+        pytest.param("POINTS.get(table.rank(card), 0)", "numba", marks=pytest.mark.slow),
+        pytest.param("table.rank(card) in {'J', 'Q'}", "numba", marks=pytest.mark.slow),
+    ],
+)
+def test_looking_a_card_up_among_text_is_refused(expression, engine):
+    with pytest.raises(ValueError, match=r"Mine\.after_deal, in game \d+: .* never equal .*text"):
+        om.simulate(rule_that_rarely_reads(expression), 2000, rng=1, engine=engine)
+
+
+def test_other_lookups_and_text_made_from_a_card_are_allowed():
+    uses = """(
+        card in {1, 2}, card in set(), card in {'Q', 12}, card in (RANKS if card >= 0 else FACES),
+        POINTS.get('Q', RANKS.get(card)), POINTS.get(str(len({card}))), str(card) == '12',
+        str(card) in {'1', '2'}, 'card ' + str(card) == 'QS', f'{card:>3} {card}',
+    )"""
+    game = rule_that_rarely_reads(f"len({uses}) + 1 // 0")
+    with pytest.raises(ValueError, match="ZeroDivisionError"):  # so all of them have run
+        om.simulate(game, 2000, rng=1, engine="reference")
 
 
 @pytest.mark.parametrize("engine", ["reference", "numba"])
