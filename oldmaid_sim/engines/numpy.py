@@ -4,9 +4,8 @@ The last axis of every array runs over games, and an index along it is called a 
 bit mask in 16-bit words, of shape (words, games). New games replace finished ones in the pool, so a
 long game holds up no other.
 
-The module has three parts: the random stream of `core.stream` for arrays, then hands and dealing,
-and then the pool. A counter is a game's ``start + position * step``, which `word_at` hashes to the
-random word at that position.
+Chance comes from the stream of `core.stream`, here for arrays. A counter is a game's
+``start + position * step``, which `word_at` hashes to the random word at that position.
 """
 
 import threading
@@ -23,6 +22,11 @@ from oldmaid_sim.core import stream
 from oldmaid_sim.core.checks import Array
 from oldmaid_sim.core.stream import SMALL_BITS, RunKey
 from oldmaid_sim.core.tally import Halt
+
+WORD_BITS = 16
+# Clearing out finished games copies the pool, so it waits until this share has finished.
+_CLEAR_AT = 0.35
+_REFILL_AT = 0.25  # New games are dealt once the pool is down to this share of its size.
 
 
 def open_streams(key: RunKey, numbers: range) -> tuple[Array, Array]:
@@ -85,9 +89,6 @@ def choose_row(allowed: Array, counter: Array) -> Array:
     return row
 
 
-WORD_BITS = 16
-
-
 @cache
 def _set_bit_table() -> Array:
     """Entry ``k << 16 | word`` is the word's k-th lowest set bit, or 0 if it has too few."""
@@ -109,7 +110,7 @@ def _set_bit(word: Array, place: Array) -> Array:
     return _set_bit_table().take(place.astype(np.intp), mode="wrap")
 
 
-def word_sizes(words: Array) -> Array:
+def _word_sizes(words: Array) -> Array:
     """Count the set bits in each word, by way of bytes, which numpy counts several times faster."""
     sizes: Array = np.bitwise_count(np.ascontiguousarray(words).view(np.uint8)).view(np.uint16)
     sizes *= 0x101  # adds the low byte to the high one
@@ -119,7 +120,7 @@ def word_sizes(words: Array) -> Array:
 
 def pick_card(hand: Array, counter: Array) -> Array:
     """A mask of one uniformly chosen card of each hand; an empty hand gives an empty mask."""
-    sizes = word_sizes(hand)
+    sizes = _word_sizes(hand)
     if len(hand) == 1:
         return _set_bit(hand[0], small_below(sizes[0], counter))[None]
     pick = small_below if len(hand) * WORD_BITS <= 2**SMALL_BITS else below
@@ -144,7 +145,7 @@ def holds_cards(hand: Array) -> Array:
 
 def cards_held(hand: Array) -> Array:
     """The size of each hand, or of each of a stack of hands."""
-    sizes: Array = word_sizes(hand).sum(axis=-2, dtype=np.uint16)
+    sizes: Array = _word_sizes(hand).sum(axis=-2, dtype=np.uint16)
     return sizes
 
 
@@ -196,11 +197,6 @@ def deal_hands(
     hands: Array = up_to.copy()
     hands[1:] ^= up_to[:-1]
     return hands
-
-
-# Clearing out finished games copies the pool, so it waits until this share has finished.
-_CLEAR_AT = 0.35
-_REFILL_AT = 0.25  # New games are dealt once the pool is down to this share of its size.
 
 
 @dataclass

@@ -1,7 +1,8 @@
 """Charts that are ready to publish, and that can also be drawn into a figure of your own.
 
 They take their font, sizes and colours from matplotlib's settings, and change none of them.
-`loss_by_seat` describes the arguments that they share.
+Each returns its Axes. `loss_by_seat` describes the arguments that they share: `confidence`, `ax`,
+`caption`, `title`, `legend`, `names` and `words`.
 """
 
 from oldmaid_sim.plot.chains import chain

@@ -22,9 +22,7 @@ from oldmaid_sim.plot.wording import LegendOption, TextOption, Wording, Words
 from oldmaid_sim.results.summary import model_note
 
 _MOST_STATES = 30
-
 _BOX = np.array([0.72, 0.56])  # a state's width and height, in a cell of one unit each way
-
 _MOST_ACROSS = 5
 _BENDS = (0.0, 0.3, -0.3, 0.6, -0.6, 0.9, -0.9, 1.1, -1.1)
 _ALONG = np.linspace(0, 1, 81)[:, None]
@@ -45,12 +43,6 @@ def chain(
     ----------
     chain : MarkovChain
         From `markov_chain`, with up to 30 states. With `fractions`, the chances are fractions.
-    ax, caption, title, legend, words
-        As for `loss_by_seat`.
-
-    Returns
-    -------
-    Axes
 
     Examples
     --------

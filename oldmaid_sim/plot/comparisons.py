@@ -81,7 +81,6 @@ class Effects:
         self.words = words + (" (finished games)" if note else "")
 
     def name(self, group: pd.DataFrame, leave_out: str = "") -> str:
-        """Return a group's variant and settings in words."""
         row = group.iloc[0]
         variant = self._worded.get(f"variant={row['variant']}", str(row["variant"]))
         held = [
@@ -129,12 +128,6 @@ def forest(
         From `compare` or `Sweep.compare`, or some of its rows.
     measure : str, optional
         One of the table's measures; by default its first, each seat's losses or wins.
-    ax, caption, title, legend, names, words
-        As for `loss_by_seat`.
-
-    Returns
-    -------
-    Axes
 
     Examples
     --------

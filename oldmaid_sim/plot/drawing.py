@@ -42,7 +42,7 @@ def can_be_seen(bounds: Array, span: float) -> bool:
 
 
 def width_for_bars(count: int) -> float:
-    """Return the width of a figure with this many bars, in inches."""
+    """The width of the figure, in inches."""
     return max(7.5, 3.5 + 0.45 * min(count, 20))
 
 

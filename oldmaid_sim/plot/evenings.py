@@ -45,12 +45,6 @@ def evening(
         have equally many players and rounds.
     kind : {"losses", "distribution"}
         Bars of `Evening.losses`, or a line for each player from `Evening.distribution`.
-    confidence, ax, caption, title, legend, names, words
-        As for `loss_by_seat`.
-
-    Returns
-    -------
-    Axes
 
     Examples
     --------

@@ -79,12 +79,8 @@ def seat_heatmap(
     limit : float, optional
         How far the colour scale reaches each way, so that several charts can share one. It is a
         fraction: 0.5 for 50% of a fair share, or in a comparison 0.05 for 5 points.
-    ax, caption, title, legend, names, words
-        As for `loss_by_seat`. The legend is the colour bar.
-
-    Returns
-    -------
-    Axes
+    legend : bool or mapping
+        Here the legend is the colour bar.
 
     Examples
     --------
@@ -172,7 +168,6 @@ def _changes(
 
 
 def _labels(intervals: Array, unit: str) -> Array:
-    """Return a signed label for each cell of a table of intervals."""
     labels = value_labels(intervals.reshape(-1, 3), unit, signed=True)
     return np.reshape(labels, intervals.shape[:2])
 
@@ -226,12 +221,8 @@ def heatmap(
         summary's units, so ``(0, 0.2)`` for gaps of up to 20 points.
     tolerance, minutes, seconds_per_draw : float, optional
         As for `Sweep.summary`, for its "verdict" and "ends_within".
-    where, ax, caption, title, legend, words
+    where, legend
         As for `seat_heatmap`.
-
-    Returns
-    -------
-    Axes
 
     Examples
     --------

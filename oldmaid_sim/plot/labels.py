@@ -28,11 +28,9 @@ from matplotlib.ticker import (
 
 from oldmaid_sim.plot.wording import number, percent
 
-# Measuring text, escaping it, and wrapping or shrinking it to fit a given width.
-
-
-LINE_HEIGHT = 1.25  # in font sizes
-
+_LINE_HEIGHT = 1.25  # in font sizes
+_GAP = 0.35  # between tick labels, in font sizes
+_SHORT_LABEL = 4  # Labels of up to this many characters are thinned out rather than rotated.
 _SMALLEST_FONT = 6.5
 _FALLBACK_FONT = "DejaVu Sans"  # It comes with matplotlib, and has the suit signs.
 _HINTING = 1.04  # Text can be this much wider in pixels than its outline is.
@@ -70,7 +68,7 @@ class Ruler:
         return _HINTING * self.size * max(_ems(line, *self._font) for line in text.split("\n"))
 
     def height(self, text: str) -> float:
-        return LINE_HEIGHT * self.size * (text.count("\n") + 1)
+        return _LINE_HEIGHT * self.size * (text.count("\n") + 1)
 
 
 class FittedText:
@@ -172,7 +170,7 @@ def wrapped(text: str, ruler: Ruler, width: float, *, split_words: bool = True) 
     return "\n".join(lines)
 
 
-def shortened(text: str, ruler: Ruler, width: float, lines: int) -> str:
+def _shortened(text: str, ruler: Ruler, width: float, lines: int) -> str:
     """Wrap some text, and cut it off with an ellipsis if it needs too many lines."""
     all_lines = wrapped(" ".join(text.split()), ruler, width).split("\n")
     return "\n".join(all_lines[:lines]) + ("…" if len(all_lines) > lines else "")
@@ -224,9 +222,6 @@ def _code_points(path: str) -> frozenset[int]:
     except (OSError, RuntimeError):  # A listed font may be missing or unreadable.
         return frozenset()
 
-
-_GAP = 0.35  # between labels, in font sizes
-_SHORT_LABEL = 4  # Labels of up to this many characters are thinned out rather than rotated.
 
 # What each axis of a chart shows: a function that formats numbers, or the category labels.
 _contents: WeakKeyDictionary[Axis, object] = WeakKeyDictionary()
@@ -417,8 +412,8 @@ class CategoryLabels(TickLabels):
         angle = 90 if is_x else 0
         for ruler.size in sizes:
             yield [wrapped(" ".join(label.split()), ruler, depth) for label in labels], angle
-        lines = max(int((slot / ruler.size - _GAP) / LINE_HEIGHT), 1)
-        yield [shortened(label, ruler, depth, lines) for label in labels], angle
+        lines = max(int((slot / ruler.size - _GAP) / _LINE_HEIGHT), 1)
+        yield [_shortened(label, ruler, depth, lines) for label in labels], angle
 
 
 def tick_labels(axis: Axis) -> TickLabels | None:

@@ -48,20 +48,14 @@ else:
     ChartAxes = Axes
 
 
-# The size and margins of a figure, and the arrangement of a legend or of a figure of panels.
-
-
-WIDTH, HEIGHT = 7.5, 4.4  # in inches, for a 10-point font
-
-_MARGINS = ("left", "right", "bottom", "top", "wspace", "hspace")
-_MOST_PASSES = 5
-
 Entry = tuple[Any, str]  # a legend's handle and its label
 
+WIDTH, HEIGHT = 7.5, 4.4  # in inches, for a 10-point font
+_PAD = 7.2  # around a chart, in points
+_MARGINS = ("left", "right", "bottom", "top", "wspace", "hspace")
+_MOST_PASSES = 5
 _HANDLE, _HANDLE_GAP, _COLUMN_GAP, _ROW_GAP = 1.8, 0.5, 1.2, 0.4  # in font sizes
 _BESIDES_TEXT = _HANDLE + _HANDLE_GAP + _COLUMN_GAP
-
-_PAD = 7.2  # around a chart, in points
 
 
 def new_figure(width: float, height: float) -> Figure:
@@ -76,15 +70,7 @@ def new_figure(width: float, height: float) -> Figure:
     return plt.figure(figsize=size, layout=layout)
 
 
-def axes_for(ax: Axes | None, width: float, height: float) -> Axes:
-    if ax is None:
-        ax = new_figure(width, height).add_subplot()
-    elif not isinstance(ax, Axes):
-        raise TypeError(f"ax must be a matplotlib Axes, not {checks.shown(ax)}")
-    return ax
-
-
-def share_of_figure(ax: Axes) -> tuple[float, float]:
+def _share_of_figure(ax: Axes) -> tuple[float, float]:
     """Return the shares of the figure's width and height that an Axes and its labels may use."""
     figure: Any = ax.figure
     if (spec := ax.get_subplotspec()) is None:
@@ -325,7 +311,11 @@ class Chart:
     def __init__(
         self, ax: Axes | None, wording: Wording, width: float = WIDTH, height: float = HEIGHT
     ) -> None:
-        self.ax = ax = axes_for(ax, width, height)
+        if ax is None:
+            ax = new_figure(width, height).add_subplot()
+        elif not isinstance(ax, Axes):
+            raise TypeError(f"ax must be a matplotlib Axes, not {checks.shown(ax)}")
+        self.ax = ax
         self.wording, self.theme = wording, Theme.of(ax)
         self.font_size = float(mpl.rcParams["font.size"])
         self._anchor = ax.add_artist(Artist())  # It holds the limits, and goes if ax is cleared.
@@ -333,7 +323,7 @@ class Chart:
         self.x = ChartAxis(ax.xaxis, self._anchor, wording.translate, self.theme.faint)
         self.y = ChartAxis(ax.yaxis, self._anchor, wording.translate, self.theme.faint)
         self.on_fit: list[Callable[[], object]] = []  # These place the labels among the data.
-        self._share = share_of_figure(ax)
+        self._share = _share_of_figure(ax)
         self._title: FittedText | None = None
         self._caption: FittedText | None = None
         self._axis_labels: dict[Axis, FittedText] = {}
@@ -496,18 +486,9 @@ class Chart:
 def words(ax: Axes | Array) -> list[str]:
     """The phrases on a chart that `words=` can replace.
 
-    Numbers are left out, so that one translation can serve many charts. So is your own text,
-    such as `title` and `names`.
-
-    Parameters
-    ----------
-    ax : Axes, or an array of Axes
-        What a chart returned.
-
-    Returns
-    -------
-    list of str
-        The phrases as they are before any replacement.
+    `ax` is what a chart returned, and the phrases are as they were before any replacement. Numbers
+    are left out, so that one translation can serve many charts. So is your own text, such as
+    `title` and `names`.
 
     Examples
     --------

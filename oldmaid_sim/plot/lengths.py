@@ -43,12 +43,6 @@ def length(
         The share of games that end at each length, or that are still going after it.
     seconds_per_draw : float, optional
         Show minutes, at this many seconds for a draw or a pass.
-    ax, caption, title, legend, words
-        As for `loss_by_seat`.
-
-    Returns
-    -------
-    Axes
 
     Examples
     --------

@@ -67,12 +67,6 @@ def places(
     ----------
     records : DataFrame
         From `records`. A seat that is still in when a game is stopped has no place.
-    ax, caption, title, legend, names, words
-        As for `loss_by_seat`.
-
-    Returns
-    -------
-    Axes
 
     Examples
     --------
@@ -129,16 +123,8 @@ def convergence(
     ----------
     records : DataFrame
         From `records`, of any game; or your own, with a column `loser` or `winner` of seats.
-    seat : int
-        The seat to follow.
     exact : Result, optional
         The same game's exact result, to draw as a line.
-    confidence, ax, caption, title, legend, names, words
-        As for `loss_by_seat`.
-
-    Returns
-    -------
-    Axes
 
     Examples
     --------
@@ -226,12 +212,6 @@ def given(
         From `loss_given_odd`, `loss_given_hand_size`, `finishing_places`, `idle_draws` or
         `purgatory`, or some of its rows. Your own needs `estimate`, `low` and `high`, and an
         index of `seat` and at most one condition; a `count` column marks the values as shares.
-    ax, caption, title, legend, names, words
-        As for `loss_by_seat`.
-
-    Returns
-    -------
-    Axes
 
     Examples
     --------

@@ -48,17 +48,6 @@ def hand_sizes(
     In a passing game it is each seat's longest suit. A game of more than about 1,000 moves is
     sampled at evenly spaced moments.
 
-    Parameters
-    ----------
-    replay : Replay
-        From `replay`.
-    ax, caption, title, legend, names, words
-        As for `loss_by_seat`.
-
-    Returns
-    -------
-    Axes
-
     Examples
     --------
     >>> ax = om.plot.hand_sizes(om.replay(om.OldMaid(), 0, rng=1))
@@ -113,12 +102,6 @@ def odds(
         From `replay`, of Old Maid without house rules.
     games, rng
         As for `Replay.odds`, for positions that are too large to solve. The chart shades those.
-    ax, caption, title, legend, names, words
-        As for `loss_by_seat`.
-
-    Returns
-    -------
-    Axes
 
     Examples
     --------

@@ -84,10 +84,6 @@ def loss_by_seat(
     words : mapping, optional
         Replacements for any words or phrases on the chart, such as ``{"dealer": "Geber"}``.
 
-    Returns
-    -------
-    Axes
-
     Examples
     --------
     >>> game = om.OldMaid(players=3)
@@ -115,12 +111,6 @@ def win_by_seat(
     ----------
     result : Result, or a mapping from label to Result
         The games must have a winner, as in My Ship Sails, Ochse and some house rules.
-    confidence, ax, caption, title, legend, names, words
-        As for `loss_by_seat`.
-
-    Returns
-    -------
-    Axes
     """
     wording = Wording(title, legend, caption, words)
     return _chart("win", result, None, confidence, ax, wording, names)
@@ -146,12 +136,6 @@ def mean_by_seat(
         Several results are drawn side by side.
     name : str
         A counter that the games keep, or "chips" in Ochse.
-    confidence, ax, caption, title, legend, names, words
-        As for `loss_by_seat`.
-
-    Returns
-    -------
-    Axes
 
     Examples
     --------
@@ -342,8 +326,8 @@ def seat_panels(
     relative : bool
         Show each seat as a multiple of its fair share of the finished games, so that small and
         large tables can be read on one scale.
-    confidence, caption, title, legend, names, words
-        As for `loss_by_seat`. The names are for the largest table.
+    names : list of str, or a mapping from seat to str, optional
+        The names at the largest table.
 
     Returns
     -------

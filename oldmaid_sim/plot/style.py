@@ -16,7 +16,7 @@ from matplotlib.patheffects import withStroke
 # The dark ends are cut off, so that black text is readable on every shade.
 LOW_TO_HIGH = ListedColormap(mpl.colormaps["YlGnBu"](np.linspace(0, 0.55, 256)))
 BLUE_TO_RED = ListedColormap(mpl.colormaps["RdBu_r"](np.linspace(0.2, 0.8, 256)))
-READABLE = 4.5  # the contrast that the Web Content Accessibility Guidelines ask of text
+_READABLE = 4.5  # the contrast that the Web Content Accessibility Guidelines ask of text
 
 # This is Okabe and Ito's palette, which colour-blind readers can tell apart.
 _PALETTE = ("#0072B2", "#E69F00", "#009E73", "#CC79A7", "#D55E00", "#56B4E9")
@@ -25,8 +25,6 @@ _VISIBLE = 1.3  # the least contrast of a line or a bar
 
 @dataclass(frozen=True)
 class Theme:
-    """The colours of one chart."""
-
     background: str  # behind the data
     ink: str  # for text and lines among the data
     figure_background: str  # behind the text around the data
@@ -36,7 +34,7 @@ class Theme:
     def of(cls, ax: Axes) -> Self:
         assert ax.figure is not None
         ink = mpl.rcParams["text.color"]
-        figure_background = _over(ax.figure.figure.get_facecolor(), most_readable_on(ink))
+        figure_background = _over(ax.figure.figure.get_facecolor(), _most_readable_on(ink))
         figure_background = _over(ax.figure.get_facecolor(), figure_background)
         background = _over(ax.get_facecolor(), figure_background)
         cycle = mpl.rcParams["axes.prop_cycle"].by_key().get("color", [])
@@ -61,7 +59,7 @@ class Theme:
     def muted(self) -> str:
         ink = readable(mpl.rcParams["text.color"], self.figure_background)
         muted = mixed(ink, self.figure_background, 0.7)
-        return muted if contrast(muted, self.figure_background) >= READABLE else ink
+        return muted if contrast(muted, self.figure_background) >= _READABLE else ink
 
     def colours(self, count: int) -> list[str]:
         """Return distinct colours for bars, tinted until the ink shows on all of them."""
@@ -91,12 +89,12 @@ def contrast(one: Any, other: Any) -> float:
     return (lighter + 0.05) / (darker + 0.05)
 
 
-def most_readable_on(background: Any) -> str:
+def _most_readable_on(background: Any) -> str:
     return max("black", "white", key=lambda ink: contrast(ink, background))
 
 
 def readable(ink: Any, background: Any) -> str:
-    return to_hex(ink if contrast(ink, background) >= READABLE else most_readable_on(background))
+    return to_hex(ink if contrast(ink, background) >= _READABLE else _most_readable_on(background))
 
 
 def mixed(colour: Any, other: Any, share: float) -> str:

@@ -74,12 +74,6 @@ def trend(
         The option that has a line for each value; by default the sweep's other one, if any.
     where, tolerance, minutes, seconds_per_draw
         As for `heatmap`.
-    confidence, ax, caption, title, legend, words
-        As for `loss_by_seat`.
-
-    Returns
-    -------
-    Axes
 
     Examples
     --------

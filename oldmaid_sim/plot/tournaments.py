@@ -33,16 +33,8 @@ def tournament(
 
     Parameters
     ----------
-    tournament : Tournament
-        From `tournament`.
     by : {"wins", "chips"}
         The chance of winning, or in Ochse the mean net chips.
-    confidence, ax, caption, title, legend, words
-        As for `loss_by_seat`.
-
-    Returns
-    -------
-    Axes
 
     Examples
     --------

@@ -1,4 +1,4 @@
-"""Titles, legend labels and translations that the caller passes, and labels that charts share."""
+"""A chart's text: the caller's titles and translations, shared labels, and numbers as labels."""
 
 import re
 import unicodedata
@@ -223,5 +223,4 @@ def number(value: float) -> str:
 
 
 def minus(digits: str) -> str:
-    """Replace hyphens with minus signs."""
     return digits.replace("-", "−")

@@ -1,8 +1,8 @@
 """Tools for numba engines, which play one game in each lane of a vector register (SIMD).
 
-`values` and `tracing` turn Python into a compiled kernel, and `lanes`, `stream`, `dealing` and
-`batches` are the parts that kernels are built from. `jit` and `cache` compile and store them. Those
-modules need numba, which is optional, so this one imports them only when they are used.
+`tracing` turns Python into a kernel, `lanes` has the parts that kernels are built from, and `jit`
+compiles and stores them. Those modules need numba, which is optional, so this one imports them only
+when they are used.
 """
 
 import importlib

@@ -26,17 +26,14 @@ from numba.core.compiler import CompileResult
 from oldmaid_sim.core import IMPORTED_AT
 from oldmaid_sim.core.checks import Array
 
-# The disk cache of compiled kernels. If it is damaged or read-only, kernels are compiled again.
-#
-# numba's own cache does not check its files, numbers them without a lock, and misses a change to a
-# helper in another module. Here a file is named after a hash of the package's whole source, and
-# carries a checksum. So only kernels that are written wholly within the package may be cached.
-
-
 _SOURCES = sorted(Path(__file__).parents[2].rglob("[!.]*.py"))  # skips editors' lock files
 _SOURCE_HASH = hashlib.sha256(b"".join(map(Path.read_bytes, _SOURCES))).digest()
 _CHECKSUM_BYTES = 32
+_SETTINGS = ("OPT", "BOUNDSCHECK", "DEBUGINFO_DEFAULT", "ENABLE_AVX")
+_Function = TypeVar("_Function", bound=Callable[..., Any])
 _may_compile = ContextVar("may_compile", default=True)
+
+intrinsic: Callable[[Callable[..., Any]], Any] = numba.extending.intrinsic
 
 
 class NotCompiledError(Exception):
@@ -50,50 +47,6 @@ def without_compiling() -> Iterator[None]:
         yield
     finally:
         _may_compile.reset(token)
-
-
-def check_may_compile() -> None:
-    if not _may_compile.get():
-        raise NotCompiledError
-
-
-def file_name(function: Callable[..., Any], conditions: object) -> str:
-    """The name of a kernel's file. `conditions` holds all else that affects the compiled code."""
-    if not _SOURCES:
-        raise FileNotFoundError("the package is installed without its source")
-    kernel = function.__module__, function.__qualname__
-    key = (kernel, _SOURCE_HASH, conditions, sys.version, np.__version__)
-    return f"{function.__name__}-{hashlib.sha256(repr(key).encode()).hexdigest()[:24]}.nbc"
-
-
-def read(path: Path) -> bytes:
-    stored = path.read_bytes()
-    payload = stored[_CHECKSUM_BYTES:]
-    if stored[:_CHECKSUM_BYTES] != _checksum(path, payload):
-        raise OSError(f"{path} is damaged")
-    return payload
-
-
-def write(path: Path, payload: bytes) -> None:
-    if any(source.stat().st_mtime > IMPORTED_AT for source in _SOURCES):
-        return  # The source was edited after import, so the hash may not describe this code.
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_suffix(f".{uuid.uuid4().hex[:8]}")
-    try:
-        draft.write_bytes(_checksum(path, payload) + payload)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
-def _checksum(path: Path, payload: bytes) -> bytes:
-    return hashlib.sha256(path.name.encode() + payload).digest()
-
-
-_Function = TypeVar("_Function", bound=Callable[..., Any])
-_SETTINGS = ("OPT", "BOUNDSCHECK", "DEBUGINFO_DEFAULT", "ENABLE_AVX")
-
-intrinsic: Callable[[Callable[..., Any]], Any] = numba.extending.intrinsic
 
 
 def has_feature(name: str) -> bool:
@@ -128,15 +81,17 @@ def stack_space(builder: Any, kind: Any, count: int | None = None) -> Any:
 
 
 def pointer_to(kind: Any, builder: Any, pointer: Any) -> Any:
-    """Cast a pointer to another type.
-
-    Newer versions of LLVM have untyped pointers, and ignore it.
-    """
+    """Cast a pointer. Newer versions of LLVM have untyped pointers, and ignore this."""
     return builder.bitcast(pointer, ir.PointerType(kind))
 
 
 class _KernelCache(caching.NullCache):  # type: ignore[misc]
-    """Takes the place of numba's own cache, and keeps a kernel's code in the files of `cache`."""
+    """Keeps a kernel's code on disk. If that is damaged or read-only, it is compiled again.
+
+    numba's own cache does not check its files, numbers them without a lock, and misses a change to
+    a helper in another module. Here a file is named after a hash of the package's whole source, and
+    carries a checksum. So only kernels that are written wholly within the package may be cached.
+    """
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function = function
@@ -146,10 +101,11 @@ class _KernelCache(caching.NullCache):  # type: ignore[misc]
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         with suppress(Exception):  # Compiling and saving again repairs any fault in the file.
-            payload = read(self._path(signature, context.codegen()))
+            payload = _read(self._path(signature, context.codegen()))
             context.refresh()
             return CompileResult._rebuild(context, *pickle.loads(payload))
-        check_may_compile()
+        if not _may_compile.get():
+            raise NotCompiledError
         return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
@@ -158,10 +114,10 @@ class _KernelCache(caching.NullCache):  # type: ignore[misc]
             return
         with suppress(Exception):
             payload = serialize.dumps(compiled._reduce())
-            write(self._path(signature, compiled.codegen), payload)
+            _write(self._path(signature, compiled.codegen), payload)
 
     def _path(self, signature: Any, codegen: Any) -> Path:
-        if self._folder is None:
+        if self._folder is None or not _SOURCES:  # The package may be installed without its source.
             raise FileNotFoundError
         conditions = (
             list(map(_described, signature)),
@@ -169,7 +125,34 @@ class _KernelCache(caching.NullCache):  # type: ignore[misc]
             (numba.__version__, llvmlite.__version__),
             [getattr(config, name) for name in _SETTINGS],
         )
-        return self._folder / file_name(self._function, conditions)
+        name = self._function.__module__, self._function.__qualname__
+        key = name, _SOURCE_HASH, conditions, sys.version, np.__version__
+        digest = hashlib.sha256(repr(key).encode()).hexdigest()[:24]
+        return self._folder / f"{self._function.__name__}-{digest}.nbc"
+
+
+def _read(path: Path) -> bytes:
+    stored = path.read_bytes()
+    payload = stored[_CHECKSUM_BYTES:]
+    if stored[:_CHECKSUM_BYTES] != _checksum(path, payload):
+        raise OSError(f"{path} is damaged")
+    return payload
+
+
+def _write(path: Path, payload: bytes) -> None:
+    if any(source.stat().st_mtime > IMPORTED_AT for source in _SOURCES):
+        return  # The source was edited after import, so the hash may not describe this code.
+    path.parent.mkdir(parents=True, exist_ok=True)
+    draft = path.with_suffix(f".{uuid.uuid4().hex[:8]}")
+    try:
+        draft.write_bytes(_checksum(path, payload) + payload)
+        draft.replace(path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def _checksum(path: Path, payload: bytes) -> bytes:
+    return hashlib.sha256(path.name.encode() + payload).digest()
 
 
 def _described(kind: Any) -> Any:

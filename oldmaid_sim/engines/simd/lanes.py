@@ -151,28 +151,24 @@ def nth_row(rows: Number, marks: Callable[[Value], Value], place: Value) -> Valu
     return found.value
 
 
-# The random stream of `core.stream`, for a vector of games.
-#
 # A vector of 32-bit words fills four registers. `Picks` keeps them interleaved: the first register
 # has lanes 0, 4, 8 and so on, and the second has lanes 1, 5, 9. Each word then lies over its lane's
 # byte, so converting between words and bytes needs only shifts.
-
-
 _WORDS_A_REGISTER = WIDTH // 4
 _WORDS = ir.VectorType(WORD, _WORDS_A_REGISTER)
 
 
-def interleaved(words: Value) -> Value:
+def _interleaved(words: Value) -> Value:
     order = (lane for first in range(4) for lane in range(first, WIDTH, 4))
     return Value(_shuffled(words.ir, order))
 
 
-def bytes_to_interleaved(small: Value) -> Value:
+def _bytes_to_interleaved(small: Value) -> Value:
     fours = BUILDER.get().bitcast(small.ir, _WORDS)
     return Value(_shuffled(fours, [*range(_WORDS_A_REGISTER)] * 4)) >> _shifts() & 0xFF
 
 
-def interleaved_to_bytes(words: Value) -> Value:
+def _interleaved_to_bytes(words: Value) -> Value:
     """Pack interleaved words into a vector of bytes. Each word must be below 256."""
     builder = BUILDER.get()
     moved = builder.shl(words.ir, _shifts().ir)
@@ -208,7 +204,7 @@ def open_streams(offset: Value, tweak: Value, first_game: Value, rows: Memory) -
 
 
 class Streams:
-    """The random streams of one vector of games."""
+    """The random streams of `core.stream`, for one vector of games."""
 
     def __init__(self, rows: Memory) -> None:
         self._rows = rows
@@ -234,13 +230,13 @@ class Picks:
     """A faster `Streams.below` for bounds in bytes, at one position after another."""
 
     def __init__(self, streams: Streams, position: Number) -> None:
-        self._counter = Variable(interleaved(streams.counter(position)))
-        self._step = interleaved(streams.step)
+        self._counter = Variable(_interleaved(streams.counter(position)))
+        self._step = _interleaved(streams.step)
 
     def below(self, bound: Value) -> Value:
         word = word_at(self._counter.value)
         self._counter.value += self._step
-        return interleaved_to_bytes(below_small(bytes_to_interleaved(bound), word))
+        return _interleaved_to_bytes(below_small(_bytes_to_interleaved(bound), word))
 
 
 def word_at(counter: Value) -> Value:
@@ -261,18 +257,15 @@ def below_any(bound: Value, word: Value) -> Value:
     return (word >> 16) * wide + ((word & 0xFFFF) * wide >> 16) >> 16
 
 
-# Hands of cards for a vector of games, and dealing them as `ReferenceGame.deal` does.
-#
-# A hand is a bit mask that is split into bytes, called planes, and each plane is a vector with one
-# byte for each game. Bytes fit the most games into a register, and their bits are quickest to
-# count.
-
-
 PLANE_BITS = 8
 
 
 class Hand:
-    """One hand in each game of a vector. Plane p holds bits 8p to 8p + 7 of every hand."""
+    """One hand in each game of a vector, as a bit mask that is split into bytes, called planes.
+
+    Plane p is a vector with bits 8p to 8p + 7 of every hand. Bytes fit the most games into a
+    register, and their bits are quickest to count.
+    """
 
     def __init__(self, planes: Iterable[Value]) -> None:
         self.planes = list(planes)
@@ -378,7 +371,10 @@ def _plan_deal(
 
 @traced
 def deal_hands(deal: DealPlan, streams: Memory, hands: Memory) -> None:
-    """Fill `hands`, by vector, seat and plane. Two cards with the same bit cancel."""
+    """Deal as `ReferenceGame.deal` does, into `hands` by vector, seat and plane.
+
+    Two cards with the same bit cancel.
+    """
     vectors, seats, planes, _ = hands.shape
     for vector in loop(vectors):
         draw_places(deal, Streams(streams[vector]))
@@ -430,9 +426,6 @@ def _deal_up_to(deal: DealPlan, seats: list[Value], up_to: Memory) -> None:
                 up_to[seat, deal.run_plane[run]] ^= plane.value
 
 
-# Splits a run of games into batches of vectors, and compacts a batch as its games end.
-
-
 # A batch of this size makes Python's overhead negligible, and still fits the processor's cache.
 _BATCH_BYTES = 2**20
 _OWN_BYTES = 13  # what the arrays of a `Batch` need for each game
@@ -452,7 +445,6 @@ class Batch(NamedTuple):
 
 
 def vectors_for(games: Any) -> Any:
-    """The number of vectors that some games fill."""
     return (games + WIDTH - 1) // WIDTH
 
 

@@ -26,13 +26,6 @@ from oldmaid_sim.engines.simd.jit import (
     stack_space,
 )
 
-# The numbers and arrays of a traced kernel. Each operation on them emits an LLVM instruction.
-#
-# A `Value` is one integer, or a vector with a lane for each game. Operators work lane by lane and
-# wrap on overflow. They use the type of the operand that is a vector, or else of the left one.
-# Comparisons are signed and give a mask. LLVM translates all this for the processor in use.
-
-
 BIT, BYTE, WORD, LONG = map(ir.IntType, (1, 8, 32, 64))
 DOUBLE = ir.DoubleType()
 
@@ -61,6 +54,12 @@ def _comparison(sign: str) -> Callable[["Value", Any], "Value"]:
 
 
 class Value:
+    """One integer, or a vector with a lane for each game. Each operation emits an LLVM instruction.
+
+    Operators work lane by lane and wrap on overflow. They use the type of the operand that is a
+    vector, or else of the left one. Comparisons are signed and give a mask.
+    """
+
     def __init__(self, value: Any) -> None:
         self.ir = value
         self.is_vector = isinstance(value.type, ir.VectorType)
