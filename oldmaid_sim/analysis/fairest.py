@@ -1,8 +1,9 @@
-"""`fairest_rules`, which ranks the ways to take turns by how fair they are."""
+"""The search for fairer rules: `fairest_rules` ranks them all, and `remedy` recommends one."""
 
+import math
 from dataclasses import dataclass
 from itertools import groupby
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
@@ -12,10 +13,43 @@ from oldmaid_sim.core.wording import listed, title_of
 from oldmaid_sim.results.fairness import EXACT_ERROR
 from oldmaid_sim.results.result import Result
 from oldmaid_sim.results.summary import Summary, as_html, as_text, as_words, unfinished_note
+from oldmaid_sim.results.sweep import Sweep
 from oldmaid_sim.run.simulate import Rng, derived_seed, simulate
-from oldmaid_sim.run.sweep import sweep
+from oldmaid_sim.run.sweep import cells_of, sweep
 
 _SHOWN_ROWS = 5
+# These limits keep the search for a remedy short.
+_MOST_GAMES = 50_000
+_MOST_DRAWS = 25e6  # in the whole search
+_MOST_WAYS = 32  # With more combinations than this, the options are changed one at a time.
+_WORTHWHILE = 0.01  # A smaller gain in the gap is not worth a change of rules.
+
+
+class _Search:
+    """Plays or solves some rules, as `sweep` does. `ranked` is their summary, the fairest first."""
+
+    def __init__(
+        self,
+        rules: Game | list[Game],
+        grid: Any,
+        rng: Rng,
+        *,
+        exact: bool = False,
+        **running: Any,
+    ) -> None:
+        self._running = running
+        self.tried = sweep(rules, grid, rng=rng, exact=exact, skip_impossible=True, **running)
+        # The gaps are rounded so that equally fair rules keep their order, the plainest first.
+        self.ranked = self.tried.summary().sort_values(
+            "gap", kind="stable", key=lambda gap: gap.round(9)
+        )
+
+    def measured_again(self, row: int, **running: Any) -> Result:
+        """The best of many noisy figures looks better than it is, so it gets fresh games."""
+        result = list(self.tried)[row]
+        if result.games is None:
+            return result
+        return simulate(result.game, rng=derived_seed(self.tried.seed), **self._running | running)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -89,10 +123,6 @@ def fairest_rules(
     games, rng, precision, exact, engine, workers, executor, progress
         As for `sweep`. The winner is played again under a seed derived from `rng`.
 
-    Returns
-    -------
-    FairestRules
-
     Examples
     --------
     >>> best = om.fairest_rules(om.OldMaid(players=3), exact=True)
@@ -102,17 +132,19 @@ def fairest_rules(
     grid = check_game(game)._fairness_options()
     if not grid:
         raise TypeError(f"game must be an OldMaid, not {checks.shown(game)}")
-    running: dict[str, Any] = {
-        "games": games,
-        "precision": precision,
-        "engine": engine,
-        "workers": workers,
-        "executor": executor,
-        "progress": progress,
-    }
-    runs = sweep(game, grid, rng=rng, exact=exact, skip_impossible=True, **running)
-    # The gaps are rounded so that equally fair rules keep the grid's order, the plainest first.
-    summary = runs.summary().sort_values("gap", kind="stable", key=lambda gap: gap.round(9))
+    search = _Search(
+        game,
+        grid,
+        rng,
+        exact=exact,
+        games=games,
+        precision=precision,
+        engine=engine,
+        workers=workers,
+        executor=executor,
+        progress=progress,
+    )
+    runs, summary = search.tried, search.ranked
     unfinished = ["unfinished"] if summary["unfinished"].any() else []
     ranking = summary[[*grid, "gap", "gap_low", "gap_high", "mean_length", *unfinished]]
     ranking.index = pd.RangeIndex(1, len(ranking) + 1, name="rank")
@@ -121,11 +153,8 @@ def fairest_rules(
     alike = _overlapping(together["gap_low"].tolist(), together["gap_high"].tolist())
     ranking.attrs |= {"seed": runs.seed, "source": runs._grid.source(), "alike": alike}
     ranking.attrs["length_bounds"] = summary[["length_low", "length_high"]].to_dict("list")
-    result = list(runs)[summary.index[0]]
-    winner = result.game
-    if result.games is not None:
-        result = simulate(winner, rng=derived_seed(runs.seed), **running)
-    return FairestRules(ranking, winner, result)
+    result = search.measured_again(summary.index[0])
+    return FairestRules(ranking, result.game, result)
 
 
 def _overlapping(lows: list[float], highs: list[float]) -> dict[int, list[int]]:
@@ -148,3 +177,51 @@ def _ranks(ranks: list[int]) -> str:
         run = [rank for _, rank in pairs]
         parts += [f"{run[0]} to {run[-1]}"] if len(run) > 2 else run
     return listed(parts)
+
+
+class Remedy(NamedTuple):
+    tried: Sweep
+    games_each: int
+    fairer: Result | None = None  # from fresh games, and only if it is clearly fairer
+    changed: tuple[str, ...] = ()  # the options in which its rules differ
+
+
+def remedy(result: Result, seed: int, running: dict[str, Any]) -> Remedy | None:
+    """Search briefly for a small change that is clearly fairer, if the game may need one."""
+    game, now = result.game, result.fairness()
+    grid = game._fairness_options()
+    if not grid or game._traits.position or now["verdict"] == "fair" or math.isnan(now["gap"]):
+        return None
+
+    def changed(other: Game) -> tuple[str, ...]:
+        return tuple(option for option in grid if getattr(other, option) != getattr(game, option))
+
+    ways = [cell.game for cell in cells_of(game, grid, "auto", skip_impossible=True)[0]]
+    if len(ways) > _MOST_WAYS:
+        ways = [way for way in ways if len(changed(way)) <= 1]
+    games = _games_for_each(result, len(ways))
+    search = _Search(ways, None, seed, games=games, **running)
+    # Rules are no better for being fair in fewer finished games.
+    finish = search.ranked["unfinished"] <= result.unfinished_share()["high"] + _WORTHWHILE
+    gain = now["gap"] - search.ranked["gap"][finish]
+    # Fewer changes are easier to adopt, and are preferred if they bring most of the gain.
+    close = gain.index[gain >= 0.8 * gain.max()].tolist()
+    best = min(close, key=lambda row: len(changed(ways[row])), default=None)
+    if best is not None and ways[best] != game:
+        fresh = search.measured_again(best, games=5 * games)
+        if fresh.fairness()["high"] + _WORTHWHILE < now["low"]:
+            return Remedy(search.tried, games, fresh, changed(fresh.game))
+    return Remedy(search.tried, games)
+
+
+def _games_for_each(result: Result, ways: int) -> int:
+    """This rests on the rules and the counts alone, so every engine gives the same advice."""
+    traits = result.game._traits
+    length, played = result.length(), result.games or _MOST_GAMES
+    draws = 1 + length["mean"] + length["unfinished"] * (traits.cap or 0)
+    # Many draws for each player mean large hands, in which each draw takes longer too.
+    in_all = _MOST_DRAWS / draws / max(1, length["mean"] / result.game.players / 20)
+    # House rules may run in plain Python, so their search is kept in step with the run.
+    if traits.rule_fields:
+        in_all = min(in_all, max(2 * played, 2000))
+    return min(max(int(float(f"{in_all / ways:.1g}")), 10), played, _MOST_GAMES)

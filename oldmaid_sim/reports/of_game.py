@@ -1,18 +1,19 @@
 """The report of one game, whether it was simulated, solved or observed."""
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 
 from oldmaid_sim import plot
-from oldmaid_sim.analysis.evening import evening
+from oldmaid_sim.analysis.evening import Evening, evening
+from oldmaid_sim.analysis.fairest import Remedy, remedy
 from oldmaid_sim.analysis.records import loss_given_odd, records
-from oldmaid_sim.analysis.replay import replay
+from oldmaid_sim.analysis.replay import Replay, replay
 from oldmaid_sim.core.game import Game
 from oldmaid_sim.core.tally import Observed
-from oldmaid_sim.core.wording import counted, listed, plural, title_in_words
-from oldmaid_sim.reports import fairer, findings
+from oldmaid_sim.core.wording import counted, listed, option_in_words, plural, title_in_words
+from oldmaid_sim.reports import findings
 from oldmaid_sim.reports.findings import VERBS, Names, duration, rounded, seat_name, span
 from oldmaid_sim.reports.page import Page, chart_files, file_stems
 from oldmaid_sim.results.fairness import extreme_seats
@@ -46,19 +47,58 @@ def can_be_played(game: Game) -> bool:
     return all(own.code is not None for own in game._traits.own_code)
 
 
-def game_page(
-    result: Result, names: Names, seed: int, pace: float, running: dict[str, Any]
-) -> Page:
-    """The report of a simulated or exact result. `seed` is for any further games."""
+class Study(NamedTuple):
+    """A simulated or exact result, with the answers to its report's further questions."""
+
+    result: Result
+    solved: Result | None
+    remedy: Remedy | None
+    records: pd.DataFrame | None
+    evenings: dict[str, Evening]
+    first_game: Replay | None
+
+
+def study(result: Result, seed: int, running: dict[str, Any]) -> Study:
+    """Play and solve what a report needs beyond its result. `seed` is for any further games."""
     game, playable = result.game, can_be_played(result.game)
-    solved = quick_solution(game) if result.games and playable else None
-    search = fairer.search(result, seed, running) if playable else None
+    games, alike = min(result.games or 0, _MOST_RECORDS), _every_round_is_alike(game)
+    ways = {"the same dealer": "same", "the deal passes left": "left"} if alike else {}
+    return Study(
+        result,
+        quick_solution(game) if games and playable else None,
+        remedy(result, seed, running) if playable else None,
+        records(game, games, rng=result.seed, progress=False) if games and alike else None,
+        {name: evening(result, _ROUNDS, way) for name, way in ways.items()},
+        _first_replay(result) if games and playable else None,
+    )
+
+
+def _every_round_is_alike(game: Game) -> bool:
+    """Whether one result tells about a whole evening, whoever deals."""
+    try:
+        return game._traits.cap is None and game._evening_round(1) == game
+    except ValueError:
+        return False
+
+
+def _first_replay(result: Result) -> Replay | None:
+    try:
+        played = replay(result.game, 0, rng=result.seed)
+    except TypeError:  # This kind of game has no replays.
+        return None
+    # A game that keeps its cards in piles has nothing to chart.
+    return played if played.standings().any(axis=None) else None
+
+
+def game_page(studied: Study, names: Names, pace: float) -> Page:
+    result, solved, advice, rows, nights, played = studied
+    game = result.game
     found = [
         findings.how_many_unfinished(result),
         findings.who(result, names),
         findings.how_fair(result),
         findings.how_long(result, pace),
-        search.finding if search else "",
+        _how_to_be_fairer(result, advice) if advice else "",
     ]
     if game._traits.unseen_cards:
         found.append(
@@ -67,15 +107,15 @@ def game_page(
         )
     page = _opening(result, names, title_in_words(game), found)
     _seats(page, result, names, solved, "exact")
-    if search:
-        _fairer_rules(page, result, names, search)
+    if advice:
+        _fairer_rules(page, result, names, advice)
     _lengths(page, result, solved, "exact", pace)
-    if _every_round_is_alike(game):
-        if result.games:
-            _odd_card(page, result, names)
-        _evening(page, result, names)
-    if result.games and playable:
-        _first_game(page, result, names, with_odds=solved is not None)
+    if rows is not None and rows.filter(like="holds_odd").any(axis=None):
+        _odd_card(page, result, names, rows)
+    if nights:
+        _evening(page, result, names, nights)
+    if played is not None:
+        _first_game(page, played, names, with_odds=solved is not None)
     return page
 
 
@@ -193,16 +233,38 @@ def _seats(page: Page, result: Result, names: Names, other: Result | None, label
             page.chart(files[count.name], ax, title, text, tables[count.name])
 
 
-def _fairer_rules(page: Page, result: Result, names: Names, search: fairer.Search) -> None:
-    page.csv("rules_tried", search.tried.summary())
-    if not search.fairer:
+def _new_rule(fairer: Game, changed: tuple[str, ...]) -> str:
+    return ", ".join(option_in_words(fairer, option) for option in changed)
+
+
+def _how_to_be_fairer(result: Result, advice: Remedy) -> str:
+    if not advice.fairer:
+        return (
+            f"A trial of {len(advice.tried)} ways to start and to take turns, with "
+            f"{counted(advice.games_each, 'game')} each, found none that is clearly fairer."
+        )
+    game = advice.fairer.game
+    typed = listed(f"{option}={getattr(game, option)!r}" for option in advice.changed)
+    before, after = (
+        rounded(*each.fairness()[["gap", "low", "high"]], unit="points")
+        for each in (result, advice.fairer)
+    )
+    return (
+        f"The rule “{_new_rule(game, advice.changed)}” ({typed}) is clearly fairer: "
+        f"it cuts the gap from {before} points to about {after}."
+    )
+
+
+def _fairer_rules(page: Page, result: Result, names: Names, advice: Remedy) -> None:
+    page.csv("rules_tried", advice.tried.summary())
+    if not advice.fairer:
         return
-    outcome = result.game._traits.outcome
-    both = {"as played": result, search.change: search.fairer}
+    outcome, rule = result.game._traits.outcome, _new_rule(advice.fairer.game, advice.changed)
+    both = {"as played": result, rule: advice.fairer}
     title = f"A fairer way to play: {title_in_words(result.game)}"
     text = (
-        f"We tried {len(search.tried)} ways to start and to take turns. Among the fairest, "
-        f"“{search.change}” changes the fewest rules. Its bars come from new games, so that "
+        f"We tried {len(advice.tried)} ways to start and to take turns. Among the fairest, "
+        f"“{rule}” changes the fewest rules. Its bars come from new games, so that "
         "luck in the search does not flatter it."
     )
     tables = {name: getattr(each, f"{outcome}_by_seat")() for name, each in both.items()}
@@ -243,32 +305,18 @@ def _lengths(page: Page, result: Result, other: Result | None, label: str, pace:
     page.chart("still_playing", ax, title, text, going)
 
 
-def _every_round_is_alike(game: Game) -> bool:
-    """Whether one result tells about a whole evening, whoever deals."""
-    try:
-        return game._traits.cap is None and game._evening_round(1) == game
-    except ValueError:
-        return False
-
-
-def _odd_card(page: Page, result: Result, names: Names) -> None:
-    games = min(result.games or 0, _MOST_RECORDS)
-    rows = records(result.game, games, rng=result.seed, progress=False)
-    if not rows.filter(like="holds_odd").any(axis=None):
-        return
+def _odd_card(page: Page, result: Result, names: Names, rows: pd.DataFrame) -> None:
     table = loss_given_odd(rows)
     title = f"Starting with the odd card: {title_in_words(result.game)}"
     text = (
         "An odd card is one that could be left without a partner at the end. "
-        f"{findings.how_odd_card_matters(rows)} This uses the first {counted(games, 'game')}."
+        f"{findings.how_odd_card_matters(rows)} This uses the first {counted(len(rows), 'game')}."
     )
     page.heading("Starting with the odd card")
     page.chart("odd_card", plot.given(table, title=title, names=names), title, text, table)
 
 
-def _evening(page: Page, result: Result, names: Names) -> None:
-    ways = {"the same dealer": "same", "the deal passes left": "left"}
-    nights = {name: evening(result, _ROUNDS, way) for name, way in ways.items()}
+def _evening(page: Page, result: Result, names: Names, nights: dict[str, Evening]) -> None:
     losses = {name: night.losses() for name, night in nights.items()}
     same, left = (
         span(rounded(*row, unit="number") for row in sorted(table.to_numpy().tolist()))
@@ -284,17 +332,11 @@ def _evening(page: Page, result: Result, names: Names) -> None:
     page.chart("evening", ax, title, text, pd.concat(losses, names=["dealing"]))
 
 
-def _first_game(page: Page, result: Result, names: Names, *, with_odds: bool) -> None:
-    traits, name = result.game._traits, title_in_words(result.game)
-    try:
-        played = replay(result.game, 0, rng=result.seed)
-    except TypeError:  # This kind of game has no replays.
-        return
-    if not played.standings().any(axis=None):  # The game keeps its cards in piles.
-        return
+def _first_game(page: Page, played: Replay, names: Names, *, with_odds: bool) -> None:
+    traits, name = played.game._traits, title_in_words(played.game)
     seat = played.loser if traits.outcome == "loss" else played.winner
     verb = VERBS[traits.outcome]
-    end = "it is stopped" if seat is None else f"{seat_name(result.game, seat, names)} {verb}s"
+    end = "it is stopped" if seat is None else f"{seat_name(played.game, seat, names)} {verb}s"
     title = f"The first game, {traits.step} by {traits.step}: {name}"
     text = (
         f"Each row shows one seat's {played._transcript.standing.lower()}. This is just one "

@@ -104,7 +104,7 @@ def report(
             arguments = f", games={wanted:_}{arguments}" if model and model.games else ""
             page = of_game.observed_page(subject, model, pace)
         else:
-            page = of_game.game_page(subject, names, seed, pace, running)
+            page = of_game.game_page(of_game.study(subject, seed, running), names, pace)
             if subject.games:
                 call, arguments = repr(subject.game), f", games={subject.games:_}{arguments}"
 

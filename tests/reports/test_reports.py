@@ -10,10 +10,11 @@ import pytest
 from matplotlib.text import Text
 
 import oldmaid_sim as om
+from oldmaid_sim.analysis.fairest import remedy
 from oldmaid_sim.cli import main
 from oldmaid_sim.core.wording import title_in_words
 from oldmaid_sim.plot.style import rendered
-from oldmaid_sim.reports import fairer, findings
+from oldmaid_sim.reports import findings
 from oldmaid_sim.reports.page import file_stems
 from oldmaid_sim.reports.report import file_names
 from oldmaid_sim.run.scheduler import engines_for
@@ -150,8 +151,8 @@ def test_the_search_is_the_same_whatever_the_engine_and_its_speed(game, monkeypa
         for engine in engines_for(game).values():
             monkeypatch.setattr(type(engine), "seconds", lambda *_, seconds=seconds: seconds)
         result = om.Result(game, 1, name, played.stream_version, played._frequencies)
-        searches.append(fairer.search(result, 1, {"engine": "reference"}))
-    assert searches[0].finding == searches[1].finding
+        searches.append(remedy(result, 1, {"engine": "reference"}))
+    assert searches[0].changed == searches[1].changed
     pd.testing.assert_frame_equal(*(search.tried.summary() for search in searches))
 
 
@@ -165,15 +166,15 @@ def test_an_exact_result_is_reported_in_the_callers_pace(no_images):
 
 
 def test_five_players_are_told_to_let_seat_1_start():
-    search = fairer.search(om.simulate(om.OldMaid(players=5), 20_000, rng=1), 1, {})
+    search = remedy(om.simulate(om.OldMaid(players=5), 20_000, rng=1), 1, {})
     assert search.fairer.game == om.OldMaid(players=5, first=1)
-    assert "first=1" in search.finding
+    assert search.changed == ("first",)
     assert search.fairer.seed != search.tried.seed
 
 
 @pytest.mark.slow
 def test_a_large_table_gets_a_short_search():
-    search = fairer.search(om.simulate(om.OldMaid(players=30), 10_000, rng=1), 1, {})
+    search = remedy(om.simulate(om.OldMaid(players=30), 10_000, rng=1), 1, {})
     assert search.fairer.game == om.OldMaid(players=30, order="reverse")
     tried = search.tried.summary()
     assert (tried["games"] * tried["mean_length"]).sum() < 30e6
@@ -183,7 +184,7 @@ def test_few_games_support_no_claim():
     result = om.simulate(om.OldMaid(), 100, rng=1)  # The true gap is under 2 points.
     assert findings.who(result).startswith("No seat clearly loses more")
     assert "more games" in findings.how_fair(result)
-    assert fairer.search(result, 1, {}).fairer is None
+    assert remedy(result, 1, {}).fairer is None
 
 
 @pytest.mark.parametrize(

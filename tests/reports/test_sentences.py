@@ -11,8 +11,9 @@ import pytest
 from support import covers_about_95_percent, result_with, solved
 
 import oldmaid_sim as om
+from oldmaid_sim.analysis import fairest
 from oldmaid_sim.core.tally import Tally
-from oldmaid_sim.reports import fairer, findings, of_game, of_sweep
+from oldmaid_sim.reports import findings, of_game, of_sweep
 from oldmaid_sim.reports.page import Page
 
 # The dealer loses 2 games in 5, and a game takes 2 draws on average. Reverse order is fair.
@@ -204,7 +205,7 @@ def test_the_sentences_of_a_simulated_game(text_of):
 
 
 def test_the_sentences_of_an_exact_result(text_of, monkeypatch):
-    monkeypatch.setattr(fairer, "_MOST_GAMES", 2000)
+    monkeypatch.setattr(fairest, "_MOST_GAMES", 2000)
     says(
         text_of(solved(THREE), rng=1, seconds_per_draw=6),
         "The game is not fair: the worst and best seats are 19.8 percentage points apart.",
