@@ -131,10 +131,6 @@ def markov_chain(
     fractions : bool
         Give `start`, `to_frame()` and `loss_by_state()` as `fractions.Fraction`.
 
-    Returns
-    -------
-    MarkovChain
-
     Examples
     --------
     >>> om.markov_chain(om.OldMaid(players=2, deck=om.Deck.pairs(1)), fractions=True)

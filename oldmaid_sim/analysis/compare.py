@@ -39,8 +39,6 @@ def compare(
         From label to result or game.
     games, rng, precision, engine, workers, executor, progress
         As for `simulate`, for whatever is given as a game.
-    confidence : float
-        The level of the intervals.
 
     Returns
     -------

@@ -28,6 +28,8 @@ DEALERS = {
 }
 # If the loser deals, a distribution's work grows with the rounds times the cube of the players.
 _MOST_WORK = 10_000 * 8**3
+_STEPS = 9  # This many points are tried along one share's interval.
+_FOURIER_ERROR = 1e-12  # A smaller chance is lost in a Fourier transform's rounding.
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -68,7 +70,9 @@ class Evening(summary.Summarised):
             Indexed by `player`, with `estimate`, `low` and `high`.
         """
         index = pd.RangeIndex(self.game.players, name="player")
-        means = mean_losses(self._by_dealer, self.rounds, self.dealer, check_confidence(confidence))
+        means = _mean_losses(
+            self._by_dealer, self.rounds, self.dealer, check_confidence(confidence)
+        )
         return in_unit("mean", pd.DataFrame(means._asdict(), index).clip(0, self.rounds))
 
     def distribution(self, confidence: float = 0.95) -> pd.DataFrame:
@@ -76,11 +80,6 @@ class Evening(summary.Summarised):
 
         If the loser deals among more than 8 players, the rounds are limited to
         ``10_000 * (8 / players) ** 3``, which is 156 for 32 players.
-
-        Parameters
-        ----------
-        confidence : float
-            The level of the intervals.
 
         Returns
         -------
@@ -112,22 +111,17 @@ class Evening(summary.Summarised):
     def _by_dealer(self) -> list[Frequencies]:
         return [result._frequencies for result in self.results]
 
+    @property
+    def _is_exact(self) -> bool:
+        return all(result.games is None for result in self.results)
+
     def _summary(self) -> summary.Summary:
         return evening_summary(self, self.results[0]._names)
 
 
-def evening_title(evening: Evening) -> str:
-    rounds = counted(evening.rounds, "round")
-    return f"{title_in_words(evening.game)}: {rounds}, {DEALERS[evening.dealer]}"
-
-
 def evening_source(evening: Evening) -> str:
-    several = not is_exact(evening) and len(set(map(id, evening.results))) > 1
+    several = not evening._is_exact and len(set(map(id, evening.results))) > 1
     return f"one round{' for each dealer' if several else ''}: {sources_of(evening.results)}"
-
-
-def is_exact(evening: Evening) -> bool:
-    return all(result.games is None for result in evening.results)
 
 
 def evening_summary(evening: Evening, names: Sequence[str] | None) -> summary.Summary:
@@ -135,12 +129,11 @@ def evening_summary(evening: Evening, names: Sequence[str] | None) -> summary.Su
         "player": summary.seat_labels(evening.game.players, names, "deals first"),
         "mean losses": format_intervals(evening.losses().to_numpy().tolist(), "number"),
     }
-    source = evening_source(evening) + ("" if is_exact(evening) else summary.BRACKETS)
+    source = evening_source(evening) + ("" if evening._is_exact else summary.BRACKETS)
     fair = f"A fair share is {counted(round(evening.rounds / evening.game.players, 3), 'loss')}."
-    return summary.Summary(evening_title(evening), source, pd.DataFrame(columns), [fair])
-
-
-# `evening`, which finds the chances of each round that an evening of play can reach.
+    rounds = counted(evening.rounds, "round")
+    title = f"{title_in_words(evening.game)}: {rounds}, {DEALERS[evening.dealer]}"
+    return summary.Summary(title, source, pd.DataFrame(columns), [fair])
 
 
 def evening(
@@ -177,10 +170,6 @@ def evening(
     games, rng, precision, engine, workers, executor, progress
         As for `simulate`, for each round that is simulated.
 
-    Returns
-    -------
-    Evening
-
     Examples
     --------
     >>> om.evening(om.OldMaid(players=3), rounds=10).losses()["estimate"].round(2).tolist()
@@ -192,7 +181,7 @@ def evening(
     exact, wanted = checks.flag("exact", exact), games_wanted(games, precision)
     settings, seed = Settings(engine, workers, executor, progress), seed_from(rng)
     by_dealer = [
-        first._evening_round(player) for player in dealers_reached(first.players, rounds, dealer)
+        first._evening_round(player) for player in _dealers_reached(first.players, rounds, dealer)
     ]
     found = {first._rules_key: _finished(game)} if isinstance(game, Result) else {}
     missing = {each._rules_key: each for each in by_dealer if each._rules_key not in found}
@@ -231,17 +220,13 @@ def _finished(result: Result) -> Result:
 # `by_dealer` has one round's frequencies for each dealer. One object may serve several dealers.
 
 
-_STEPS = 9  # This many points are tried along one share's interval.
-_FOURIER_ERROR = 1e-12  # A smaller chance is lost in a Fourier transform's rounding.
-
-
-def dealers_reached(players: int, rounds: int, dealer: str) -> range:
+def _dealers_reached(players: int, rounds: int, dealer: str) -> range:
     if dealer == "same" or rounds == 1:
         return range(1)
     return range(min(players, rounds) if dealer == "left" else players)
 
 
-def mean_losses(
+def _mean_losses(
     by_dealer: Sequence[Frequencies], rounds: int, dealer: str, confidence: float
 ) -> Interval:
     """Each player's mean losses, with their intervals.

@@ -15,7 +15,7 @@ from oldmaid_sim.core.checks import MAX_PLAYERS, RECORDS_BYTES, Array
 from oldmaid_sim.core.engine import Columns, Engine, Play
 from oldmaid_sim.core.game import Game, check_game
 from oldmaid_sim.core.progress import check_progress, progress_bar
-from oldmaid_sim.core.stream import STREAM_VERSION, run_key
+from oldmaid_sim.core.stream import run_key
 from oldmaid_sim.core.tally import Halt
 from oldmaid_sim.core.wording import counted, title_in_words, title_of
 from oldmaid_sim.results.statistics import mean_interval, wilson
@@ -41,6 +41,12 @@ _GAME_BYTES = 12  # `moves` keeps each game's length and first row while it buil
 _RECORD_COST = 3
 _MOVES_COST = 10
 
+_WINDOW = 32  # Repeated games are looked for in stretches of this many rows.
+# It is no coincidence if this many different rows repeat, or this many game numbers are in order.
+_BEYOND_CHANCE = 16
+# These are the columns of `records`, as opposed to a label that the user added to each run.
+_OUR_COLUMNS = r"^(loser|winner|length|[a-z_]+_\d+)$"
+
 _Part = TypeVar("_Part")
 
 
@@ -57,10 +63,6 @@ def records(
 
     Parameters
     ----------
-    game : Game
-        The rules.
-    games : int
-        How many games.
     rng : int, str, SeedSequence or Generator, optional
         As for `simulate`. The seed is kept in ``attrs["seed"]``.
     max_bytes : int
@@ -247,7 +249,6 @@ class _TableRun:
         table = pd.DataFrame({**values, **nullable}, copy=False)
         table.attrs = {
             "seed": self.seed,
-            "stream_version": STREAM_VERSION,
             "title": title_of(self.game),
             "words": {title_of(self.game): title_in_words(self.game)},
             "rules": self.game._rules_key,
@@ -300,13 +301,6 @@ def _parts_by_rows(run: _TableRun, rows_so_far: Array) -> Iterator[range]:
 # Tables with intervals, made from the rows of `records`, and the checks on those rows.
 
 
-_WINDOW = 32  # Repeated games are looked for in stretches of this many rows.
-# It is no coincidence if this many different rows repeat, or this many game numbers are in order.
-_BEYOND_CHANCE = 16
-# These are the columns of `records`, as opposed to a label that the user added to each run.
-_OUR_COLUMNS = r"^(loser|winner|length|[a-z_]+_\d+)$"
-
-
 def loss_given_odd(records: pd.DataFrame, confidence: float = 0.95) -> pd.DataFrame:
     """Each seat's chance of losing, by whether it starts with a card of the odd group.
 
@@ -335,11 +329,6 @@ def loss_given_odd(records: pd.DataFrame, confidence: float = 0.95) -> pd.DataFr
 def loss_given_hand_size(records: pd.DataFrame, confidence: float = 0.95) -> pd.DataFrame:
     """Each seat's chance of losing, by the size of its hand after the opening discard.
 
-    Parameters
-    ----------
-    records, confidence
-        As for `loss_given_odd`.
-
     Returns
     -------
     DataFrame
@@ -350,11 +339,6 @@ def loss_given_hand_size(records: pd.DataFrame, confidence: float = 0.95) -> pd.
 
 def finishing_places(records: pd.DataFrame, confidence: float = 0.95) -> pd.DataFrame:
     """Each seat's chance of each finishing place: 1 is the first out, and the last loses.
-
-    Parameters
-    ----------
-    records, confidence
-        As for `loss_given_odd`.
 
     Returns
     -------
@@ -374,11 +358,6 @@ def finishing_places(records: pd.DataFrame, confidence: float = 0.95) -> pd.Data
 def idle_draws(records: pd.DataFrame, confidence: float = 0.95) -> pd.DataFrame:
     """The mean number of draws that each seat sits and watches after going out.
 
-    Parameters
-    ----------
-    records, confidence
-        As for `loss_given_odd`.
-
     Returns
     -------
     DataFrame
@@ -393,11 +372,6 @@ def idle_draws(records: pd.DataFrame, confidence: float = 0.95) -> pd.DataFrame:
 
 def purgatory(records: pd.DataFrame, confidence: float = 0.95) -> pd.DataFrame:
     """How often per game each seat takes a card while holding only one, and they don't match.
-
-    Parameters
-    ----------
-    records, confidence
-        As for `loss_given_odd`.
 
     Returns
     -------
@@ -473,15 +447,8 @@ def _described(
     table: pd.DataFrame, measure: str, records: pd.DataFrame, confidence: float
 ) -> pd.DataFrame:
     """Attach the facts that a chart of this table needs for its title and caption."""
-    table.attrs = (
-        records.attrs
-        | table.attrs
-        | {
-            "measure": measure,
-            "games": len(records),
-            "confidence": confidence,
-        }
-    )
+    about = {"measure": measure, "games": len(records), "confidence": confidence}
+    table.attrs = records.attrs | table.attrs | about
     return table
 
 

@@ -1,7 +1,6 @@
 """`replay`: one game of a run, move by move, and the odds at each point in it."""
 
 import html
-from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
 
@@ -62,7 +61,6 @@ class Replay:
     set_aside: tuple[str, ...]
     finishing_order: tuple[int, ...]
     _transcript: Transcript
-    _odds: Callable[["Replay", float, Any], pd.DataFrame]
 
     @property
     def loser(self) -> int | None:
@@ -102,7 +100,7 @@ class Replay:
         """
         return pd.DataFrame(self._transcript.standings).rename_axis(index="length", columns="seat")
 
-    def odds(self, games: float = 20_000, rng: Any = None) -> pd.DataFrame:
+    def odds(self, games: float = 20_000, rng: Rng = None) -> pd.DataFrame:
         """Each seat's chance of losing at each point of a game of Old Maid, with all hands visible.
 
         It is exact from the first position that the solver should take within ten seconds, which
@@ -128,7 +126,29 @@ class Replay:
         >>> odds.attrs["source"]
         'exact from length 0'
         """
-        return self._odds(self, games, rng)
+        game, transcript, games = self.game, self._transcript, check_games(games)
+        seed = derived_seed(self.seed) if rng is None else seed_from(rng)
+        solver = game._exact_solver()
+        if solver is None:
+            raise ValueError(f"odds() is only for Old Maid, not {game._traits.name}")
+        early, late = solver.odds(game, transcript)
+        rows = []
+        with progress_bar("auto" if early else False, len(early), "positions") as advance:
+            for position in early:
+                result = simulate(position, games, rng=seed, progress=False)
+                rows.append(result.loss_by_seat()["estimate"].to_numpy())
+                advance(1)
+
+        lengths = range(transcript.length + 1)[-len(early) - len(late) :]
+        table = pd.DataFrame(np.vstack([*rows, late]), lengths)
+        table = table.rename_axis(index="length", columns="seat")
+        source = f"exact from length {lengths[len(early)]}"
+        if early:
+            source += (
+                f", and before that simulated with {counted(games, 'game')} a row and seed {seed}"
+            )
+        table.attrs = {"exact": [False] * len(early) + [True] * len(late), "source": source}
+        return with_units(table, dict.fromkeys(table, "share"))
 
     def __repr__(self) -> str:
         heading = f"{title_of(self.game)}: game {self.index:,} of seed {self.seed}"
@@ -153,16 +173,10 @@ def replay(game: Game, index: int, *, rng: Rng) -> Replay:
 
     Parameters
     ----------
-    game : Game
-        The rules.
     index : int
         The game's number, from 0. No earlier game is played.
     rng : int, str or SeedSequence
         The run's seed, such as ``result.seed``.
-
-    Returns
-    -------
-    Replay
 
     Examples
     --------
@@ -179,30 +193,5 @@ def replay(game: Game, index: int, *, rng: Rng) -> Replay:
     transcript = game._game_transcript(run_key(game, seed), index)
     hands = transcript.dealt, transcript.final_hands, transcript.set_aside
     return Replay(
-        game, index, seed, transcript.length, *hands, transcript.finishing_order, transcript, odds
+        game, index, seed, transcript.length, *hands, transcript.finishing_order, transcript
     )
-
-
-def odds(replay: Replay, games: float, rng: Rng) -> pd.DataFrame:
-    """The table for `Replay.odds`. It is made here because early positions are simulated."""
-    game, transcript, games = replay.game, replay._transcript, check_games(games)
-    seed = derived_seed(replay.seed) if rng is None else seed_from(rng)
-    solver = game._exact_solver()
-    if solver is None:
-        raise ValueError(f"odds() is only for Old Maid, not {game._traits.name}")
-    early, late = solver.odds(game, transcript)
-    rows = []
-    with progress_bar("auto" if early else False, len(early), "positions") as advance:
-        for position in early:
-            result = simulate(position, games, rng=seed, progress=False)
-            rows.append(result.loss_by_seat()["estimate"].to_numpy())
-            advance(1)
-
-    lengths = range(transcript.length + 1)[-len(early) - len(late) :]
-    table = pd.DataFrame(np.vstack([*rows, late]), lengths)
-    table = table.rename_axis(index="length", columns="seat")
-    source = f"exact from length {lengths[len(early)]}"
-    if early:
-        source += f", and before that simulated with {counted(games, 'game')} a row and seed {seed}"
-    table.attrs = {"exact": [False] * len(early) + [True] * len(late), "source": source}
-    return with_units(table, dict.fromkeys(table, "share"))

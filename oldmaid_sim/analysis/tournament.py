@@ -23,6 +23,8 @@ from oldmaid_sim.results.tables import in_unit, score_counts
 from oldmaid_sim.run.scheduler import Job, Settings, check_playable, run_jobs
 from oldmaid_sim.run.simulate import Rng, games_wanted, seed_from
 
+LINE_UP_GAMES = 20_000  # there are many line-ups, and some play every game to the cap
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Tournament(summary.Summarised):
@@ -53,11 +55,6 @@ class Tournament(summary.Summarised):
 
         In a game that names a loser, every other seat wins.
 
-        Parameters
-        ----------
-        confidence : float
-            The level of the intervals.
-
         Returns
         -------
         DataFrame
@@ -69,10 +66,7 @@ class Tournament(summary.Summarised):
     def chips(self, confidence: float = 0.95) -> pd.DataFrame:
         """The lone player's mean net chips a game of Ochse, over all seats.
 
-        Parameters
-        ----------
-        confidence : float
-            As for `wins`, whose rows and columns the table has too.
+        The rows and columns are those of `wins`.
         """
         if "chips" not in measures_of(self):
             raise TypeError(f"{self.game._traits.name} has no chips; use wins()")
@@ -164,7 +158,8 @@ class Tournament(summary.Summarised):
             shown[by] = format_intervals(table.to_numpy().tolist(), unit)
         shown["unfinished"] = summary.as_words(table[["unfinished"]])["unfinished"]
         findings = [line for by in measures_of(self) for line in self._findings(by)]
-        title = f"One strategy against a table of another: {tournament_title(self)}"
+        rules = title_in_words(self.game, leave_out=(self.game._traits.strategy_option,))
+        title = f"One strategy against a table of another: {rules}"
         return summary.Summary(title, tournament_source(self) + summary.BRACKETS, shown, findings)
 
     def _findings(self, by: str) -> list[str]:
@@ -192,15 +187,8 @@ def measures_of(tournament: Tournament) -> list[str]:
     return ["wins", *(each.name for each in score_counts(tournament.game) if each.kind == "score")]
 
 
-def tournament_title(tournament: Tournament) -> str:
-    return title_in_words(tournament.game, leave_out=(tournament.game._traits.strategy_option,))
-
-
 def tournament_source(tournament: Tournament) -> str:
     return f"{counted(tournament.games, 'game')} a line-up, seed {tournament.seed}"
-
-
-LINE_UP_GAMES = 20_000  # there are many line-ups, and some play every game to the cap
 
 
 def tournament(
@@ -228,10 +216,6 @@ def tournament(
         For each line-up, which is a strategy in one seat against one table; 20,000 by default.
     rng, precision, engine, workers, executor, progress
         As for `simulate`, which each line-up equals.
-
-    Returns
-    -------
-    Tournament
 
     Examples
     --------

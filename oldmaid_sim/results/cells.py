@@ -27,20 +27,17 @@ from oldmaid_sim.results.result import Result
 from oldmaid_sim.results.summary import model_note
 from oldmaid_sim.results.tables import contending_seats
 
-# Reading and changing the fields of a game's rules as if they were options of the game.
-#
+GAME = "game"  # the axis of a list or mapping of games
+
+Label = int | float | str | None
+
+
+# A sweep reads and changes the fields of a game's rules as if they were options of the game.
 # A field is named "rules.RobTheRich.percent", or "rules.percent" if only one rule has that field.
 
 
 def is_rule_field(name: object) -> bool:
     return isinstance(name, str) and "." in name
-
-
-def option_values(game: Game) -> dict[str, Any]:
-    """The game's options and its rules' fields, by name."""
-    rules = game._traits.rule_fields
-    options = {name: getattr(game, name) for name in option_names(game)}
-    return options | {name: rules[at].fields[field] for name, (at, field) in _fields(game).items()}
 
 
 def check_names(game: Game, names: Collection[str]) -> None:
@@ -75,13 +72,13 @@ def with_changes(game: Game, changes: Mapping[str, Any]) -> Game:
     return game.replace(**options)
 
 
-def field_in_words(game: Game, name: str) -> str:
+def _field_in_words(game: Game, name: str) -> str:
     """Such as "RobTheRich percent", for a chart."""
     at, field = _find_field(game, name)
     return f"{game._traits.rule_fields[at].name} {field.replace('_', ' ')}"
 
 
-def label_without_fields(game: Game, option: str, names: Collection[str]) -> str | None:
+def _label_without_fields(game: Game, option: str, names: Collection[str]) -> str | None:
     """A label for an option's rules that shows the named fields by name, as "RobTheRich(percent)".
 
     It is None if the option has none of those fields.
@@ -123,11 +120,6 @@ def _find_field(game: Game, name: str) -> tuple[int, str]:
     )
 
 
-GAME = "game"  # the axis of a list or mapping of games
-
-Label = int | float | str | None
-
-
 class Fingerprint(NamedTuple):
     """Digests of a user's code, as it was when a store's games were played."""
 
@@ -149,7 +141,9 @@ class Cell:
     @cached_property
     def options(self) -> dict[str, Any]:
         """The game's options and its rules' fields, by name."""
-        return option_values(self.game)
+        rules, fields = self.game._traits.rule_fields, _fields(self.game)
+        options = {name: getattr(self.game, name) for name in option_names(self.game)}
+        return options | {name: rules[at].fields[field] for name, (at, field) in fields.items()}
 
     @property
     def played(self) -> int | None:
@@ -181,7 +175,7 @@ def check_label(label: object) -> Label:
     raise TypeError(f"a label must be text or a number, not {checks.shown(label)}")
 
 
-def label_columns(cells: Sequence[Cell]) -> dict[str, list[Label]]:
+def _label_columns(cells: Sequence[Cell]) -> dict[str, list[Label]]:
     """A column for each axis, and for each other option in which the games differ."""
     columns = dict.fromkeys(axis for cell in cells for axis in cell.axes)
     fields = list(filter(is_rule_field, columns))
@@ -192,7 +186,7 @@ def label_columns(cells: Sequence[Cell]) -> dict[str, list[Label]]:
         values = {_value(cell, option, fields)[0] for cell in cells if option in cell.options}
         if len(values) > 1:
             columns[option] = None
-        elif label_without_fields(cells[0].game, option, fields):
+        elif _label_without_fields(cells[0].game, option, fields):
             columns.pop(option, None)  # The columns of its fields say all that differs.
     labels = {_column_name(cells, column): _column(cells, column, fields) for column in columns}
     solved = {cell.game for cell in cells if cell.wanted is None}
@@ -225,7 +219,7 @@ def _editions(cells: Sequence[Cell]) -> list[Label]:
 
 def without_repeats(cells: Sequence[Cell]) -> list[Cell]:
     """The first of each set of cells that a table would show as the same row."""
-    columns = label_columns(cells).values()
+    columns = _label_columns(cells).values()
     first: dict[object, Cell] = {}
     for row, cell in enumerate(cells):
         first.setdefault((cell.game, *(column[row] for column in columns)), cell)
@@ -254,7 +248,7 @@ def _column(cells: Sequence[Cell], column: str, fields: Sequence[str]) -> list[L
 
 def _value(cell: Cell, option: str, fields: Sequence[str]) -> tuple[Any, Label]:
     """An option's value and label. A rule's swept `fields` are left to their own columns."""
-    if label := label_without_fields(cell.game, option, fields):
+    if label := _label_without_fields(cell.game, option, fields):
         return (label, *(own.version for own in cell.game._traits.own_code)), label
     return cell.options[option], _label(option, cell.options[option])
 
@@ -284,7 +278,7 @@ class LabelledCells:
     def __init__(self, cells: Sequence[Cell], seed: int) -> None:
         self.cells = cells
         self.seed = seed
-        self.labels = label_columns(cells)
+        self.labels = _label_columns(cells)
 
     def title(self) -> str:
         return shared_title([cell.game for cell in self.cells])
@@ -322,7 +316,7 @@ class LabelledCells:
     def heading(self, column: str) -> str:
         if is_rule_field(column):
             having = (cell.game for cell in self.cells if column in cell.options)
-            return " or ".join(dict.fromkeys(field_in_words(game, column) for game in having))
+            return " or ".join(dict.fromkeys(_field_in_words(game, column) for game in having))
         games = [cell.game for cell in self.cells if hasattr(cell.game, column)]
         return games[0]._option_phrases.heading(games[0], column) if games else column.capitalize()
 
@@ -390,7 +384,7 @@ def _in_words(cell: Cell, column: str, label: Label) -> str:
         return "does not apply" if label is None else str(label)
     if label == _label(column, cell.options[column]):
         if is_rule_field(column):
-            return f"{field_in_words(cell.game, column)} {label}"
+            return f"{_field_in_words(cell.game, column)} {label}"
         return option_in_words(cell.game, column)
     return str(label)  # This is the user's own label, or one that `Labeller` has numbered.
 

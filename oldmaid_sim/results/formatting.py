@@ -16,10 +16,31 @@ from oldmaid_sim.core import checks
 from oldmaid_sim.core.columns import unit_of
 from oldmaid_sim.core.wording import listed
 
-# Numbers as text, with as many decimals as their intervals support.
-
-
 _ROUNDING_ERROR = 1e-10  # A narrower interval belongs to an exact number.
+_STARTS_A_FORMULA = ("=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20")
+_UNITS = ("share", "points", "ratio", "number", "p_value", "label")
+# In a table from `compare`, the unit of these columns depends on each row's measure.
+_BY_MEASURE = ("baseline", "value", "estimate")
+# The library's names of columns and measures that a reader could not guess.
+_PLAIN_NAMES = {
+    "p_holm": "adjusted p value",
+    "log10_p": "log10 of the p value",
+    "length_p_value": "p value of the lengths",
+    "std": "standard deviation",
+    "p90": "90th percentile",
+    "p99": "99th percentile",
+    "length_std": "standard deviation of length",
+    "p90_length": "90th percentile of length",
+    "p99_length": "99th percentile of length",
+    "max_length": "longest game",
+    "ends_within": "ends in time",
+    "mean_length": "mean length",
+    "mean_length_ratio": "ratio of mean lengths",
+    "loss_vs_fair": "loss as a multiple of fair",
+    "win_vs_fair": "win as a multiple of fair",
+}
+
+Columns = dict[Hashable, list[Any]]
 
 
 def decimals_for(half_widths: Iterable[float], exact: int = 3) -> list[int]:
@@ -45,17 +66,18 @@ def format_intervals(rows: Iterable[Sequence[Any]], unit: str = "share") -> list
     intervals = [row[:3] for row in rows]
     decimals = decimals_for(half_width(low, high, unit) for _, low, high in intervals)
     return [
-        format_estimate(estimate, ends, unit, places)
+        _format_estimate(estimate, ends, unit, places)
         for (estimate, *ends), places in zip(intervals, decimals, strict=True)
     ]
 
 
 def half_width(low: Any, high: Any, unit: str) -> float:
     """An interval's half-width in the unit that is shown, or NaN if an end is missing."""
-    return _scale(unit) * float(high - low) / 2 if is_number(low) and is_number(high) else math.nan
+    known = _is_number(low) and _is_number(high)
+    return _scale(unit) * float(high - low) / 2 if known else math.nan
 
 
-def format_estimate(estimate: Any, ends: Sequence[Any], unit: str, decimals: int) -> str:
+def _format_estimate(estimate: Any, ends: Sequence[Any], unit: str, decimals: int) -> str:
     """A number, followed by the ends of its interval unless it is exact or has none."""
     text = format_number(estimate, unit, decimals)
     if isinstance(estimate, Fraction) and 1 < estimate.denominator < 10**20:
@@ -81,7 +103,7 @@ def format_number(value: Any, unit: str, decimals: int) -> str:
     return f"{text}%"
 
 
-def is_number(value: Any) -> bool:
+def _is_number(value: Any) -> bool:
     return isinstance(value, numbers.Real) and not isinstance(value, bool) and value == value
 
 
@@ -89,10 +111,8 @@ def _scale(unit: str) -> int:
     return 100 if unit in ("share", "points") else 1
 
 
-# The caller's replacements for the library's words, which charts and tables take as `words=`.
-
-
 def check_words(name: str, value: object) -> dict[str, str]:
+    """Check replacements for the library's words, which charts and tables take as `words=`."""
     if not isinstance(value, Mapping) or not all(isinstance(new, str) for new in value.values()):
         raise TypeError(f"{name} must map words to text, not {checks.shown(value)}")
     return {" ".join(str(old).split()): new for old, new in value.items() if str(old).strip()}
@@ -188,9 +208,6 @@ def _has_numbers(column: Sequence[str]) -> bool:
     return any(isinstance(cell, FormattedNumber) for cell in column)
 
 
-_STARTS_A_FORMULA = ("=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20")
-
-
 def to_csv(table: pd.DataFrame) -> str:
     """The table without its index. Text that could be taken for a formula gets an apostrophe."""
     safe = table.copy()
@@ -206,31 +223,6 @@ def _as_text(value: object) -> object:
         value.lstrip().startswith(_STARTS_A_FORMULA) or value.startswith(("\t", "\r", "\n"))
     )
     return f"'{value}" if risky else value
-
-
-_UNITS = ("share", "points", "ratio", "number", "p_value", "label")
-# In a table from `compare`, the unit of these columns depends on each row's measure.
-_BY_MEASURE = ("baseline", "value", "estimate")
-# The library's names of columns and measures that a reader could not guess.
-_PLAIN_NAMES = {
-    "p_holm": "adjusted p value",
-    "log10_p": "log10 of the p value",
-    "length_p_value": "p value of the lengths",
-    "std": "standard deviation",
-    "p90": "90th percentile",
-    "p99": "99th percentile",
-    "length_std": "standard deviation of length",
-    "p90_length": "90th percentile of length",
-    "p99_length": "99th percentile of length",
-    "max_length": "longest game",
-    "ends_within": "ends in time",
-    "mean_length": "mean length",
-    "mean_length_ratio": "ratio of mean lengths",
-    "loss_vs_fair": "loss as a multiple of fair",
-    "win_vs_fair": "win as a multiple of fair",
-}
-
-Columns = dict[Hashable, list[Any]]
 
 
 def format_table(
@@ -405,13 +397,13 @@ def _unit(
 
 
 def _could_be_shares(column: "pd.Series[Any]") -> bool:
-    return all(-1e-9 <= value <= 1 + 1e-9 for value in column if is_number(value))
+    return all(-1e-9 <= value <= 1 + 1e-9 for value in column if _is_number(value))
 
 
 def _cells(table: pd.DataFrame, names: list[Hashable], unit: str, measure: Any) -> list[str]:
     """One column as text. `names` is that column, and then its bounds if it has both."""
     values, *bounds = (table[name].tolist() for name in names)
-    if unit == "label" or (names == ["measure"] and not any(map(is_number, values))):
+    if unit == "label" or (names == ["measure"] and not any(map(_is_number, values))):
         return _labels(names[0], values)
     if unit == "p_value":
         return list(map(_p_value, values))
@@ -426,8 +418,8 @@ def _cells(table: pd.DataFrame, names: list[Hashable], unit: str, measure: Any) 
     decimals = decimals_for(widths, _exact_decimals(values, unit))
     pattern = {"ratio": "× {}", "points": "{} points"}.get(unit, "{}")
     return [
-        FormattedNumber(pattern.format(format_estimate(value, ends, unit, places)))
-        if is_number(value)
+        FormattedNumber(pattern.format(_format_estimate(value, ends, unit, places)))
+        if _is_number(value)
         else _words(value)
         for value, places, *ends in zip(values, decimals, *bounds, strict=True)
     ]
@@ -437,7 +429,7 @@ def _exact_decimals(values: list[Any], unit: str) -> int:
     """The decimals for numbers that have no interval."""
     if unit in ("share", "points"):
         return 2
-    finite = [float(value) for value in values if is_number(value) and abs(value) < math.inf]
+    finite = [float(value) for value in values if _is_number(value) and abs(value) < math.inf]
     # Short numbers are shown in full, since an unknown column may hold labels.
     short = [np.format_float_positional(value, 6, fractional=False, trim="-") for value in finite]
     if not np.allclose(list(map(float, short)), finite, rtol=1e-12, atol=0):
@@ -449,7 +441,7 @@ def _exact_decimals(values: list[Any], unit: str) -> int:
 
 
 def _label(value: Any) -> str:
-    if not is_number(value):
+    if not _is_number(value):
         return _words(value)
     if isinstance(value, numbers.Integral):
         return FormattedNumber(f"{value:,}")
@@ -464,7 +456,7 @@ def _labels(column: Hashable, values: list[Any]) -> list[str]:
 
 
 def _p_value(value: Any) -> str:
-    if not is_number(value):
+    if not _is_number(value):
         return _words(value)
     return FormattedNumber("<0.001" if value < 0.001 else f"{value:.3f}")
 

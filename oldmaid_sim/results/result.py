@@ -20,7 +20,6 @@ from oldmaid_sim.core.wording import counted, listed, title_of
 from oldmaid_sim.results import saved, summary, tables
 from oldmaid_sim.results.fairness import fairness_summary
 from oldmaid_sim.results.statistics import effect_size, fit_summary, games_to_reject
-from oldmaid_sim.results.tables import has_lengths, length_summary
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -82,10 +81,7 @@ class Result(summary.Summarised):
     ) -> pd.DataFrame:
         """Each seat's probability of being the first to run out of cards in Old Maid.
 
-        Parameters
-        ----------
-        confidence, simultaneous
-            As for `loss_by_seat`, whose columns the table has too.
+        The arguments and the columns are those of `loss_by_seat`.
         """
         return self._by_seat("first_out", confidence, simultaneous)
 
@@ -94,20 +90,12 @@ class Result(summary.Summarised):
 
         It is for any game that has a winner, including Old Maid with a rule that names one.
 
-        Parameters
-        ----------
-        confidence, simultaneous
-            As for `loss_by_seat`, whose columns the table has too.
+        The arguments and the columns are those of `loss_by_seat`.
         """
         return self._by_seat("win", confidence, simultaneous)
 
     def raps_by_seat(self, confidence: float = 0.95, simultaneous: bool = False) -> pd.DataFrame:
         """Each seat's mean raps per game, if the loser pays scabby queen's penalty.
-
-        Parameters
-        ----------
-        confidence, simultaneous
-            As for `loss_by_seat`.
 
         Returns
         -------
@@ -122,11 +110,6 @@ class Result(summary.Summarised):
 
     def chips_by_seat(self, confidence: float = 0.95, simultaneous: bool = False) -> pd.DataFrame:
         """Each seat's mean net chips per game of Ochse. Nobody pays in an unfinished game.
-
-        Parameters
-        ----------
-        confidence, simultaneous
-            As for `loss_by_seat`.
 
         Returns
         -------
@@ -185,7 +168,7 @@ class Result(summary.Summarised):
         >>> float(om.exact(om.OldMaid(players=3)).length()["median"])
         17.0
         """
-        lengths = length_summary(self._timed("length"), confidence)
+        lengths = tables.length_summary(self._timed("length"), confidence)
         dtype = object if isinstance(lengths["mean"], Fraction) else float
         return with_units(pd.Series(lengths, dtype=dtype, name="length"), {"unfinished": "share"})
 
@@ -217,8 +200,6 @@ class Result(summary.Summarised):
             The time allowed, not counting the deal.
         seconds_per_draw : float
             The time that a draw takes, or in other games a pass or a turn.
-        confidence : float
-            The level of the interval.
 
         Returns
         -------
@@ -249,11 +230,6 @@ class Result(summary.Summarised):
     def unfinished_share(self, confidence: float = 0.95) -> "pd.Series[Any]":
         """The share of games that were stopped at `max_draws`, `max_passes` or `max_turns`.
 
-        Parameters
-        ----------
-        confidence : float
-            The level of the interval.
-
         Returns
         -------
         Series
@@ -265,11 +241,6 @@ class Result(summary.Summarised):
 
     def tied_share(self, confidence: float = 0.95) -> "pd.Series[Any]":
         """The share of all passing games in which several hands were complete at once.
-
-        Parameters
-        ----------
-        confidence : float
-            The level of the interval.
 
         Returns
         -------
@@ -395,13 +366,7 @@ class Result(summary.Summarised):
         return games_to_reject(truth, model, power, level, sampled=False)
 
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the result as JSON, which `load` reads. A failed write leaves an old file whole.
-
-        Parameters
-        ----------
-        path : str or path
-            The file to write or replace.
-        """
+        """Write the result as JSON, which `load` reads. A failed write leaves an old file whole."""
         files.write_atomically(checks.file_path("path", path), file_content(self))
 
     def __eq__(self, other: object) -> bool:
@@ -454,7 +419,7 @@ class Result(summary.Summarised):
 
     def _timed(self, method: str) -> Frequencies:
         """The frequencies of only those games that have a length."""
-        if not has_lengths(self._frequencies):
+        if not tables.has_lengths(self._frequencies):
             raise ValueError(
                 f"these observed games have no lengths, which {method}() needs; "
                 "give observed() lengths=..."

@@ -71,8 +71,6 @@ class Sweep(Summarised):
 
         Parameters
         ----------
-        confidence : float
-            The level of the intervals.
         simultaneous : bool
             Widen them so that they hold for all of a cell's seats at once.
 
@@ -187,8 +185,6 @@ class Sweep(Summarised):
             A swept option, or "game" for a list or mapping of games.
         baseline : optional
             The value to compare the others with; by default the first in the tables.
-        confidence : float
-            The level of the intervals.
 
         Returns
         -------

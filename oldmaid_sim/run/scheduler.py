@@ -20,22 +20,30 @@ from oldmaid_sim.core.wording import counted
 from oldmaid_sim.results.result import Result
 from oldmaid_sim.run.workers import PickledGame, Workers, check_workers, open_workers
 
-# Chooses the engine for each game, and falls back to a slower one when numba fails.
-
-
-ENGINES = ("auto", "numpy", "numba", "reference")
+_ENGINES = ("auto", "numpy", "numba", "reference")
 
 _WORTH_COMPILING = 3.0  # numba is used for work that would take more seconds than this without it
 _CALL_SECONDS = 0.005  # the least time that a job takes without numba
 
+# The upper limit on a task's games bounds its memory. Below the lower one, it is no quicker.
+_MOST_GAMES = 2**20
+_FEWEST_GAMES = {"numba": 2**9, "numpy": 2**15, "reference": 1}
+# The most counter values in one call of an engine. With a power of two, all the counters of one
+# game would compete for the same part of the processor's cache.
+_MOST_COUNTER_VALUES = 1_100_000
+_TASK_SECONDS = 0.5  # long enough to dwarf the cost of handing a task over
+_TASKS_A_WORKER = 3
+_POLL_SECONDS = 0.2
+
 _Value = TypeVar("_Value")
+_Label = TypeVar("_Label")
 # Why a built-in engine has failed to compile in this process, so that no later task tries again.
 _failures: dict[type[Engine], str] = {}
 
 
 def check_engine(engine: object) -> str:
-    name = checks.one_of("engine", engine, ENGINES)
-    if name == "numba" and (trouble := numba_trouble()):
+    name = checks.one_of("engine", engine, _ENGINES)
+    if name == "numba" and (trouble := _numba_trouble()):
         raise ValueError(
             f"{checks.setting('engine', 'numba')} needs numba, {trouble}; "
             f"install oldmaid-sim with its 'fast' extra, or use {checks.setting('engine', 'auto')}"
@@ -44,7 +52,7 @@ def check_engine(engine: object) -> str:
 
 
 @cache
-def numba_trouble() -> str | None:
+def _numba_trouble() -> str | None:
     """Why numba can't be used, if it can't."""
     try:
         if importlib.import_module("numba").config.DISABLE_JIT:
@@ -124,7 +132,7 @@ def _is_worth_compiling(
     if sum(seconds) <= _WORTH_COMPILING:
         return False
     slow = [each for each in covered if each[2].name == "reference"]
-    if (trouble := numba_trouble()) and slow:
+    if (trouble := _numba_trouble()) and slow:
         checks.warn(
             f"without numba, {trouble}, this runs {_slowdown_in_words(slow)}; install oldmaid-sim "
             "with its 'fast' extra"
@@ -153,7 +161,7 @@ def with_fallback(
     """
     if engine.name != "numba":
         return work(engine), None
-    if numba_trouble():  # a cluster's worker may lack numba
+    if _numba_trouble():  # a cluster's worker may lack numba
         return work(_fastest_without_numba(engines_for(game))), None
     failure = _failures.get(type(engine)) if auto else None
     if failure is None:
@@ -177,19 +185,6 @@ def warn_once(warning: str | None) -> None:
 
 def _fastest_without_numba(engines: dict[str, Engine]) -> Engine:
     return min(engines.values(), key=lambda engine: engine.name == "numba")
-
-
-# The upper limit on a task's games bounds its memory. Below the lower one, it is no quicker.
-_MOST_GAMES = 2**20
-_FEWEST_GAMES = {"numba": 2**9, "numpy": 2**15, "reference": 1}
-# The most counter values in one call of an engine. With a power of two, all the counters of one
-# game would compete for the same part of the processor's cache.
-_MOST_COUNTER_VALUES = 1_100_000
-_TASK_SECONDS = 0.5  # long enough to dwarf the cost of handing a task over
-_TASKS_A_WORKER = 3
-_POLL_SECONDS = 0.2
-
-_Label = TypeVar("_Label")
 
 
 @dataclass
@@ -330,7 +325,7 @@ def wait_for(future: Any, on_wait: Callable[[], None] = lambda: None) -> Any:
             return future.result()
 
 
-class TaskResult(NamedTuple):
+class _TaskResult(NamedTuple):
     tally: Tally
     engine: str
     seconds: float
@@ -339,7 +334,7 @@ class TaskResult(NamedTuple):
 
 def play_and_count(
     game: Game | PickledGame, key: RunKey, numbers: range, engine: Engine, auto: bool, halt: Halt
-) -> TaskResult:
+) -> _TaskResult:
     """One task, which runs on a worker."""
     began = time.perf_counter()
     rules = game.unpickled() if isinstance(game, PickledGame) else game
@@ -354,4 +349,4 @@ def play_and_count(
 
     with halt.watched():
         (counts, name), warning = with_fallback(count, engine, rules, auto)
-    return TaskResult(counts, name, time.perf_counter() - began, warning)
+    return _TaskResult(counts, name, time.perf_counter() - began, warning)

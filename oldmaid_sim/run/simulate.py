@@ -1,4 +1,4 @@
-"""`simulate`, which plays many games and keeps their counts."""
+"""`simulate`, which plays many games and keeps their counts, and the seeds of runs."""
 
 import numbers
 import secrets
@@ -19,6 +19,7 @@ Rng: TypeAlias = (
     " | np.random.BitGenerator | np.random.Generator | None"
 )
 
+_DEFAULT_GAMES = 1_000_000
 # Seeds that the library generates have 15 digits at most, which a spreadsheet keeps exactly.
 _GENERATED_SEEDS = 10**15
 
@@ -70,9 +71,6 @@ def derived_seed(seed: int) -> int:
     return seed_from(np.random.SeedSequence(seed, spawn_key=(1,)))
 
 
-DEFAULT_GAMES = 1_000_000
-
-
 def simulate(
     game: Game,
     games: float | None = None,
@@ -112,10 +110,6 @@ def simulate(
     progress : "auto" or bool
         "auto" shows a bar on long runs in terminals and notebooks.
 
-    Returns
-    -------
-    Result
-
     Examples
     --------
     >>> result = om.simulate(om.OldMaid(players=3), games=100_000, rng=1)
@@ -137,7 +131,7 @@ def check_games(games: object) -> int:
 
 def games_wanted(games: object, precision: object) -> int:
     if precision is None:
-        return DEFAULT_GAMES if games is None else check_games(games)
+        return _DEFAULT_GAMES if games is None else check_games(games)
     if games is not None:
         raise ValueError(
             f"give {term('games')} or {term('precision')}, not both: "

@@ -42,19 +42,10 @@ _SCHEMA = (
 
 
 def load(path: str | os.PathLike[str]) -> Any:
-    """Open what `Result.save` or `sweep` wrote.
+    """Open a saved result as a `Result`, or a sweep's store as a `Sweep`.
 
     A store can be opened while its sweep is running; its tables mark the cells that are not
     `complete`. A damaged file, or one from a newer version, raises ValueError.
-
-    Parameters
-    ----------
-    path : str or path
-        A result's JSON file, or a store.
-
-    Returns
-    -------
-    Result or Sweep
 
     Examples
     --------

@@ -76,10 +76,6 @@ def sweep(
     engine, workers, executor, progress
         As for `simulate`.
 
-    Returns
-    -------
-    Sweep
-
     Examples
     --------
     >>> runs = om.sweep(om.OldMaid(), {"players": [2, 3]}, games=100_000, rng=1)

@@ -58,11 +58,11 @@ def open_workers(number: int | None, executor: Any, engines: Iterable[Engine]) -
         size = max(sum(client.nthreads().values()), 1)
         # Dask would otherwise hash each call's arguments to merge equal calls.
         submit = partial(client.submit, pure=False) if client is executor else executor.submit
-        workers = Workers(submit, number or size, DaskHalt(), import_module("cloudpickle").dumps)
+        workers = Workers(submit, number or size, _DaskHalt(), import_module("cloudpickle").dumps)
     elif executor is not None:
         size = number or getattr(executor, "_max_workers", None) or _usable_cores()
         if _is_a(executor, "concurrent.futures.process", "ProcessPoolExecutor"):
-            workers = Workers(executor.submit, size, FileHalt(), pickle.dumps)
+            workers = Workers(executor.submit, size, _FileHalt(), pickle.dumps)
         else:
             workers = Workers(executor.submit, size, Halt())
     else:
@@ -152,7 +152,7 @@ class _RemoteHalt(Halt):
             done.set()
 
 
-class FileHalt(_RemoteHalt):
+class _FileHalt(_RemoteHalt):
     """A halt for processes on this machine. The run is abandoned once its file is deleted."""
 
     def __init__(self) -> None:
@@ -172,7 +172,7 @@ class FileHalt(_RemoteHalt):
         return lambda: bool(self.path) and not os.path.exists(self.path)
 
 
-class DaskHalt(_RemoteHalt):
+class _DaskHalt(_RemoteHalt):
     """Dask can't stop a running task, but it tells the worker that the task is cancelled."""
 
     def abandoned(self) -> Callable[[], bool]:
