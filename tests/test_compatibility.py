@@ -127,6 +127,8 @@ def test_counters_of_format_3_open_and_top_up():
     assert om.load("store.sqlite").result(**{"rules.stake": 10**12}) == result
     topped_up = om.sweep(game, games=70, store="store.sqlite").result()
     assert topped_up == om.simulate(game, 70, rng=1)
+    # The old games have no fingerprint, so they are kept beside the new ones.
+    assert result in list(om.load("store.sqlite"))
 
 
 class Draws(om.CardGame, counters=["points"]):
