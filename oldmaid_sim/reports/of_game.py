@@ -3,6 +3,7 @@
 import math
 from typing import Any, NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from oldmaid_sim import plot
@@ -11,14 +12,23 @@ from oldmaid_sim.analysis.fairest import Remedy, remedy
 from oldmaid_sim.analysis.records import loss_given_odd, records
 from oldmaid_sim.analysis.replay import Replay, replay
 from oldmaid_sim.core.game import Game
-from oldmaid_sim.core.tally import Observed
 from oldmaid_sim.core.wording import counted, listed, option_in_words, plural, title_in_words
-from oldmaid_sim.reports import findings
-from oldmaid_sim.reports.findings import VERBS, Names, duration, rounded, seat_name, span
 from oldmaid_sim.reports.page import Page, chart_files, file_stems
 from oldmaid_sim.results.fairness import extreme_seats
+from oldmaid_sim.results.findings import (
+    VERBS,
+    Findings,
+    Names,
+    duration,
+    interval_in_points,
+    rounded,
+    seat_name,
+    seat_numbering,
+    span,
+)
 from oldmaid_sim.results.formatting import format_intervals
 from oldmaid_sim.results.result import Result, file_content, source_of, summary_of
+from oldmaid_sim.results.statistics import Interval, normal_quantile
 from oldmaid_sim.results.tables import has_lengths, score_counts, seat_table_names, seat_tables
 from oldmaid_sim.run.exact import exact
 
@@ -92,19 +102,15 @@ def _first_replay(result: Result) -> Replay | None:
 
 def game_page(studied: Study, names: Names, pace: float) -> Page:
     result, solved, advice, rows, nights, played = studied
-    game = result.game
+    game, said = result.game, Findings(result.game, result._frequencies, names)
     found = [
-        findings.how_many_unfinished(result),
-        findings.who(result, names),
-        findings.how_fair(result),
-        findings.how_long(result, pace),
+        said.how_many_unfinished(),
+        said.who(),
+        said.how_fair(),
+        said.how_long(pace),
         _how_to_be_fairer(result, advice) if advice else "",
+        said.unseen_cards(),
     ]
-    if game._traits.unseen_cards:
-        found.append(
-            "These figures rest on a model of the unseen cards, in which every arrangement that "
-            "gives no hand a pair is equally likely."
-        )
     page = _opening(result, names, title_in_words(game), found)
     _seats(page, result, names, solved, "exact")
     if advice:
@@ -122,24 +128,19 @@ def game_page(studied: Study, names: Names, pace: float) -> Page:
 def observed_page(seen: Result, model: Result | None, pace: float) -> Page:
     """The report of real games, which sets them against a model of the same rules."""
     names = seen._names
-    found = [findings.who(seen, names), findings.how_long(seen, pace)]
+    said = Findings(seen.game, seen._frequencies, names)
+    found = [said.who(), said.how_long(pace)]
     if model and model._frequencies.seat.any():
-        said = findings.who(model, names, "In a model of the same rules, ")
-        found[1:1] = [said, _fit(seen, model)]
+        expected = Findings(model.game, model._frequencies, names).who(
+            "In a model of the same rules, "
+        )
+        found[1:1] = [expected, _fit(seen, model)]
         found.append(_games_needed(seen, model))
     else:
-        found += [findings.how_fair(seen), "No model of these rules could be played to the end."]
+        found += [said.how_fair(), "No model of these rules could be played to the end."]
     title = f"{counted(seen.games or 0, 'real game')} of {title_in_words(seen.game)}"
     notes = [f"The model's source: {source_of(model)}."] if model else []
-    counts = seen._frequencies
-    assert isinstance(counts, Observed)
-    if names and not (counts.dealer_known or seen.game._traits.position):
-        notes.append(f"This report assumes that {names[0]} dealt every game.")
-    if rows := counts.blank_rows:
-        notes.append(
-            f"It leaves out {counted(rows, 'blank row')} or unrecorded game{'s' * (rows > 1)}."
-        )
-    page = _opening(seen, names, title, found, *notes)
+    page = _opening(seen, names, title, found, *notes, *said.about_real_games())
     _seats(page, seen, names, model, "model")
     if has_lengths(seen._frequencies):
         _lengths(page, seen, model, "model", pace)
@@ -186,7 +187,7 @@ def _games_needed(seen: Result, model: Result) -> str:
 def _opening(result: Result, names: Names, title: str, found: list[str], *notes: str) -> Page:
     game, page = result.game, Page(title)
     page.bullets(filter(None, found))
-    page.paragraph(findings.seat_numbering(game, names), f"Source: {source_of(result)}.", *notes)
+    page.paragraph(seat_numbering(game, names), f"Source: {source_of(result)}.", *notes)
     page.attach("result.json", file_content(result))
     page.heading("The rules")
     page.paragraph(game.describe())
@@ -310,10 +311,47 @@ def _odd_card(page: Page, result: Result, names: Names, rows: pd.DataFrame) -> N
     title = f"Starting with the odd card: {title_in_words(result.game)}"
     text = (
         "An odd card is one that could be left without a partner at the end. "
-        f"{findings.how_odd_card_matters(rows)} This uses the first {counted(len(rows), 'game')}."
+        f"{how_odd_card_matters(rows)} This uses the first {counted(len(rows), 'game')}."
     )
     page.heading("Starting with the odd card")
     page.chart("odd_card", plot.given(table, title=title, names=names), title, text, table)
+
+
+def how_odd_card_matters(records: pd.DataFrame) -> str:
+    if not (effect := odd_card_effect(records)):
+        return "No seat started both with one and without, so the games don't show its effect."
+    without, (change, low, high) = effect
+    size = f"{rounded(change, low, high, unit='points')} points {interval_in_points(low, high)}"
+    if low <= 0 <= high:
+        return f"Starting with one makes no clear difference to the average seat: {size}."
+    return (
+        f"The average seat loses {rounded(without + change, low, high)} of the games that it "
+        f"starts with one, and {rounded(without, low, high)} of the others, a difference of {size}."
+    )
+
+
+def odd_card_effect(records: pd.DataFrame) -> tuple[float, Interval] | None:
+    """The average seat's chance of losing without an odd card, and what starting with one adds.
+
+    Each seat is compared with itself, since the seats with more cards hold an odd one more often.
+    """
+    holds = records.filter(regex=r"^holds_odd_\d+$").to_numpy(bool)
+    seats = np.flatnonzero(holds.any(axis=0) & ~holds.all(axis=0))
+    if not seats.size:
+        return None
+    starts = np.stack([~holds[:, seats], holds[:, seats]])  # by kind of start, game and seat
+    lost = records[["loser"]].to_numpy() == seats
+    games, losses = starts.sum(axis=1, keepdims=True), (starts & lost).sum(axis=1, keepdims=True)
+    without, holding = (losses / games).mean(axis=(1, 2))
+    # One game moves every seat's shares at once, so its errors are added before they are squared.
+    errors = starts * (lost - losses / games) / np.sqrt(games * np.maximum(games - 1, 1))
+    variance = ((errors[1] - errors[0]).sum(axis=1) ** 2).sum()
+    # Wilson's term keeps the margin wide where a share rests on few games. It is doubled, since
+    # the shares of two players move as one.
+    z = normal_quantile(0.95)
+    margin = z * math.sqrt(variance + 2 * ((z / 2 / games) ** 2).sum()) / seats.size
+    change = holding - without
+    return without, Interval(change, max(change - margin, -1), min(change + margin, 1))
 
 
 def _evening(page: Page, result: Result, names: Names, nights: dict[str, Evening]) -> None:

@@ -9,7 +9,11 @@ import pandas as pd
 from oldmaid_sim import plot
 from oldmaid_sim.core.wording import counted, listed, steps_of, title_in_words
 from oldmaid_sim.plot.comparisons import are_clear
-from oldmaid_sim.reports.findings import (
+from oldmaid_sim.reports.page import Page, chart_files, file_stems
+from oldmaid_sim.results.cells import GAME
+from oldmaid_sim.results.comparison import RATIO
+from oldmaid_sim.results.fairness import EXACT_ERROR
+from oldmaid_sim.results.findings import (
     VERBS,
     duration,
     rounded,
@@ -18,10 +22,6 @@ from oldmaid_sim.reports.findings import (
     sentence,
     span,
 )
-from oldmaid_sim.reports.page import Page, chart_files, file_stems
-from oldmaid_sim.results.cells import GAME
-from oldmaid_sim.results.comparison import RATIO
-from oldmaid_sim.results.fairness import EXACT_ERROR
 from oldmaid_sim.results.summary import as_words, unfinished_note
 from oldmaid_sim.results.sweep import Sweep
 

@@ -1,7 +1,6 @@
 """Whether the seats have equal chances, and which of them the games show to be worst and best."""
 
 import math
-from collections.abc import Sequence
 from functools import lru_cache
 from typing import Any, NamedTuple
 
@@ -11,7 +10,6 @@ from oldmaid_sim.core import checks
 from oldmaid_sim.core.checks import Array
 from oldmaid_sim.core.game import Game
 from oldmaid_sim.core.tally import Frequencies, Tally
-from oldmaid_sim.core.wording import listed
 from oldmaid_sim.results.statistics import AMPLE, Interval, fit_test, normal_quantile
 from oldmaid_sim.results.tables import contending_seats
 
@@ -40,29 +38,6 @@ def extreme_seats(game: Game, frequencies: Frequencies, confidence: float = 0.95
         return ExtremeSeats([], [])
     most, least = (seats[~exceeds.any(axis=axis)].tolist() for axis in (0, 1))
     return ExtremeSeats(*((most, least) if game._traits.outcome == "loss" else (least, most)))
-
-
-def extremes_in_words(
-    game: Game, frequencies: Frequencies, names: Sequence[str] | None = None
-) -> str:
-    """A clause that claims only what `extreme_seats` supports.
-
-    For example, "seat 1 or 2 does worst, and seat 0 best".
-    """
-    exact = not isinstance(frequencies, Tally)
-    worst, best = extreme_seats(game, frequencies)
-    if not worst:
-        return "the seats are level" if exact else "there is no clear difference between the seats"
-
-    def named(seats: list[int]) -> str:
-        joiner = "and" if exact else "or"
-        if names:
-            return listed((names[seat] for seat in seats), joiner)
-        return f"{'seats' if exact and seats[1:] else 'seat'} {listed(seats, joiner)}"
-
-    verb = "do" if exact and worst[1:] else "does"
-    comma = "," if worst[1:] or best[1:] else ""
-    return f"{named(worst)} {verb} worst{comma} and {named(best)} best"
 
 
 def fairness_summary(

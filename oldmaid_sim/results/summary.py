@@ -1,7 +1,6 @@
 """What is shown for a result at a prompt or in a notebook: a small table and a few sentences."""
 
 import html
-import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
@@ -10,12 +9,12 @@ import pandas as pd
 
 from oldmaid_sim.core.columns import unit_of
 from oldmaid_sim.core.game import Game
-from oldmaid_sim.core.tally import CounterSums, Frequencies, Observed, Tally
-from oldmaid_sim.core.wording import counted, plural, title_of
-from oldmaid_sim.results.fairness import extreme_seats, extremes_in_words, fairness_summary
+from oldmaid_sim.core.tally import CounterSums, Observed, Tally
+from oldmaid_sim.core.wording import counted, title_of
+from oldmaid_sim.results.findings import Findings
 from oldmaid_sim.results.formatting import format_interval, format_intervals, html_block, table_text
 from oldmaid_sim.results.saved import Parts
-from oldmaid_sim.results.tables import has_lengths, length_summary, overall_shares, seat_tables
+from oldmaid_sim.results.tables import overall_shares, seat_tables
 
 BRACKETS = "; 95% intervals in brackets"
 
@@ -80,30 +79,26 @@ def summarise(result: Parts, names: Sequence[str] | None) -> Summary:
     for name, table in seat_tables(game, frequencies).items():
         unit = unit_of(table, "estimate")
         columns[words.get(name, name)] = format_intervals(table.to_numpy().tolist(), unit)
-    findings = [_length_in_words(game, frequencies)] if has_lengths(frequencies) else []
-    findings.append(_seats_in_words(game, frequencies, names))
+    said = Findings(game, frequencies, names, in_full=True)
+    findings = [said.how_long(), said.who(), said.how_fair(), said.how_many_unfinished()]
     source = source_of(result)
     if isinstance(frequencies, Observed):
-        findings += _observed_notes(game, frequencies)
-        return Summary(title_of(game), source + BRACKETS, pd.DataFrame(columns), findings)
-    if isinstance(frequencies, Tally):
-        words["unfinished"] = f"unfinished after {counted(traits.cap or 0, traits.step)}"
+        findings += said.about_real_games()
+        source += BRACKETS
+    elif isinstance(frequencies, Tally):
         for name, share in overall_shares(game, frequencies).items():
-            count = f"{int(share['count']):,} of {counted(frequencies.games, 'game')}"
-            interval = format_interval(share["estimate"], share["low"], share["high"])
-            findings.append(f"{words[name].capitalize()}: {count}, {interval}.")
+            if name != "unfinished":
+                count = f"{int(share['count']):,} of {counted(frequencies.games, 'game')}"
+                interval = format_interval(share["estimate"], share["low"], share["high"])
+                findings.append(f"{words[name].capitalize()}: {count}, {interval}.")
         findings += [
             f"The counter {name!r} was 0 for every seat in every game."
             for name in game._counter_names
             if not any(CounterSums(*row).squares for row in frequencies.counts[name])
         ]
         source += f", {result.engine} engine{BRACKETS}"
-    if traits.unseen_cards:
-        findings.append(
-            "Model: every arrangement of the unseen cards that gives no hand a pair is taken to "
-            "be equally likely."
-        )
-    return Summary(title_of(game), source, pd.DataFrame(columns), findings)
+    findings.append(said.unseen_cards())
+    return Summary(title_of(game), source, pd.DataFrame(columns), list(filter(None, findings)))
 
 
 def as_text(summary: Summary) -> str:
@@ -128,58 +123,7 @@ def unfinished_note(table: pd.DataFrame) -> str:
     )
 
 
-def _observed_notes(game: Game, frequencies: Observed) -> list[str]:
-    notes = []
-    if frequencies.names and not (frequencies.dealer_known or game._traits.position):
-        notes.append(
-            f"Assumed: {frequencies.names[0]} dealt every game. "
-            "If the deal moved, give observed() dealers=..."
-        )
-    if rows := frequencies.blank_rows:
-        notes.append(
-            f"Left out: {counted(rows, 'blank row')} or unrecorded game{'s' * (rows > 1)}."
-        )
-    return notes
-
-
-def _among_finished(frequencies: Frequencies) -> str:
-    if not isinstance(frequencies, Tally) or not frequencies.unfinished:
-        return ""
-    unfinished = frequencies.unfinished / frequencies.games
-    return f" in finished games ({_percent(unfinished)} were unfinished)"
-
-
 def _percent(share: float) -> str:
     """A share that is not 0 or 1 is never rounded to either."""
     digits = 3 if share < 0.99 else 12
     return np.format_float_positional(100 * share, digits, fractional=False, trim="-") + "%"
-
-
-def _length_in_words(game: Game, frequencies: Frequencies) -> str:
-    length, exact = length_summary(frequencies, 0.95), not isinstance(frequencies, Tally)
-    if length["unfinished"] == 1:
-        return "Length: no game finished."
-    beyond = "unbounded" if exact else "past the cap"
-    quantiles = ", ".join(
-        f"{words} {beyond if math.isinf(length[name]) else format(length[name], ',.0f')}"
-        for name, words in (("median", "median"), ("p99", "99th percentile"), ("max", "longest"))
-    )
-    mean = format_interval(length["mean"], length["low"], length["high"], "number")
-    among = _among_finished(frequencies)
-    if isinstance(frequencies, Tally) and frequencies.timed < frequencies.games:
-        among = f" in the {counted(frequencies.timed, 'game')} with a length"
-    return f"Length: mean {mean} {plural(game._traits.step)}{among}; {quantiles}."
-
-
-def _seats_in_words(game: Game, frequencies: Frequencies, names: Sequence[str] | None) -> str:
-    fairness = fairness_summary(game, frequencies, 0.01, 0.95)
-    position, among = game._traits.position, _among_finished(frequencies)
-    if math.isnan(fairness["gap"]):
-        return "No game finished." if position else "Fairness: undecided, since no game finished."
-    claim, verdict = extremes_in_words(game, frequencies, names), fairness["verdict"]
-    if extreme_seats(game, frequencies).worst:
-        gap = format_interval(fairness["gap"], fairness["low"], fairness["high"], "points")
-        claim += f", {gap} points apart"
-    if position:  # Hands that are already dealt are not meant to be equal.
-        return f"From this position{among}, {claim}."
-    return f"Fairness: {verdict} at a tolerance of 1 point{among}; {claim}."

@@ -14,9 +14,9 @@ from oldmaid_sim.analysis.fairest import remedy
 from oldmaid_sim.cli import main
 from oldmaid_sim.core.wording import title_in_words
 from oldmaid_sim.plot.style import rendered
-from oldmaid_sim.reports import findings
 from oldmaid_sim.reports.page import file_stems
 from oldmaid_sim.reports.report import file_names
+from oldmaid_sim.results.findings import Findings
 from oldmaid_sim.run.scheduler import engines_for
 
 SMALL = om.OldMaid(players=2, deck=om.Deck.pairs(2))
@@ -182,8 +182,9 @@ def test_a_large_table_gets_a_short_search():
 
 def test_few_games_support_no_claim():
     result = om.simulate(om.OldMaid(), 100, rng=1)  # The true gap is under 2 points.
-    assert findings.who(result).startswith("No seat clearly loses more")
-    assert "more games" in findings.how_fair(result)
+    said = Findings(result.game, result._frequencies)
+    assert said.who().startswith("No seat clearly loses more")
+    assert "more games" in said.how_fair()
     assert remedy(result, 1, {}).fairer is None
 
 

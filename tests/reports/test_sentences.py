@@ -13,8 +13,9 @@ from support import covers_about_95_percent, result_with, solved
 import oldmaid_sim as om
 from oldmaid_sim.analysis import fairest
 from oldmaid_sim.core.tally import Tally
-from oldmaid_sim.reports import findings, of_game, of_sweep
+from oldmaid_sim.reports import of_game, of_sweep
 from oldmaid_sim.reports.page import Page
+from oldmaid_sim.results.findings import Findings, duration
 
 # The dealer loses 2 games in 5, and a game takes 2 draws on average. Reverse order is fair.
 SMALL = om.OldMaid(players=2, deck=om.Deck.pairs(2))
@@ -33,6 +34,10 @@ def text_of(monkeypatch):
         return html.unescape(page.read_text(encoding="utf-8"))
 
     return text_of
+
+
+def findings(result, names=None):
+    return Findings(result.game, result._frequencies, names)
 
 
 def says(text, *sentences):
@@ -87,13 +92,13 @@ def counted(game, seats, lengths=None, unfinished=0):
     ],
 )
 def test_who_loses_or_wins(result, names, sentence):
-    assert findings.who(result, names) == sentence
+    assert findings(result, names).who() == sentence
 
 
 def test_exactly_equal_seats():
     result = solved(SMALL.replace(order="reverse"))
-    assert findings.who(result) == "Every seat in play loses 50.0% of games."
-    assert findings.how_fair(result).endswith("the seats in play have exactly equal chances.")
+    assert findings(result).who() == "Every seat in play loses 50.0% of games."
+    assert findings(result).how_fair().endswith("the seats in play have exactly equal chances.")
 
 
 @pytest.mark.parametrize(
@@ -110,29 +115,29 @@ def test_exactly_equal_seats():
     ],
 )
 def test_how_fair(losses, verdict, gap):
-    said = findings.how_fair(result_with(losses))
+    said = findings(result_with(losses)).how_fair()
     assert said.startswith(f"{verdict}: the worst and best seats are {gap}")
 
 
 def test_unfinished_games():
     result = counted(SHIPS, [600, 80, 80, 40], {10: 400, 30: 400}, unfinished=200)
-    assert findings.how_many_unfinished(result) == (
+    assert findings(result).how_many_unfinished() == (
         "Of the 1,000 games, 200 (20%) had not finished after 40 passes, and were stopped."
     )
-    assert findings.how_long(result, 6) == (
+    assert findings(result).how_long(6) == (
         "A game that finishes takes 20.0 passes on average, which is about 2 minutes if a pass "
         "takes 6 seconds."
     )
-    assert "in the games that finish are 70 percentage points" in findings.how_fair(result)
-    assert "A higher max_passes" in findings.how_fair(counted(SHIPS, [0, 0, 0, 0], unfinished=9))
-    assert findings.how_many_unfinished(counted(SHIPS, [1, 1, 1, 1])) == ""
+    assert "in the games that finish are 70 percentage points" in findings(result).how_fair()
+    assert "A higher max_passes" in findings(counted(SHIPS, [0, 0, 0, 0], unfinished=9)).how_fair()
+    assert findings(counted(SHIPS, [1, 1, 1, 1])).how_many_unfinished() == ""
 
 
 @pytest.mark.parametrize(
     ("steps", "words"), [(17, "85 seconds"), (30, "2.5 minutes"), (2160, "3 hours")]
 )
 def test_durations(steps, words):
-    assert findings.duration(steps, 5) == words
+    assert duration(steps, 5) == words
 
 
 def odd_card_rows(games):
@@ -168,7 +173,7 @@ def odd_card_rows(games):
     ],
 )
 def test_the_odd_card(games, sentence):
-    assert findings.how_odd_card_matters(odd_card_rows(games)) == sentence
+    assert of_game.how_odd_card_matters(odd_card_rows(games)) == sentence
 
 
 def test_the_odd_cards_interval_covers_the_truth():
@@ -176,7 +181,7 @@ def test_the_odd_cards_interval_covers_the_truth():
     kinds = [(0, 0), (0, 1), (1, 0), (1, 1)]
     samples = np.random.default_rng(1).multinomial(400, [0.35, 0.15, 0.2, 0.3], 500)
     effects = (
-        findings.odd_card_effect(odd_card_rows(dict(zip(kinds, each, strict=True))))
+        of_game.odd_card_effect(odd_card_rows(dict(zip(kinds, each, strict=True))))
         for each in samples
     )
     assert covers_about_95_percent([low <= 0.7 - 0.4 <= high for _, (_, low, high) in effects])
@@ -284,11 +289,11 @@ def test_the_sentences_of_real_games(text_of):
 
 def test_what_a_report_assumes_about_real_games(text_of):
     seen = om.observed(SMALL, ["Al", "", "Bo", ""], names=["Al", "Bo"], dealers="same")
-    assert "It leaves out 2 blank rows or unrecorded games." in text_of(seen)
-    assert "assumes that" not in text_of(seen)
+    assert "Left out: 2 blank rows or unrecorded games." in text_of(seen)
+    assert "Assumed" not in text_of(seen)
     # A saved result may have names without saying who dealt.
     unsaid = replace(seen._frequencies, dealer_known=False)
-    assert "assumes that Al dealt" in text_of(om.Result(SMALL, None, "observed", None, unsaid))
+    assert "Assumed: Al dealt" in text_of(om.Result(SMALL, None, "observed", None, unsaid))
 
 
 def test_a_model_that_cannot_say_how_many_games_are_needed():

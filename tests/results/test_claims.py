@@ -75,10 +75,10 @@ def test_two_equal_seats_are_rarely_separated(games):
 @pytest.mark.parametrize(
     ("counts", "words"),
     [
-        ([100, 200, 300], "seat 2 does worst and seat 0 best"),
-        ([100, 290, 300], "seat 1 or 2 does worst, and seat 0 best"),
-        ([100, 110, 300], "seat 2 does worst, and seat 0 or 1 best"),
-        ([100, 110, 120], "no clear difference"),
+        ([100, 200, 300], "Seat 2 loses most (50% of games), and the dealer loses least"),
+        ([100, 290, 300], "Seat 1 or seat 2 loses most"),
+        ([100, 110, 300], "and the dealer or seat 1 loses least"),
+        ([100, 110, 120], "No seat clearly loses more"),
     ],
 )
 def test_the_sentence(counts, words):
@@ -86,14 +86,15 @@ def test_the_sentence(counts, words):
 
 
 def test_the_seat_that_wins_least_does_worst():
-    text = str(om.observed(om.Ochse(), {0: 100, 1: 200, 2: 200, 3: 300}))
-    assert "seat 0 does worst and seat 3 best" in text
+    real = om.observed(om.Ochse(), {0: 100, 1: 200, 2: 200, 3: 300})
+    assert real.fairness()[["worst_seat", "best_seat"]].tolist() == [0, 3]
+    assert "Seat 3 wins most (38% of games), and the dealer wins least" in str(real)
 
 
 def test_a_symmetric_game_gets_no_claim():
     text = str(om.simulate(om.MyShipSails(), 5000, rng=1, engine="numpy"))
-    assert "no clear difference" in text
-    assert "worst" not in text
+    assert "No seat clearly wins more" in text
+    assert "wins most" not in text
 
 
 @pytest.mark.parametrize(("hands", "modelled"), [(["QS ?", 1], True), (["QS 2H", "2D"], False)])
@@ -197,7 +198,8 @@ def test_the_verdict_the_summary_and_the_p_value_agree(counts, verdict, p_value)
     assert fairness["verdict"] == verdict
     assert fairness["p_value"] == pytest.approx(p_value)
     assert (fairness["low"] > 0) == (verdict == "unfair")
-    assert f"Fairness: {verdict} at" in str(seen(counts))
+    words = {"unfair": "The game is not fair", "undecided": "It would take more games"}
+    assert words[verdict] in str(seen(counts))
 
 
 def test_one_odd_pair_among_many_seats_is_no_finding_beside_a_large_p_value():
@@ -265,20 +267,21 @@ def test_a_printed_comparison_calls_a_change_clear_only_after_adjusting():
 
 
 def test_the_sentences_of_an_exact_result():
-    assert str(om.exact(TINY)).splitlines()[-2:] == [
-        "Length: mean 2.000 draws; median 2, 99th percentile 7, longest unbounded.",
-        "Fairness: unfair at a tolerance of 1 point; seat 1 does worst and seat 0 best, "
-        "20.000 points apart.",
+    assert str(om.exact(TINY)).splitlines()[-3:] == [
+        "A game takes 2.000 draws on average; median 2, 99th percentile 7, longest unbounded.",
+        "Seat 1 loses most (60.0% of games), and the dealer loses least (40.0% of games).",
+        "The game is not fair: the worst and best seats are 20.000 percentage points apart.",
     ]
     level = str(om.exact(TINY.replace(first=1)))
-    assert level.endswith("Fairness: fair at a tolerance of 1 point; the seats are level.")
+    assert level.endswith("fair to within 1 point: the seats in play have exactly equal chances.")
 
 
 def test_the_sentence_of_a_position():
     # Seat 1 draws first, and each draw ends the game half the time, so it wins 2 games in 3.
     text = str(om.exact(om.OldMaid(2, hands=["QS 2H", "2D"])))
     assert text.endswith(
-        "From this position, seat 0 does worst and seat 1 best, 33.333 points apart."
+        "Seat 0 loses most (66.7% of games), and seat 1 loses least (33.3% of games).\n"
+        "From this position, the worst and best seats are 33.333 percentage points apart."
     )
 
 
@@ -286,18 +289,20 @@ def test_the_sentences_of_a_sample():
     played = om.simulate(om.MyShipSails(max_passes=30), 1, rng=1, engine="numpy")
     lengths = np.bincount([10] * 600 + [20] * 200)
     tally = Tally(1000, np.array([80, 160, 160, 400]), lengths, {"tied": np.array([50])})
-    assert str(replace(played, _frequencies=tally)).splitlines()[-4:] == [
-        "Length: mean 12.5 [12.2, 12.8] passes in finished games (20% were unfinished); "
+    assert str(replace(played, _frequencies=tally)).splitlines()[-5:] == [
+        "A game that finishes takes 12.5 [12.2, 12.8] passes on average; "
         "median 10, 99th percentile past the cap, longest past the cap.",
-        "Fairness: unfair at a tolerance of 1 point in finished games (20% were unfinished); "
-        "seat 0 does worst and seat 3 best, 40 [34, 46] points apart.",
-        "Unfinished after 30 passes: 200 of 1,000 games, 20% [18%, 23%].",
+        "Seat 3 wins most (40% of games), and the dealer wins least (8.0% of games).",
+        "The game is not fair: the worst and best seats in the games that finish are "
+        "40 [34, 46] percentage points apart.",
+        "Of the 1,000 games, 200 (20% [18%, 23%]) had not finished after 30 passes, "
+        "and were stopped.",
         "Tied finishes: 50 of 1,000 games, 5.0% [3.8%, 6.5%].",
     ]
     none = Tally(9, np.zeros(4, int), np.zeros(1, int), {"tied": np.array([0])})
     assert str(replace(played, _frequencies=none)).splitlines()[-4:-2] == [
-        "Length: no game finished.",
-        "Fairness: undecided, since no game finished.",
+        "The games say nothing about which seat wins most.",
+        "A higher max_passes, or other rules, might let some games finish.",
     ]
 
 
@@ -305,12 +310,13 @@ def test_the_sentences_of_real_games():
     losers = ["Al"] * 40 + ["Bo"] * 10 + ["?"] * 3
     lengths = [2] * 30 + [4] * 10 + [None] * 13
     real = om.observed(TINY, losers, names=["Al", "Bo"], dealers=["Al"] * 53, lengths=lengths)
-    length, fairness, left_out = str(real).splitlines()[-3:]
+    length, who, fairness, left_out = str(real).splitlines()[-4:]
     assert length == (
-        "Length: mean 2.5 [2.2, 2.8] draws in the 40 games with a length; "
+        "A real game takes 2.5 [2.2, 2.8] draws on average in the 40 games with a length; "
         "median 2, 99th percentile 4, longest 4."
     )
-    assert fairness.endswith("Al does worst and Bo best, 60 [34, 82] points apart.")
+    assert who == "Al loses most (80% of games), and Bo loses least (20% of games)."
+    assert fairness.endswith("are 60 [34, 82] percentage points apart.")
     assert left_out.startswith("Left out: 3 ")
 
 

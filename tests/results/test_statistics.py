@@ -142,9 +142,9 @@ def test_figures_of_finished_games_say_so():
     greedy = runs.result(strategy="greedy")
     share = greedy.unfinished_share()["estimate"]
     assert 0.1 < share < 0.3
-    for line in repr(greedy).splitlines():
-        said = f"in finished games ({100 * share:.3g}% were unfinished)" in line
-        assert said == line.startswith(("Length", "Fairness"))
+    stopped = f"Of the 500 games, {500 * share:.0f} ("
+    for words in ("A game that finishes takes", "seats in the games that finish", stopped):
+        assert words in repr(greedy)
     for shown in (repr(runs), runs._repr_html_()):
         assert "count finished games only" in shown
         assert f"{share:.2%}" in shown

@@ -285,7 +285,7 @@ def test_unfinished_games_stay_in_the_denominators():
     assert 0.1 < unfinished == (table["loser"] == -1).mean()
     assert result.loss_by_seat()["estimate"].sum() + unfinished == pytest.approx(1)
     assert table["length"].max() == 35
-    assert "Unfinished after 35 draws" in repr(result)
+    assert "had not finished after 35 draws" in repr(result)
     last = om.finishing_places(table).xs(4, level="place")["estimate"]
     assert last.tolist() == result.loss_by_seat()["estimate"].tolist()
     assert "unfinished" in set(om.compare(OldMaid(), {"again": result}, games=10)["measure"])

@@ -1,0 +1,207 @@
+"""What one result shows, worded once for its printed summary and for its report.
+
+No sentence claims more than the games support.
+"""
+
+import math
+from collections.abc import Iterable, Sequence
+
+from oldmaid_sim.core.game import Game
+from oldmaid_sim.core.tally import Frequencies, Observed, Tally
+from oldmaid_sim.core.wording import counted, listed, plural
+from oldmaid_sim.results.fairness import EXACT_ERROR, extreme_seats, fairness_summary
+from oldmaid_sim.results.formatting import decimals_for, format_interval, format_number, half_width
+from oldmaid_sim.results.tables import (
+    contending_seats,
+    has_lengths,
+    length_summary,
+    overall_shares,
+    shares_by_seat,
+)
+
+Names = Sequence[str] | None
+
+VERBS = {"loss": "lose", "win": "win"}
+_MOST_NAMED = 4
+
+
+def rounded(estimate: float, low: float, high: float, *, unit: str = "share") -> str:
+    """An estimate for a sentence, with one decimal if its interval supports that."""
+    (decimals,) = decimals_for([half_width(low, high, unit)])
+    text = format_number(float(estimate), unit, min(decimals, 1))
+    return "under 0.1" if text == "0.0" and estimate > EXACT_ERROR else text
+
+
+def span(texts: Iterable[str]) -> str:
+    """The first and last of some numbers in order, as in "3 to 5", or just "3"."""
+    first, *rest = texts
+    return f"{first} to {rest[-1]}" if rest and rest[-1] != first else first
+
+
+def interval_in_points(low: float, high: float) -> str:
+    return f"(95% interval {span(rounded(end, low, high, unit='points') for end in (low, high))})"
+
+
+def duration(steps: float, pace: float) -> str:
+    """A rough time, since the pace is only an assumption."""
+    seconds = steps * pace
+    unit, size = ("second", 1) if seconds < 90 else ("minute", 60)
+    if seconds >= 7200:
+        unit, size = "hour", 3600
+    amount = float(f"{seconds / size:.2g}")
+    return counted(int(amount) if amount.is_integer() else amount, unit)
+
+
+def sentence(clause: str) -> str:
+    return f"{clause[:1].upper()}{clause[1:]}."
+
+
+def seat_name(game: Game, seat: int, names: Names = None) -> str:
+    if names:
+        return names[seat]
+    return "the dealer" if seat == 0 and not game._traits.position else f"seat {seat}"
+
+
+def seat_numbering(game: Game, names: Names = None) -> str:
+    players = f" In that order, the players are {listed(names)}." if names else ""
+    if game._traits.position:
+        return f"The seats are numbered clockwise from 0.{players}"
+    return f"Seat 0 deals, and numbers rise clockwise.{players}"
+
+
+class Findings:
+    """The facts of one result, and a sentence for each. It is empty if there is nothing to say.
+
+    Figures are rounded for a reader. With `in_full`, the gap, the mean length and the unfinished
+    share keep every digit that the games support, and have their intervals in brackets.
+    """
+
+    def __init__(
+        self, game: Game, frequencies: Frequencies, names: Names = None, *, in_full: bool = False
+    ) -> None:
+        self._game, self._frequencies, self._traits = game, frequencies, game._traits
+        self._names, self._in_full = names, in_full
+        self._games = frequencies.games if isinstance(frequencies, Tally) else None
+        self._unfinished = frequencies.unfinished if isinstance(frequencies, Tally) else 0
+        self._extremes = extreme_seats(game, frequencies)
+        self._fairness = fairness_summary(game, frequencies, 0.01, 0.95)
+        self._length = length_summary(frequencies, 0.95) if has_lengths(frequencies) else None
+
+    def who(self, opening: str = "") -> str:
+        """Say which seats lose or win most and least often, if the games separate any."""
+        game, frequencies, names = self._game, self._frequencies, self._names
+        verb, exact = VERBS[self._traits.outcome], self._games is None
+        if not frequencies.seat.any():
+            return f"The games say nothing about which seat {verb}s most."
+        table = shares_by_seat(frequencies, frequencies.seat, 0.95)[["estimate", "low", "high"]]
+
+        def shares(seats: list[int]) -> str:
+            return span(rounded(*row) for row in sorted(table.loc[seats].to_numpy(float).tolist()))
+
+        def group(seats: list[int], end: str) -> str:
+            named = listed((seat_name(game, s, names) for s in seats), "and" if exact else "or")
+            if len(seats) > _MOST_NAMED:
+                named = f"{'' if exact else 'one of '}{len(seats)} seats"
+            ending, each = "" if exact and seats[1:] else "s", " each" if seats[1:] else ""
+            return f"{named} {verb}{ending} {end} ({shares(seats)} of games{each})"
+
+        worst, best = self._extremes
+        most, least = (worst, best) if self._traits.outcome == "loss" else (best, worst)
+        if worst:
+            text = f"{opening}{group(most, 'most')}, and {group(least, 'least')}"
+            return f"{text}." if names and len(most) <= _MOST_NAMED else sentence(text)
+        everyone = shares(contending_seats(game, frequencies))
+        if exact:
+            return sentence(f"{opening}every seat in play {verb}s {everyone} of games")
+        return sentence(
+            f"{opening}no seat clearly {verb}s more than another: their shares of the "
+            f"{counted(self._games or 0, 'game')} are {everyone}"
+        )
+
+    def how_fair(self) -> str:
+        """Say how far apart the seats are. A position need not be fair, so has no verdict."""
+        gap, low, high, verdict = (self._fairness[key] for key in ("gap", "low", "high", "verdict"))
+        if math.isnan(gap):
+            return (
+                f"A higher {self._traits.cap_option}, or other rules, might let some games finish."
+            )
+        seats = "the worst and best seats" + " in the games that finish" * bool(self._unfinished)
+        if self._extremes.worst:
+            text = f"{seats} are {self._figure(gap, low, high, 'points')} percentage points apart"
+            if self._games and not self._in_full:
+                text += f" {interval_in_points(low, high)}"
+        elif self._games:
+            text = f"{seats} are at most {math.ceil(1000 * high) / 10} percentage points apart"
+            verdict = "fair" if verdict == "fair" else "undecided"
+        else:
+            text = "the seats in play have exactly equal chances"
+        if self._traits.position:
+            return sentence(f"from this position, {text}")
+        return {
+            "fair": f"The game is fair to within 1 point: {text}.",
+            "unfair": f"The game is not fair: {text}.",
+            "undecided": f"It would take more games to call the game fair or unfair: {text}.",
+        }[verdict]
+
+    def how_long(self, pace: float | None = None) -> str:
+        """Give the mean length, and then its time at some pace, or else the lengths' spread."""
+        length, frequencies, step = self._length, self._frequencies, self._traits.step
+        if length is None or not frequencies.seat.any():
+            return ""
+        subject = "a real game" if isinstance(frequencies, Observed) else "a game"
+        subject = f"the rest of {subject}" if self._traits.position else subject
+        mean = self._figure(length["mean"], length["low"], length["high"], "number")
+        text = f"{subject}{' that finishes' * bool(self._unfinished)} takes {mean} {plural(step)}"
+        text += " on average"
+        if isinstance(frequencies, Observed) and frequencies.timed < frequencies.games:
+            text += f" in the {counted(frequencies.timed, 'game')} with a length"
+        if pace is not None:
+            time = duration(float(length["mean"]), pace)
+            return sentence(
+                f"{text}, which is about {time} if a {step} takes {counted(pace, 'second')}"
+            )
+        beyond = "past the cap" if self._games else "unbounded"
+        spread = ", ".join(
+            f"{words} {beyond if math.isinf(length[key]) else format(length[key], ',.0f')}"
+            for key, words in (("median", "median"), ("p99", "99th percentile"), ("max", "longest"))
+        )
+        return sentence(f"{text}; {spread}")
+
+    def how_many_unfinished(self) -> str:
+        if not self._unfinished:
+            return ""
+        share = overall_shares(self._game, self._frequencies)["unfinished"]
+        figure = self._figure(share["estimate"], share["low"], share["high"], "share")
+        return (
+            f"Of the {counted(self._games or 0, 'game')}, {self._unfinished:,} ({figure}) had not "
+            f"finished after {counted(self._traits.cap or 0, self._traits.step)}, and were stopped."
+        )
+
+    def unseen_cards(self) -> str:
+        if not self._traits.unseen_cards:
+            return ""
+        return (
+            "These figures rest on a model of the unseen cards, in which every arrangement that "
+            "gives no hand a pair is equally likely."
+        )
+
+    def about_real_games(self) -> list[str]:
+        """What was assumed about real games, and what was left out."""
+        seen, notes = self._frequencies, list[str]()
+        if not isinstance(seen, Observed):
+            return notes
+        if seen.names and not (seen.dealer_known or self._traits.position):
+            notes.append(
+                f"Assumed: {seen.names[0]} dealt every game. "
+                "If the deal moved, give observed() dealers=..."
+            )
+        if rows := seen.blank_rows:
+            notes.append(
+                f"Left out: {counted(rows, 'blank row')} or unrecorded game{'s' * (rows > 1)}."
+            )
+        return notes
+
+    def _figure(self, estimate: float, low: float, high: float, unit: str) -> str:
+        if self._in_full:
+            return format_interval(estimate, low, high, unit)
+        return rounded(estimate, low, high, unit=unit)
