@@ -11,8 +11,8 @@ from pathlib import Path
 import pytest
 
 import oldmaid_sim as om
-from oldmaid_sim.engines.scripted.fingerprint import fingerprint, members
-from oldmaid_sim.run.code_fingerprint import fingerprint_of
+from oldmaid_sim.engines.compiler import code_key
+from oldmaid_sim.engines.scripted.fingerprint import fingerprint, fingerprint_of, reachable
 
 IMPORTS = """
 import collections, dataclasses, enum, fractions, functools, math, os, re, threading, types, typing
@@ -196,9 +196,14 @@ def test_a_library_upgrade_changes_nothing(monkeypatch):
 @pytest.mark.slow
 def test_another_process_finds_the_same_fingerprints():
     sources = [RULE, CARD_GAME, STRATEGY, FISH, *(reading(*pair) for pair in READS.items())]
-    program = f"from {fingerprint_of.__module__} import fingerprint_of\n{IMPORTS}" + "".join(
-        f"{source}\nprint(fingerprint_of(game))\n" for source in sources
-    )
+    program = f"""{IMPORTS}
+from {fingerprint_of.__module__} import fingerprint, fingerprint_of
+from {code_key.__module__} import code_key
+def digests(game):
+    own = [each.code for each in game._traits.own_code]
+    key = isinstance(game, om.MyShipSails) or code_key(own, "")
+    return fingerprint_of(game), fingerprint(own), key
+""" + "".join(f"{source}\nprint(digests(game))\n" for source in sources)
     here = []
     exec(program, {"print": lambda found: here.append(str(found)), "__name__": "notebook"})
     Path("script.py").write_text(program, encoding="utf-8")
@@ -248,11 +253,44 @@ def test_games_from_before_fingerprints_are_kept_but_not_used():
     assert held.summary()["code"].tolist()[:2] == ["latest", "earlier"]
 
 
-@pytest.mark.parametrize("expression", ["get(module)", "Box.n", "super().loser(table)"])
-def test_a_kernels_digest_covers_what_is_read_at_one_remove(expression):
+@pytest.mark.parametrize("expression", [each for each in READS if "getattr" not in each])
+def test_the_digest_of_a_run_covers_whatever_the_code_reads(expression):
     source = reading(expression, READS[expression])
     rules = [run(each)["game"].rules for each in (source, source, source.replace("11", "12"))]
     assert fingerprint(rules[:1]) == fingerprint(rules[1:2]) != fingerprint(rules[2:])
+
+
+def test_a_kernels_key_leaves_out_data_and_what_only_makes_data():
+    def key(source):
+        return code_key([run(source)["game"]], "")
+
+    other_data = CARD_GAME.replace("PAIRS = 3", "PAIRS = 4").replace("Short()", "Short(3)")
+    assert key(CARD_GAME) == key(other_data.replace("0, 2", "0, 5"))
+    assert key(CARD_GAME) != key(CARD_GAME.replace("0, 2", "1, 2"))
+
+
+def test_a_kernels_key_covers_an_attribute_that_a_copy_leaves_out():
+    box = "class Box:\n def __getstate__(self): return {}\nbox = Box(); box.n = "
+    one, other = (run(reading("box.n", box + n))["game"].rules for n in "12")
+    assert code_key([one], "") != code_key([other], "")
+
+
+def test_a_kernels_key_covers_what_ready_made_code_calls_in_another_script():
+    setup = "class Fish(om.GoFish):\n def _lay_down_if_complete(self, *given): return 11\n"
+    source = reading("FISH.take_turn(table)", setup + "FISH = Fish()")
+    one, other = (run(each)["game"].rules for each in (source, source.replace("11", "12")))
+    assert code_key([one], "") != code_key([other], "")
+
+
+@pytest.mark.slow
+def test_a_librarys_object_may_fill_its_caches_during_play():
+    setup = """
+import logging, pandas, scipy.stats
+LOG, ROWS, COIN = logging.getLogger("rule"), pandas.DataFrame({"a": [1]}), scipy.stats.binom(1, 0.5)
+"""
+    cell = run(reading("LOG.debug('seen') or ROWS['a'].iloc[0] + int(COIN.mean())", setup))
+    result = om.simulate(cell["game"], 5, engine="reference")
+    assert result.loss_by_seat()["count"].tolist() == [0, 5, 0, 0]
 
 
 def test_a_kernels_digest_follows_super_into_a_mixin():
@@ -266,7 +304,7 @@ class First(om.HouseRule):
 class Mine(First, Mixin): pass
 """)
     rule = cell["Mine"]()
-    assert members(rule)[1] == {"SEAT": 1}
+    assert reachable(rule).values == {"SEAT": 1}
     before = fingerprint([rule])
     cell["N"] = 2
     assert fingerprint([rule]) != before

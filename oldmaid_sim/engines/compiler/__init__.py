@@ -28,7 +28,7 @@ from oldmaid_sim.engines.compiler import values as v
 from oldmaid_sim.engines.compiler.bytecode import NEWEST_PYTHON
 from oldmaid_sim.engines.compiler.emitter import CELL_OF, NO_LINE, POINTER, WORD, Emitter, Facts
 from oldmaid_sim.engines.compiler.translator import Input, Members, Translator
-from oldmaid_sim.engines.scripted.fingerprint import cache_key, members, reachable
+from oldmaid_sim.engines.scripted.fingerprint import digest, reachable
 from oldmaid_sim.engines.scripted.program import Batch
 from oldmaid_sim.engines.scripted.script import Script
 from oldmaid_sim.engines.scripted.table import CompiledTable, find_group
@@ -58,15 +58,19 @@ def _shape(value: Any) -> v.Packed | None:
         return None
 
 
-def code_key(scripts: Sequence[Script], run: str) -> Hashable:
-    """A key for all that a kernel takes from some scripts, apart from their data."""
+def code_key(scripts: Sequence[Script], run: str) -> str:
+    """A key for all that a kernel takes from some scripts, apart from their data.
+
+    It is the same in every process, unless some of the code can't be seen into: then it is good
+    for this `run` alone.
+    """
     code = []
     for script in scripts:
-        methods, values, hidden = reachable(script, ())
+        methods, values, shadowed = reachable(script)
         constants = {name: None if _shape(value) else [value] for name, value in values.items()}
         hooks = script._extends.noun, script._declaration.methods
-        code.append([type(script).__name__, hooks, methods, hidden, constants])
-    return cache_key(code, run)
+        code.append([type(script).__name__, hooks, methods, shadowed, constants])
+    return digest(code, if_hidden=run)
 
 
 class Inputs:
@@ -107,7 +111,7 @@ class CompiledBatch:
         table = Members(CompiledTable, names | {"_counter_names": add(batch.counters)})
         scripts = []
         for script in batch.program.scripts:
-            methods, values = members(script)
+            methods, values, _ = reachable(script)
             given = {name: add(value) for name, value in values.items()}
             scripts.append(Members(type(script), given, methods))
         self._arguments = [table, scripts, *rows, *map(self._inputs.add_argument, batch.arguments)]
@@ -195,7 +199,7 @@ def _line_in_words(code: CodeType, line: int, scripts: Sequence[Script]) -> str:
     names = (
         f"{type(script).__name__}.{name}"
         for script in scripts
-        for name, method in members(script)[0].items()
+        for name, method in reachable(script).methods.items()
         if getattr(method, "__code__", None) is code
     )
     name = next(names, code.co_qualname.partition(".<locals>.<")[0])

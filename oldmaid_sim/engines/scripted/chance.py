@@ -3,14 +3,13 @@
 It follows what each name in the bytecode stands for, and runs none of the code that it reads.
 """
 
-import dis
 import inspect
 import os
 import random
 from collections import deque
 from collections.abc import Iterator
 from contextlib import suppress
-from functools import cached_property, lru_cache, partial, partialmethod
+from functools import cached_property, partial, partialmethod
 from itertools import pairwise
 from types import (
     BuiltinMethodType,
@@ -22,7 +21,7 @@ from types import (
 )
 from typing import Any, NamedTuple
 
-from oldmaid_sim.engines.scripted.fingerprint import is_user_code, resolved
+from oldmaid_sim.engines.scripted.fingerprint import is_user_code, resolved, steps_of
 from oldmaid_sim.engines.scripted.script import Script
 
 _RANDOM_MODULES = ("random.", "_random.", "secrets.", "numpy.random.")
@@ -174,7 +173,7 @@ class _Search:
     ) -> None:
         """Follow each chain such as `np.random.choice`. Variables in `unsure` may be reassigned."""
         value, module, site, is_sure = _UNKNOWN, _UNKNOWN, _Site(method), False
-        for step, name, line in _steps(code):
+        for step, name, line in steps_of(code):
             here = _Site(method, code.co_filename, line, str(name))
             if step == "attribute":
                 site = site._replace(text=f"{site.text}.{name}") if site.text else here
@@ -223,38 +222,6 @@ class _Search:
         return self.attribute(owner, name, site, kinds[kinds.index(kind) + 1 :])
 
 
-@lru_cache(maxsize=1024)
-def _steps(code: CodeType) -> list[tuple[str, Any, int | None]]:
-    """Some bytecode, in words that are the same for every version of Python."""
-    steps: list[tuple[str, Any, int | None]] = []
-    instructions = [each for each in dis.get_instructions(code) if each.opname != "EXTENDED_ARG"]
-    for at, each in enumerate(instructions):
-        name, value = each.opname, each.argval
-        found: list[tuple[str, Any]] = []
-        if each.is_jump_target or name == "LOAD_SUPER_ATTR":
-            found.append(("end", None))
-        if name in ("LOAD_ATTR", "LOAD_METHOD", "LOAD_SUPER_ATTR"):
-            found.append(("attribute", value))
-        elif name in ("LOAD_GLOBAL", "LOAD_NAME"):
-            found.append(("global", value))
-        elif name.startswith(("LOAD_FAST", "LOAD_DEREF", "STORE_FAST", "STORE_DEREF")):
-            verbs = [word for word in name.split("_") if word in ("LOAD", "STORE")]
-            for verb, variable in zip(verbs, value if verbs[1:] else [value], strict=True):
-                step = "store" if verb == "STORE" else "local"
-                found.append(("end" if variable == "__class__" else step, variable))
-        elif name == "IMPORT_NAME":
-            level, wanted = (before.argval for before in instructions[at - 2 : at])
-            found.append(("import", (value, wanted, level)))
-        elif name == "LOAD_CONST" and isinstance(value, str):
-            found.append(("text", value))
-        else:
-            found.append(({"IMPORT_FROM": "from", "SWAP": "swap"}.get(name, "end"), value))
-        for step, what in found:
-            if step != "end" or (steps and steps[-1][0] != "end"):
-                steps.append((step, what, each.positions and each.positions.lineno))
-    return steps
-
-
 def _home(value: Any) -> str:
     """The module that defines a function, a method, a class or an object's class."""
     if isinstance(value, ModuleType):
@@ -276,7 +243,7 @@ def _is_chance(value: Any) -> bool:
 
 
 def _read_from_self(code: CodeType) -> Iterator[str]:
-    for before, (step, name, _) in pairwise(_steps(code)):
+    for before, (step, name, _) in pairwise(steps_of(code)):
         if step == "attribute" and before[:2] == ("local", "self"):
             yield name
     for inner in (each for each in code.co_consts if isinstance(each, CodeType)):

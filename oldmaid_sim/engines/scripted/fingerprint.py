@@ -1,43 +1,313 @@
-"""Finds everything that a script's code depends on, so that a change to any of it is noticed."""
+"""Finds all that a user's code can reach, and makes a digest that changes when any of it does.
+
+A digest keys a kernel or a store's games, and shows a write to a global or a worker's stale code.
+It is the same in every process. It leaves out docstrings, line numbers and file names, and it knows
+a library's code, this package's included, by name alone.
+"""
 
 import contextlib
+import copyreg
+import dataclasses
 import dis
 import enum
 import hashlib
+import importlib
 import inspect
 import sys
 import types
-from collections.abc import Hashable, Iterable, Iterator, Sequence
-from functools import lru_cache
-from types import CodeType, FunctionType, ModuleType
+from bisect import bisect_left
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property, lru_cache, reduce
+from itertools import chain
+from types import CodeType, FunctionType, MappingProxyType, MethodType, ModuleType
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from oldmaid_sim.core import checks
-from oldmaid_sim.engines.scripted.script import Script
+from oldmaid_sim.core.deck import Deck
+from oldmaid_sim.core.game import Game, OwnCode, state_to_pickle
+from oldmaid_sim.engines.scripted.script import Script, counters_of
 
-LIBRARIES = {*sys.stdlib_module_names, "numpy", "numba", "scipy", "pandas"}
-_PLAIN = (
-    type(None), type(...), bool, int, float, complex, str, bytes, range, slice, np.generic,
-    np.dtype, enum.Enum,
-)  # fmt: skip
+_PACKAGE = "oldmaid_sim"
+_LIBRARIES = {*sys.stdlib_module_names, "numpy", "numba", "scipy", "pandas"}
+# The libraries that only compute. Any other may fetch something from outside the program.
+_SELF_CONTAINED = {
+    _PACKAGE,
+    *"""abc array bisect builtins cmath collections contextlib copy copyreg dataclasses decimal enum
+    fractions functools hashlib heapq itertools json math numba numbers numpy operator pandas re
+    reprlib scipy statistics string struct textwrap types typing unicodedata
+    warnings""".split(),  # noqa: SIM905
+}
+_FETCHES = {
+    "open", "input", "eval", "exec", "globals", "load", "loadtxt", "loadmat", "genfromtxt",
+    "fromfile", "memmap",
+}  # fmt: skip
+_FINDS_ATTRIBUTES = {"getattr", "hasattr", "vars", "dir", "__dict__", "attrgetter", "methodcaller"}
+_BOOKKEEPING = {"_abc_impl", "_base", "_kind"}  # what base classes write into their subclasses
+_CALLING_FLAGS = inspect.CO_VARARGS | inspect.CO_VARKEYWORDS | inspect.CO_GENERATOR
 _LAZY_IMPORT: Any = getattr(types, "LazyImportType", ())  # new in Python 3.15
-_FINDS_NAMES = {"getattr", "globals", "vars", "eval", "exec", "__import__"}
 
 
-class _Pair(NamedTuple):
-    first: int
-    second: int
+class Fingerprint(NamedTuple):
+    """Digests of a user's code, as it was when a store's games were played."""
+
+    code: str  # the classes, and all that they read from outside
+    values: str  # what an instance holds besides its fields, which may follow from those
 
 
-_IN_EVERY_NAMED_TUPLE = set(vars(_Pair)) - set(_Pair._fields)
+def fingerprint_of(game: Game) -> Fingerprint | None:
+    """What a store keeps a game's own code under. None if the game has no such code."""
+    parts = [_stored_fingerprint(own) for own in game._traits.own_code]
+    return Fingerprint(*map(_hashed, zip(*parts, strict=True))) if parts else None
 
 
-def is_user_code(value: FunctionType | ModuleType) -> bool:
-    """Whether a function or a module is not from a library, where numba would know it."""
+def _stored_fingerprint(own: OwnCode) -> tuple[str, str]:
+    walk = _Walk(for_store=True)
+    code, values = walk.repeat(walk.instance, own.code)
+    if walk.hidden and own.version is None:
+        raise ValueError(
+            f"a store cannot tell when the {own.noun} {own.name!r} changes, since it uses "
+            f"{walk.hidden[0]}, which can't be fingerprinted; set `version = 1` in its class and "
+            "raise that whenever what it gets from there changes, or sweep without store="
+        )
+    return _hashed((sys.implementation.cache_tag, code)), _hashed(values)
+
+
+def fingerprint(instances: Iterable[object]) -> str:
+    """A digest of all that play can reach in some scripts, or in some array strategies' classes."""
+    return digest(
+        [
+            (type(each).__name__, counters_of([each]), *reachable(each))
+            if isinstance(each, Script)
+            else type(each)
+            for each in instances
+        ]
+    )
+
+
+def digest(value: object, if_hidden: str = "") -> str:
+    """`if_hidden` is mixed in if some of the value could change without the digest changing."""
+    walk = _Walk(for_store=False)
+    return _hashed((walk.repeat(walk.flat, value), if_hidden if walk.hidden else ""))
+
+
+def _hashed(parts: object) -> str:
+    return hashlib.sha256(repr(parts).encode()).hexdigest()[:32]
+
+
+@dataclasses.dataclass
+class _Walk:
+    """Turns code, and whatever it can reach, into nested lists of plain values."""
+
+    for_store: bool  # A store's digest must outlast a release, and it is never taken during play.
+    names: set[str] = dataclasses.field(default_factory=set)  # the attributes that the code reads
+    hidden: list[str] = dataclasses.field(default_factory=list)  # what can't be seen into
+    _seen: dict[int, Any] = dataclasses.field(default_factory=dict)  # holds them, so ids stay taken
+
+    def repeat(self, walk: Any, value: object) -> Any:
+        """An object may be handed to any function, so go round until no new attribute is read."""
+        known = -1
+        while known < len(self.names):
+            known, self.hidden, self._seen = len(self.names), [], {}
+            found = walk(value)
+        return found
+
+    def instance(self, instance: Any) -> tuple[object, object]:
+        """A user's class, and what an instance holds besides its fields."""
+        self._seen[id(instance)] = instance
+        kind, is_script = type(instance), isinstance(instance, Script)
+        # A script's fields are part of the game's rules, so their defaults don't matter.
+        fields = {each.name for each in dataclasses.fields(instance)} if is_script else set()
+        left_out = set() if self.names & {"type", "__class__"} else set(fields)
+        # What these methods make is hashed in their place.
+        left_out |= {"__init__", "__post_init__", *(["make_deck"] * isinstance(instance, Game))}
+        self.names.update(instance._extends.hooks if is_script else ())
+        code = self.flat(self._members(kind, left_out), kind.__name__)
+
+        values = {k: v for k, v in state_to_pickle(instance).items() if k not in fields}
+        for name, member in inspect.getmembers_static(kind):
+            cached = isinstance(member, cached_property) and name in self.names
+            if cached or inspect.ismemberdescriptor(member):
+                values[name] = getattr(instance, name, None)
+        if isinstance(instance, Game):
+            values["make_deck"] = instance.make_deck()  # type: ignore[attr-defined]
+        return code, [self.flat(pair, pair[0]) for pair in sorted(values.items())]
+
+    def flat(self, value: Any, name: str = "") -> object:
+        """`name` is what the user's code calls the value, or the thing that holds it."""
+        value = resolved(value)
+        if type(value) in (type(None), type(...), bool, float, complex, str, bytes, range):
+            return value
+        if type(value) is int:
+            return hex(value), "int"  # Python refuses to write very long integers in decimal.
+        if id(value) in self._seen:
+            return "seen", list(self._seen).index(id(value))
+        self._seen[id(value)] = value
+        try:
+            return [self.flat(*each) for each in self._contents(value, name)]
+        except Exception:  # Any error from taking an object apart means that it can't be done.
+            self.hidden.append(f"{name} (a {type(value).__name__})")
+            return "hidden", type(value).__name__
+        finally:
+            # Equal data is alike whether or not it is shared. Code is walked only once.
+            if not isinstance(value, FunctionType | type | ModuleType):
+                del self._seen[id(value)]
+
+    def _contents(self, value: Any, name: str) -> Iterator[tuple[Any, str]]:
+        if isinstance(value, FunctionType) and not _library_of(value):
+            yield from self._function(value)
+        elif isinstance(value, ModuleType) and not _library_of(value):
+            yield from ((pair, f"{name}.{pair[0]}") for pair in self._attributes(value))
+        else:
+            yield from ((each, name) for each in self._parts(value, name))
+
+    def _parts(self, value: Any, name: str) -> list[Any]:
+        kind = type(value)
+        if kind in (tuple, list):
+            return [kind.__name__, *value]
+        if kind in (dict, MappingProxyType):
+            return ["dict", *value.items()]
+        if isinstance(value, set | frozenset):  # whose order differs from process to process
+            apart = (dataclasses.replace(self, _seen=dict(self._seen)) for _ in value)
+            items = (_hashed(w.flat(item, name)) for w, item in zip(apart, value, strict=True))
+            return [kind, *sorted(items), getattr(value, "__dict__", None)]
+        if kind is np.ndarray or isinstance(value, np.generic):
+            data = value.tolist() if value.dtype.hasobject else _hashed(value.tobytes())
+            return [kind.__name__, str(value.dtype), value.shape, data]
+        if kind is Deck and self.for_store:
+            return ["deck", value.cards, value.suited, value.odd, value.hidden]
+        if kind is CodeType:
+            self.hidden += ["__import__()"] * ("__import__" in value.co_names)
+            return _listing(value)
+        if library := _library_of(value):
+            return self._from_library(value, library)
+        if isinstance(value, type) and is_bare_named_tuple(value):
+            return [value.__name__, vars(value)["_fields"], value.__new__.__defaults__]
+        if isinstance(value, type):
+            return [value.__name__, type(value), self._members(value, set())]
+        if inspect.ismemberdescriptor(value):  # a slot, whose value is in the instance
+            return [value.__name__]
+        if isinstance(value, enum.Enum):
+            return [kind, value.name, value.value, self._attributes(value)]
+        if kind is MethodType:
+            return [value.__func__, value.__self__]
+        if kind in (property, cached_property):
+            return [kind.__name__, value.fget if kind is property else value.func]
+        jitted = getattr(getattr(value, "_dispatcher", value), "py_func", None)
+        if isinstance(jitted, FunctionType):  # numba keeps the values that it saw when it compiled
+            if not all(callable(v) or inspect.ismodule(v) for _, v in _outside_values(jitted)):
+                self.hidden.append(f"{name} (a {kind.__name__})")
+            return [jitted]
+        if kind in (staticmethod, classmethod) or hasattr(kind, "cache_clear"):
+            if self.for_store:  # A cache may hold answers from before an edit.
+                getattr(value, "cache_clear", tuple)()
+            return [kind.__name__, value.__wrapped__]
+        if isinstance(value, Script) and not self.for_store:  # Ready-made code may call any method.
+            self.names.update(each for each in dir(kind) if not each.startswith("__"))
+        # A kernel takes an object's attributes, even those that a copy would leave out.
+        read = [] if self.for_store else self._attributes(value)
+        is_librarys = not is_user_code(kind) and not isinstance(value, tuple | list | dict)
+        if not self.for_store and is_librarys and getattr(value, "__dict__", None):
+            return [kind, read]  # The others may be caches, which play would fill.
+        reducer = copyreg.dispatch_table.get(kind)
+        pieces = reducer(value) if reducer else value.__reduce_ex__(4)  # as `copy` takes it apart
+        if isinstance(pieces, str):
+            raise TypeError("it is known only by its name")
+        return [kind, read, *(list(p) if isinstance(p, Iterator) else p for p in pieces)]
+
+    def _attributes(self, owner: object) -> list[tuple[str, Any]]:
+        own = getattr(owner, "__dict__", {})
+        return [(name, own[name]) for name in sorted(filter(self._is_read, own))]
+
+    def _function(self, function: FunctionType) -> Iterator[tuple[Any, str]]:
+        code, name, scope = function.__code__, function.__name__, function.__globals__
+        outside, attributes = _read_by(code, "global"), _read_by(code, "attribute")
+        self.names.update(attributes, {*outside} & {*_FINDS_ATTRIBUTES, "type"})
+        self.hidden += [f"{each}()" for each in outside if each in _FETCHES and each not in scope]
+        yield (code, function.__defaults__, function.__kwdefaults__, vars(function)), name
+        for each, value in _outside_values(function):
+            if each != "__class__":
+                yield (each, value), each
+            elif not self.for_store:  # for `super()`; a store's walk has begun with the class
+                yield value.__bases__, name
+        for module, taken, level in _read_by(code, "import"):
+            self.names.update(taken or ())
+            yield importlib.import_module("." * level + module, scope.get("__package__")), module
+
+    def _members(self, kind: type, left_out: set[str]) -> list[Any]:
+        """What the code or a library may take from a class and its parents, shadowed or not."""
+        libraries = [each for each in kind.__mro__ if _library_of(each)]
+        overridable = {name for each in libraries for name in vars(each) if name[:2] != "__"}
+        # `reachable` has already found what the engine takes from a script that is in play.
+        is_open = self.for_store or not issubclass(kind, Script)
+        own = [
+            [
+                (name, _hashed(self.flat(member, f"{each.__name__}.{name}")))
+                for name, member in sorted(vars(each).items())
+                if name not in left_out | _BOOKKEEPING
+                and (
+                    self._is_read(name)
+                    or (is_open and (name in overridable or _is_special(name, member)))
+                )
+            ]
+            for each in kind.__mro__
+            if each not in libraries
+        ]
+        parents = {
+            base for each in kind.__mro__ if each not in libraries for base in each.__bases__
+        }
+        return [own, [each for each in libraries if each in parents]]
+
+    def _is_read(self, name: str) -> bool:
+        by_text = not self.names.isdisjoint(_FINDS_ATTRIBUTES)
+        return not name.startswith("__") and (by_text or name in self.names)
+
+    def _from_library(self, value: Any, library: str) -> list[Any]:
+        name = getattr(value, "__qualname__", value.__name__)
+        package = library.partition(".")[0].lstrip("_")
+        calls = sorted(self.names) if isinstance(value, ModuleType) else [name]
+        if package not in _SELF_CONTAINED or library.startswith("numpy.random"):
+            self.hidden.append(library if name == library else f"{library}.{name}")
+        for each in calls:
+            fetches = each in _FETCHES or each.startswith("read_")
+            if fetches and (each == name or hasattr(value, each)):
+                self.hidden.append(f"{library}.{each}()")
+        if package == _PACKAGE and self.for_store:  # A later release may move it to another module.
+            return [package, name]
+        # A decorator from a library holds the user's function.
+        is_made = isinstance(value, FunctionType) and "<locals>" in value.__code__.co_qualname
+        cells = (value.__closure__ or ()) if is_made else ()
+        return [library, name, *(cell.cell_contents for cell in cells)]
+
+
+def _is_special(name: str, member: object) -> bool:
+    """Whether Python itself may call it, as it calls `__getitem__`."""
+    is_method = isinstance(member, FunctionType | staticmethod | classmethod)
+    return is_method and name.startswith("__") and not name.startswith("__annotate")
+
+
+def _library_of(value: Any) -> str:
+    """The module of a library's function, class or module; for anything else, nothing."""
+    if isinstance(value, ModuleType):
+        home = value.__name__ if sys.modules.get(value.__name__) is value else ""
+    elif isinstance(value, FunctionType):
+        home = value.__globals__.get("__name__", "")
+    elif isinstance(value, type) and not value.__flags__ & 1 << 9:  # written in C
+        home = value.__module__
+    else:  # A class that is made by a call may claim any module, so its name must lead back to it.
+        home = "numpy" if isinstance(value, np.ufunc) else str(getattr(value, "__module__", ""))
+        path = str(getattr(value, "__qualname__", getattr(value, "__name__", ""))).split(".")
+        found = reduce(lambda at, name: getattr(at, name, None), path, sys.modules.get(home))
+        home = home if found is value else ""
+    package = home.partition(".")[0]
+    return home if package in _LIBRARIES or package == _PACKAGE else ""
+
+
+def is_user_code(value: FunctionType | ModuleType | type) -> bool:
+    """Whether it is the user's or this package's, and so not from a library."""
     name = value.__name__ if isinstance(value, ModuleType) else value.__module__
-    return (name or "").partition(".")[0] not in LIBRARIES
+    return (name or "").partition(".")[0] not in _LIBRARIES
 
 
 def resolved(value: Any) -> Any:
@@ -48,82 +318,140 @@ def resolved(value: Any) -> Any:
     return value
 
 
+def is_bare_named_tuple(kind: type) -> bool:
+    """Whether it has fields, and no methods or attributes of the user's."""
+    fields = getattr(kind, "_fields", None)
+    if kind.__bases__ != (tuple,) or fields is None:
+        return False
+    usual = vars(Fingerprint).keys() - Fingerprint._fields
+    return set(vars(kind)) <= {*fields, *usual, "__slotnames__"}  # Copying an instance adds that.
+
+
+# Reading bytecode
+
+
 @lru_cache(maxsize=1024)
-def names_in(code: CodeType) -> tuple[list[str], list[str]]:
-    """The globals that some code reads, and the attributes."""
-    found: dict[str, set[str]] = {"LOAD_GLOBAL": set(), "LOAD_ATTR": set()}
-    for each in dis.get_instructions(code):
-        kind = "LOAD_ATTR" if each.opname in ("LOAD_METHOD", "LOAD_SUPER_ATTR") else each.opname
-        if kind == "IMPORT_NAME":
-            found["LOAD_GLOBAL"].add("__import__")
-        elif kind in found:
-            found[kind].add(each.argval)
+def steps_of(code: CodeType) -> list[tuple[str, Any, int | None]]:
+    """Some bytecode, in words that are the same for every version of Python."""
+    steps: list[tuple[str, Any, int | None]] = []
+    instructions = _instructions(code)
+    for at, each in enumerate(instructions):
+        name, value = each.opname, each.argval
+        found: list[tuple[str, Any]] = []
+        if each.is_jump_target or name == "LOAD_SUPER_ATTR":
+            found.append(("end", None))
+        if name in ("LOAD_ATTR", "LOAD_METHOD", "LOAD_SUPER_ATTR"):
+            found.append(("attribute", value))
+        elif name in ("LOAD_GLOBAL", "LOAD_NAME"):
+            found.append(("global", value))
+        elif name.startswith(("LOAD_FAST", "LOAD_DEREF", "STORE_FAST", "STORE_DEREF")):
+            verbs = [word for word in name.split("_") if word in ("LOAD", "STORE")]
+            for verb, variable in zip(verbs, value if verbs[1:] else [value], strict=True):
+                step = "store" if verb == "STORE" else "local"
+                found.append(("end" if variable == "__class__" else step, variable))
+        elif name == "IMPORT_NAME":
+            level, wanted = (before.argval for before in instructions[at - 2 : at])
+            found.append(("import", (value, wanted, level)))
+        elif name == "LOAD_CONST" and isinstance(value, str):
+            found.append(("text", value))
+        else:
+            found.append(({"IMPORT_FROM": "from", "SWAP": "swap"}.get(name, "end"), value))
+        for step, what in found:
+            if step != "end" or (steps and steps[-1][0] != "end"):
+                steps.append((step, what, each.positions and each.positions.lineno))
+    return steps
+
+
+def _instructions(code: CodeType) -> list[dis.Instruction]:
+    return [each for each in dis.get_instructions(code) if each.opname != "EXTENDED_ARG"]
+
+
+@lru_cache(maxsize=4096)
+def _read_by(code: CodeType, kind: str) -> list[Any]:
+    """What the steps of one kind name, in some code and the functions within it."""
+    found = [what for step, what, _ in steps_of(code) if step == kind]
     for inner in (each for each in code.co_consts if isinstance(each, CodeType)):
-        for names, more in zip(found.values(), names_in(inner), strict=True):
-            names.update(more)
-    return sorted(found["LOAD_GLOBAL"]), sorted(found["LOAD_ATTR"])
+        found += _read_by(inner, kind)
+    return list(dict.fromkeys(found))
 
 
-def outside_values(function: FunctionType) -> tuple[dict[str, Any], list[Any]]:
-    """The globals that a function reads, and what its closure holds."""
-    scope = function.__globals__
-    names = names_in(function.__code__)[0]
-    used = {name: resolved(scope[name]) for name in names if name in scope}
-    cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
-    # `super()` holds its class there, and stands for that class's bases.
-    return used, [
-        c.cell_contents.__bases__ if n == "__class__" else c.cell_contents for n, c in cells
+def _outside_values(function: FunctionType) -> list[tuple[str, Any]]:
+    """The globals that a function reads and what its closure holds, with their names."""
+    code, scope = function.__code__, function.__globals__
+    used = [(name, resolved(scope[name])) for name in _read_by(code, "global") if name in scope]
+    cells = (cell.cell_contents for cell in function.__closure__ or ())
+    return [*used, *zip(code.co_freevars, cells, strict=True)]
+
+
+@lru_cache(maxsize=1024)
+def _listing(code: CodeType) -> list[Any]:
+    """Code without its docstring, which shifts the numbers of its constants."""
+    steps = [each for each in _instructions(code) if each.opname != "NOP"]  # which marks a line
+    offsets, jumps = [each.offset for each in steps], {*dis.hasjrel, *dis.hasjabs}
+    constants = [code.co_consts[each.arg or 0] for each in steps if each.opcode in dis.hasconst]
+    listing = [
+        (each.opname, bisect_left(offsets, each.argval) if each.opcode in jumps else each.arg)
+        if each.opcode not in dis.hasconst
+        else each.opname
+        for each in steps
+    ]
+    handlers = [
+        ([bisect_left(offsets, offset) for offset in entry[:3]], entry[3:])
+        for entry in dis.Bytecode(code).exception_entries  # type: ignore[attr-defined]
+    ]
+    arguments = code.co_argcount, code.co_posonlyargcount, code.co_kwonlyargcount
+    names = code.co_names, code.co_varnames, code.co_cellvars, code.co_freevars
+    return [
+        _hashed((listing, handlers, arguments, code.co_flags & _CALLING_FLAGS, names)),
+        constants,
     ]
 
 
-def members(script: Script, *also: str) -> tuple[dict[str, Any], dict[str, Any]]:
-    """What the engine and the script itself can reach through `self`: methods, and values.
+# What can be reached through `self`
 
-    A script is frozen, so a property counts as a value. With `also`, the search starts from those
-    methods too and looks inside properties, so that it finds every method that could be called.
+
+class Reachable(NamedTuple):
+    methods: dict[str, Any]
+    values: dict[str, Any]  # A script is frozen, so a property counts as a value.
+    shadowed: dict[str, list[Any]]  # the parents' members that `super()` may reach
+
+
+def reachable(script: Script, *also: str) -> Reachable:
+    """What the engine and the script itself can reach through `self`.
+
+    With `also`, the search starts from those methods too and looks inside properties, so that it
+    finds every method that could be called.
     """
-    return reachable(script, also)[:2]
-
-
-def reachable(
-    script: Script, also: Sequence[str]
-) -> tuple[dict[str, Any], dict[str, Any], dict[str, list[Any]]]:
-    """`members`, and the parents' members of the same names that `super()` may reach."""
-    methods, values, waiting = {}, {}, [*script._declaration.methods, *also]
-    seen: set[str] = set()
-    hidden: dict[str, list[Any]] = {}
+    kinds, base = type(script).__mro__, script._extends.kind
+    own = [each for kind in kinds if kind not in base.__mro__ for each in vars(kind).values()]
     after_super = {
         name
-        for kind in type(script).__mro__
-        if kind not in script._extends.kind.__mro__
-        for function in _functions_among(filter(_is_method, vars(kind).values()), set())
-        if "super" in names_in(function.__code__)[0]
-        for name in names_in(function.__code__)[1]
+        for function in _functions_among(own, set())
+        if "super" in _read_by(function.__code__, "global")
+        for name in _read_by(function.__code__, "attribute")
     }
+    found, waiting = Reachable({}, {}, {}), [*script._declaration.methods, *also]
+    unseen = set(vars(script)).union(*map(vars, kinds))
     while waiting:
-        if (name := waiting.pop()) in seen or (
-            member := inspect.getattr_static(script, name, seen)
-        ) is seen:
+        if (name := waiting.pop(0)) not in unseen:
             continue
-        seen.add(name)
-        if name in after_super:
-            defined = [vars(kind)[name] for kind in type(script).__mro__ if name in vars(kind)]
-            hidden[name] = defined[1:]
-            for parents in _functions_among(defined[1:], set()):
-                waiting += _attributes_reached(parents, set())
-        function = member.__func__ if isinstance(member, staticmethod) else member
-        if isinstance(function, FunctionType):
-            methods[name] = member
-            waiting += _attributes_reached(function, set())
+        unseen.remove(name)
+        member = inspect.getattr_static(script, name)
+        code = member.__func__ if isinstance(member, staticmethod) else member
+        if isinstance(code, FunctionType):
+            found.methods[name] = member
         else:
-            values[name] = getattr(script, name)
-            if also and isinstance(member, property) and isinstance(member.fget, FunctionType):
-                waiting += _attributes_reached(member.fget, set())
-    return dict(sorted(methods.items())), dict(sorted(values.items())), hidden
+            found.values[name] = getattr(script, name)
+        if isinstance(code, FunctionType) or (also and isinstance(code, property)):
+            waiting += _attributes_reached([code], set())
+        if name in after_super:
+            found.shadowed[name] = [vars(kind)[name] for kind in kinds if name in vars(kind)][1:]
+            waiting += _attributes_reached(found.shadowed[name], set())
+    return found
 
 
-def _is_method(member: object) -> bool:
-    return isinstance(member, FunctionType | property)
+def members(script: Script) -> tuple[dict[str, Any], dict[str, Any]]:
+    return reachable(script)[:2]
 
 
 def refuse_uncalled_methods(script: Script, *also_called: str) -> None:
@@ -141,7 +469,7 @@ def refuse_uncalled_methods(script: Script, *also_called: str) -> None:
             inherited += names
         else:
             public |= {name: methods[name] for name in names if name not in known}
-    called = members(script, *also_called, "__post_init__")[0] if public else {}
+    called = reachable(script, *also_called, "__post_init__").methods if public else {}
     for name, member in public.items():
         hint = checks.suggestion(name, known)
         if name not in called and (member.__code__.co_argcount > 1 or hint):
@@ -154,168 +482,32 @@ def refuse_uncalled_methods(script: Script, *also_called: str) -> None:
 
 def attributes_read(script: Script) -> set[str]:
     """The names of all attributes that a script's methods and their helpers read."""
-    functions = [getattr(each, "__func__", each) for each in members(script)[0].values()]
-    return {name for function in functions for name in _attributes_reached(function, set())}
+    methods, _, shadowed = reachable(script)
+    return set(_attributes_reached(chain(methods.values(), *shadowed.values()), set()))
 
 
-def _attributes_reached(function: FunctionType, seen: set[FunctionType]) -> list[str]:
-    """The attributes that a function reads, with those of its helpers, which may get `self`."""
-    seen.add(function)
-    names, (used, closed) = list(names_in(function.__code__)[1]), outside_values(function)
-    for value in _functions_among([*used.values(), *closed], set(names)):
-        if value not in seen:
-            names += _attributes_reached(value, seen)
-    return names
+def _attributes_reached(
+    values: Iterable[Any], seen: set[FunctionType], attributes: Sequence[str] = ()
+) -> Iterator[str]:
+    """The attributes that functions read, with those of their helpers, which may get `self`."""
+    for function in _functions_among(values, set(attributes)):
+        if function not in seen:
+            seen.add(function)
+            yield from (names := _read_by(function.__code__, "attribute"))
+            outside = [value for name, value in _outside_values(function) if name != "__class__"]
+            yield from _attributes_reached(outside, seen, names)
 
 
 def _functions_among(values: Iterable[Any], attributes: set[str]) -> Iterator[FunctionType]:
-    """The user's functions, and those that the attributes reach in a module or a class."""
+    """The user's functions, and those that the attributes reach in a module or a script's class."""
     for value in values:
         if isinstance(value, FunctionType) and is_user_code(value):
             yield value
-        elif isinstance(value, property):
-            yield from _functions_among([value.fget], attributes)
-        elif is_script_class(value) or (isinstance(value, ModuleType) and is_user_code(value)):
-            for name in attributes.intersection(dir(value)):
+        elif isinstance(value, property | staticmethod):
+            inner = value.fget if isinstance(value, property) else value.__func__
+            yield from _functions_among([inner], attributes)
+        elif (isinstance(value, type) and issubclass(value, Script)) or (
+            isinstance(value, ModuleType) and is_user_code(value)
+        ):
+            for name in sorted(attributes.intersection(dir(value))):
                 yield from _functions_among([getattr(value, name)], attributes - {name})
-
-
-def is_script_class(value: object) -> bool:
-    return isinstance(value, type) and issubclass(value, Script)
-
-
-def methods_of(kind: object, attributes: Iterable[str]) -> dict[str, Any]:
-    """What code such as ``Peek.choose_card(self, ...)`` may take from a class or a module."""
-    return {name: getattr(kind, name) for name in attributes if hasattr(kind, name)}
-
-
-def code_of(scripts: Sequence[Script]) -> object:
-    declared = zip((each._declaration for each in scripts), scripts, strict=True)
-    return [(each.name, each.methods, each.counters, *reachable(one, ())) for each, one in declared]
-
-
-def fingerprint(scripts: Sequence[Script]) -> str:
-    """A digest that is the same in every process that would play the same code."""
-    return _digest(code_of(scripts), [])
-
-
-def cache_key(value: object, run: str) -> Hashable:
-    """A key for something that is made from a value, such as a kernel.
-
-    If the digest can't see into all of the value, the key is good for this run alone.
-    """
-    opaque: list[Any] = []
-    digest = _digest(value, opaque)
-    return digest, run if opaque else ""
-
-
-def _digest(value: object, opaque: list[Any]) -> str:
-    """Hash a value, and add to `opaque` each object that could change without the hash changing."""
-    attributes: set[str] = set()
-    known = -1
-    # An object may be handed to any function, so go round until no new attribute is read.
-    while known < len(attributes):
-        known = len(attributes)
-        opaque.clear()
-        parts = list(_parts(value, attributes, set(), opaque))
-    return hashlib.sha256(repr(parts).encode()).hexdigest()
-
-
-def _parts(
-    value: Any, attributes: set[str], open_ids: set[int], opaque: list[Any]
-) -> Iterator[object]:
-    """Flatten a value. `attributes` gathers what its code may read from modules and objects."""
-    if isinstance(value, _PLAIN):
-        yield value
-        return
-    value = resolved(value)
-    if _only_reports_errors(value):
-        yield value.__name__
-        return
-    yield type(value).__name__
-    if not _is_transparent(value):
-        opaque.append(value)
-    if isinstance(value, np.ndarray):
-        yield str(value.dtype), value.shape, hashlib.sha256(value.tobytes()).hexdigest()
-    elif isinstance(value, set | frozenset):
-        yield sorted(repr(list(_parts(item, attributes, open_ids, opaque))) for item in value)
-    elif id(value) not in open_ids:
-        if isinstance(value, FunctionType) and is_user_code(value):
-            attributes.update(names_in(value.__code__)[1])
-        for item in _contents(value, attributes):
-            yield from _parts(item, attributes, open_ids | {id(value)}, opaque)
-        yield "end"
-
-
-def _only_reports_errors(value: object) -> bool:
-    """Whether it is one of the package's own errors or checks, which never change."""
-    is_error = isinstance(value, type) and issubclass(value, Exception)
-    return value is checks or (is_error and value.__module__.startswith("oldmaid_sim."))
-
-
-def _is_transparent(value: Any) -> bool:
-    """Whether `_parts` shows all that code can get from a value. An unknown kind never is."""
-    wrappers = CodeType, staticmethod, property, ModuleType
-    if type(value) in (tuple, list, dict, set, frozenset, *wrappers):
-        return True
-    if type(value) is np.ndarray:
-        return not value.dtype.hasobject
-    if isinstance(value, FunctionType) and is_user_code(value):
-        return not vars(value) and _FINDS_NAMES.isdisjoint(names_in(value.__code__)[0])
-    return (
-        is_script_class(value)
-        or isinstance(value, enum.EnumType)
-        or is_bare_named_tuple(value if isinstance(value, type) else type(value))
-        or _is_from_a_library(value)
-    )
-
-
-def is_bare_named_tuple(kind: type) -> bool:
-    """Whether it has fields, and no methods or attributes of the user's."""
-    fields = getattr(kind, "_fields", None)
-    if kind.__bases__ != (tuple,) or fields is None:
-        return False
-    return set(vars(kind)) <= {*fields, *_IN_EVERY_NAMED_TUPLE}
-
-
-def _is_from_a_library(value: Any) -> bool:
-    """Whether it is a library's function or class that its name leads back to."""
-    home = "numpy" if isinstance(value, np.ufunc) else str(getattr(value, "__module__", ""))
-    found = getattr(sys.modules.get(home), str(getattr(value, "__name__", "")), None)
-    return found is value and home.partition(".")[0] in LIBRARIES
-
-
-def is_jitted(value: Any) -> bool:
-    return isinstance(getattr(value, "py_func", None), FunctionType)
-
-
-def _contents(value: Any, attributes: set[str]) -> list[Any]:
-    if isinstance(value, tuple | list):
-        return [*getattr(value, "_fields", ()), *value]
-    if isinstance(value, dict):
-        return list(value.items())
-    if isinstance(value, CodeType):
-        arguments = value.co_argcount, value.co_posonlyargcount, value.co_kwonlyargcount
-        layout = value.co_flags, value.co_varnames, value.co_freevars, value.co_exceptiontable
-        return [value.co_code, value.co_consts, value.co_names, arguments, layout]
-    if isinstance(value, property):
-        return [value.fget]
-    if isinstance(value, staticmethod | classmethod):
-        return [value.__func__]
-    if isinstance(value, FunctionType) and is_user_code(value):
-        return [value.__code__, value.__defaults__, value.__kwdefaults__, *outside_values(value)]
-    if is_jitted(value):
-        return [value.py_func]
-    name = getattr(value, "__name__", None)
-    if isinstance(value, enum.EnumType):
-        return [name, value.__bases__, dict(value.__members__)]
-    if isinstance(value, type) and is_bare_named_tuple(value):
-        return [name, vars(value)["_fields"], value.__new__.__defaults__]
-    if _is_from_a_library(value) or (
-        isinstance(value, FunctionType | ModuleType) and not is_user_code(value)
-    ):
-        return [getattr(value, "__module__", None), name]
-    own = getattr(value, "__dict__", {})
-    if isinstance(value, type):
-        own = methods_of(value, [each for each in attributes if not each.startswith("__")])
-    return [str(name), *((each, own[each]) for each in sorted(attributes & own.keys()))]

@@ -19,7 +19,7 @@ import oldmaid_sim as om
 from oldmaid_sim import OldMaid
 from oldmaid_sim.engines import compiler
 from oldmaid_sim.engines.compiler import allowed
-from oldmaid_sim.engines.scripted.fingerprint import cache_key, code_of, fingerprint
+from oldmaid_sim.engines.scripted.fingerprint import fingerprint
 from oldmaid_sim.run import scheduler
 
 
@@ -374,22 +374,21 @@ def test_a_redefined_helper_is_played_as_it_is_now():
         ("[1, {'a': (2.0, None)}, {3}, np.ones(2), np.dtype(int)]", True),
         ("[math, math.sqrt, np.exp, np.sum, np.int64, len, om.Peek]", True),
         ("[(kind := collections.namedtuple('P', 'a b')), kind(1, 2), enum.Enum('E', 'a')]", True),
-        ("functools.partial(max, 1)", False),
+        ("[functools.partial(max, 1), np.array([[]], object), collections.deque([1])]", True),
+        ("[{object()}, [1].count, type('Mine', (), {})]", True),
         ("np.frompyfunc(abs, 1, 1)", False),
-        ("np.array([[]], object)", False),
-        ("collections.deque([1])", False),
-        ("{object()}", False),
-        ("[1].count", False),
-        ("type('Mine', (), {})", False),
+        ("(n for n in [1])", False),
+        ("[open]", False),
         ("lambda: globals()['x']", False),
     ],
 )
 def test_what_the_fingerprint_cannot_see_into_is_kept_for_one_run(value, reused):
     cell = {"om": om, "np": np}
     exec(f"import collections, enum, functools, math\nVALUE = {value}", cell)
-    code = code_of([rule(loser=eval("lambda self, table: VALUE", cell)), om.Peek(0)])
-    assert cache_key(code, "one run") == cache_key(code, "one run")
-    assert (cache_key(code, "one run") == cache_key(code, "another")) == reused
+    rules = [rule(loser=eval("lambda self, table: VALUE", cell)), om.Peek(0)]
+    key = compiler.code_key(rules, "one run")
+    assert key == compiler.code_key(rules, "one run")
+    assert (key == compiler.code_key(rules, "another")) == reused
 
 
 def test_a_trial_is_not_reused_after_a_change_that_the_fingerprint_misses():
