@@ -34,7 +34,6 @@ from oldmaid_sim.core.game import Game
 from oldmaid_sim.engines.scripted.table import Table
 from oldmaid_sim.games.card_games.game import CardGame
 from oldmaid_sim.games.card_games.ready_made import GoFish, HappyFamilies, Pig, Snap
-from oldmaid_sim.games.old_maid import family as _old_maid  # noqa: F401 (it registers itself)
 from oldmaid_sim.games.old_maid.game import OldMaid
 from oldmaid_sim.games.old_maid.house_rules import (
     Forgetful,
@@ -46,7 +45,6 @@ from oldmaid_sim.games.old_maid.house_rules import (
     TakeFromAnyone,
     TakeNewest,
 )
-from oldmaid_sim.games.passing import family as _passing  # noqa: F401
 from oldmaid_sim.games.passing.game import MyShipSails, Ochse
 from oldmaid_sim.games.passing.strategies import Patient, Strategy, Turn
 from oldmaid_sim.games.presets import preset, presets

@@ -26,7 +26,6 @@ from oldmaid_sim.cli.values import (
     variant_of,
 )
 from oldmaid_sim.core import checks, files
-from oldmaid_sim.core.engine import family_of
 from oldmaid_sim.core.game import game_to_data
 from oldmaid_sim.core.wording import counted
 from oldmaid_sim.reports.report import SECONDS_PER_DRAW, check_folder, file_names
@@ -139,7 +138,8 @@ def compare(options: Namespace) -> None:
 
 def fairest(options: Namespace) -> None:
     """Rank the choices of who starts and which way play goes, from the fairest."""
-    for option in family_of(game := game_from(options)).fairness_options(game):
+    game = game_from(options)
+    for option in game._fairness_options():
         if getattr(options, option) is not None:
             raise ValueError(f"fairest tries every value of {flag_name(option)}, so leave it out")
     check_outputs(options)

@@ -1,17 +1,22 @@
-"""From command-line text to option values and games. Each family says how its own are read."""
+"""From command-line text to option values and games."""
 
 import argparse
-import dataclasses
 import re
 from collections.abc import Callable, Sequence
 from functools import partial
 from typing import Any
 
+from oldmaid_sim.cli import flags
+from oldmaid_sim.cli.flags import (
+    Flag,
+    OptionValues,
+    Reader,
+    flags_of,
+    settled,
+    split_outside_brackets,
+)
 from oldmaid_sim.core import checks
-from oldmaid_sim.core import flags as typed_numbers
 from oldmaid_sim.core.checks import MAX_CELLS, MAX_SEED_BITS
-from oldmaid_sim.core.engine import family_of
-from oldmaid_sim.core.flags import Flag, OptionValues, Reader, plain_reader, split_outside_brackets
 from oldmaid_sim.core.game import Game, check_option_names
 from oldmaid_sim.core.wording import listed
 from oldmaid_sim.games.presets import PRESETS, preset
@@ -33,7 +38,7 @@ def _argument_type(read: Reader) -> Callable[[str], Any]:
 
 
 def _seed(name: str, text: str) -> int:
-    number = typed_numbers.identifier(name, text)
+    number = flags.identifier(name, text)
     if not 0 <= number < 2**MAX_SEED_BITS:
         raise ValueError(
             f"{name} must be from 0 to 2**{MAX_SEED_BITS} - 1, not {checks.shown(text)}"
@@ -41,22 +46,14 @@ def _seed(name: str, text: str) -> int:
     return number
 
 
-whole = _argument_type(typed_numbers.whole)
-real = _argument_type(typed_numbers.real)
-identifier = _argument_type(typed_numbers.identifier)
+whole = _argument_type(flags.whole)
+real = _argument_type(flags.real)
+identifier = _argument_type(flags.identifier)
 seed = _argument_type(_seed)
 
 
 def flag_name(option: str) -> str:
     return f"--{option.replace('_', '-')}"
-
-
-def flags_of(game: Game) -> dict[str, Flag]:
-    """The flags that a game's family declares, and a plain one for any other option."""
-    flags = {"players": Flag("the number of seats", typed_numbers.whole), **family_of(game).flags}
-    for option in dataclasses.fields(game):
-        flags.setdefault(option.name, Flag("", plain_reader(option.default)))
-    return flags
 
 
 def rule_flags() -> dict[str, tuple[Flag, list[str]]]:
@@ -67,7 +64,7 @@ def rule_flags() -> dict[str, tuple[Flag, list[str]]]:
             if hasattr(game, flag.part_of or name):
                 known, games = found.get(name, (flag, []))
                 title = game._traits.name
-                if flag.help not in known.help:  # two families give the flag different values
+                if flag.help not in known.help:  # two games give the flag different values
                     known = known._replace(help=f"{known.help}. {flag.help}")
                 found[name] = known, [*games, title]
     return found
@@ -107,7 +104,7 @@ def game_and_grid(options: argparse.Namespace, swept: dict[str, str]) -> tuple[G
             raise ValueError(f"{flag_name(name)} is for {listed(games)}, not {game._traits.name}")
         text = flag.joiner.join(texts) if flag.joiner else texts[-1]
         grid[name] = [_read(flags_of(game)[name], flag_name(name), text)]
-    return game, family_of(game).settle_flags(game, grid)
+    return game, settled(game, grid)
 
 
 def variant_of(baseline: Game, changes: dict[str, str]) -> Game:
@@ -119,7 +116,7 @@ def variant_of(baseline: Game, changes: dict[str, str]) -> Game:
         if option != "preset"
     }
     table_size = {} if start._traits.fixed_table else {"players": [baseline.players]}
-    return _changed(start, table_size | family_of(start).settle_flags(start, grid))
+    return _changed(start, table_size | settled(start, grid))
 
 
 def strategies_from(game: Game, texts: Sequence[str]) -> list[Any]:
@@ -143,11 +140,11 @@ def _changed(game: Game, grid: OptionValues) -> Game:
 def _reader(game: Game, source: str, option: str) -> Callable[[str], Any]:
     if is_rule_field(option):
         return partial(_field_value, f"{source} {option}")
-    flags = flags_of(game)
-    if option in flags and (whole_option := flags[option].part_of):
+    known = flags_of(game)
+    if option in known and (whole_option := known[option].part_of):
         raise ValueError(f"{source} cannot change {option} alone; use {whole_option}=")
     check_option_names(type(game), [option])
-    return partial(_read, flags[option], f"{source} {option}")
+    return partial(_read, known[option], f"{source} {option}")
 
 
 def _field_value(name: str, text: str) -> Any:
@@ -156,7 +153,7 @@ def _field_value(name: str, text: str) -> Any:
         return text
     if "/" in text:
         return [_field_value(name, part.strip()) for part in text.split("/")]
-    number = typed_numbers.real(name, text)
+    number = flags.real(name, text)
     return int(number) if number.is_integer() else number
 
 
@@ -200,7 +197,7 @@ def _spelled_out(option: str, item: str) -> list[str]:
     if (span := _RANGE.fullmatch(item)) is None:
         raise ValueError(problem)
     before, first, _, last, after = span.groups("")
-    low, high = (typed_numbers.whole(f"each end of {item}", end) for end in (first, last))
+    low, high = (flags.whole(f"each end of {item}", end) for end in (first, last))
     if low > high:
         raise ValueError(problem)
     numbers = checks.items_of(f"--vary {option}", range(low, high + 1), MAX_CELLS, wanted="a range")

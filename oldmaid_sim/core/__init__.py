@@ -1,4 +1,4 @@
-"""What all games share: `Game` and `Family`, decks, the random stream, tallies and wording."""
+"""What all games share: `Game`, `Engine` and `Solver`, decks, the stream, tallies and checks."""
 
 import time
 

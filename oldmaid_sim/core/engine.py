@@ -1,11 +1,9 @@
 """What plays or solves a game: the interfaces `Engine` and `Solver`, and what they return.
 
-A family is a set of game classes that share their engines, such as the two passing games. Code
-outside `games/` reaches a family only through `Family`, `Engine` and `Solver`. Their methods take
-`game: Any`, so that each family can narrow that argument to its own class.
+Their methods take `game: Any`, so that each subclass can narrow that argument to its own game.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
@@ -13,11 +11,9 @@ import numpy as np
 
 from oldmaid_sim.core import checks
 from oldmaid_sim.core.checks import Array
-from oldmaid_sim.core.flags import Flag, OptionValues
-from oldmaid_sim.core.game import Game, option_names, register, registered_family
+from oldmaid_sim.core.game import Game
 from oldmaid_sim.core.stream import RunKey
 from oldmaid_sim.core.tally import NO_SEAT, Halt, Outcomes, Probabilities
-from oldmaid_sim.core.wording import Phrases, listed
 
 if TYPE_CHECKING:
     from scipy import sparse
@@ -38,7 +34,7 @@ class Move(NamedTuple):
 
 @dataclass(frozen=True, kw_only=True)
 class Transcript:
-    """Everything that happened in one game. Each family's subclass puts it into words."""
+    """Everything that happened in one game. Each game's subclass puts it into words."""
 
     length: int
     seat: int | None  # the loser or the winner; None if the game is unfinished
@@ -74,7 +70,7 @@ def hand_lines(heading: str, hands: Hands) -> Iterator[str]:
 
 # A table's columns by name. A column with missing values is a masked array.
 Columns = dict[str, Array]
-# Plays a range of games. Its argument is the family's log to fill in, or None.
+# Plays a range of games. Its argument is the game's log to fill in, or None.
 Play = Callable[[Any], Outcomes]
 
 
@@ -104,7 +100,7 @@ class Engine(OptionSupport):
     name: ClassVar[str]  # "numba", "numpy" or "reference"
 
     def play(self, game: Any, key: RunKey, numbers: range, halt: Halt, log: Any = None) -> Outcomes:
-        """Play the games with these numbers, and fill in the family's log if one is given."""
+        """Play the games with these numbers, and fill in the game's log if one is given."""
         raise NotImplementedError
 
     def seconds(self, game: Any) -> float:
@@ -162,88 +158,6 @@ class Solver(OptionSupport):
         a row of exact chances for each later position.
         """
         raise NotImplementedError
-
-
-class Family:
-    """Everything that the package asks of a family of games.
-
-    A subclass declared with ``games=[...]`` registers those classes, after which they can be
-    played, saved and loaded. Only `engines` is required.
-    """
-
-    engines: ClassVar[Sequence[Engine]]  # the fastest first
-    # The command line's flags. Any other option gets a flag that suits the type of its default.
-    flags: ClassVar[Mapping[str, Flag]] = {}
-    phrases: ClassVar[Phrases] = Phrases()
-
-    def __init_subclass__(cls, games: Sequence[type[Game]] = ()) -> None:
-        for kind in games:
-            register(kind, cls())
-
-    def engines_of(self, game: Any) -> Sequence[Engine]:
-        """The engines to consider for a game. Some of them may not support its options."""
-        return self.engines
-
-    def settle_flags(self, game: Any, values: OptionValues) -> OptionValues:
-        """Turn the values of flags into values of options, where several flags build one option."""
-        return values
-
-    def sentences(self, game: Any) -> Iterable[str]:
-        """Describe the rules in plain words. The sentences must cover every option."""
-        options = [name for name in option_names(game._base) if name != "players"]
-        values = listed(f"{name}={getattr(game, name)!r}" for name in options)
-        who = "1 player plays" if game.players == 1 else f"{game.players} players play"
-        return [f"{who} {game._traits.name}{values and f', with {values}'}."]
-
-    def contenders(self, game: Any, counts: Mapping[str, Array]) -> tuple[int, ...]:
-        """`Traits.contenders`, corrected by a result's counts where the options cannot tell."""
-        return tuple(game._traits.contenders)
-
-    def solver(self, game: Any) -> Solver | None:
-        return None
-
-    def transcript(self, game: Any, key: RunKey, index: int) -> Transcript:
-        """Play one game and record it move by move."""
-        raise TypeError(f"{game._traits.name} has no replays")
-
-    def records(self, game: Any, games: int, play: Play) -> Columns:
-        """Play some games, and return the columns of `records` with a row for each game."""
-        return outcome_columns(game, play(None))
-
-    def record_bytes(self, game: Any) -> int:
-        """The memory that `records` allows for a row. Raising it refuses calls that once worked."""
-        return 72
-
-    def moves(self, game: Any, lengths: Array, play: Play) -> Columns:
-        """Play games of known lengths, and return the columns of `moves` without the numbering."""
-        raise TypeError(f"{game._traits.name} has no table of moves")
-
-    def moves_a_step(self, game: Any) -> int:
-        """The number of rows that `moves` has for each step of a game's length."""
-        return 1
-
-    def penalties(self, game: Any) -> Sequence[str]:
-        """The names of the penalties that this game's loser pays by custom, for summaries."""
-        return ()
-
-    def mean_penalty(self, game: Any, name: str) -> float | None:
-        """The mean size of a named penalty for the loser, or None if the game cannot have it."""
-        return None
-
-    def evening_round(self, game: Any, dealer: int) -> Game:
-        """The game that is played once the player who began in this seat is the dealer."""
-        raise ValueError(
-            f"an evening is for Old Maid, with a loser every round, not {game._traits.name}"
-        )
-
-    def fairness_options(self, game: Any) -> dict[str, Sequence[Any]]:
-        """The options that `fairest_rules` varies, each with the values to try."""
-        return {}
-
-
-def family_of(game: Game) -> Family:
-    family: Family = registered_family(game)
-    return family
 
 
 def outcome_columns(game: Game, outcomes: Outcomes) -> Columns:

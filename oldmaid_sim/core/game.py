@@ -3,11 +3,20 @@
 import dataclasses
 import html
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
-from typing import Any, ClassVar, Literal, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Literal, NamedTuple, Self
 
 from oldmaid_sim.core import checks
+from oldmaid_sim.core.checks import Array
+
+if TYPE_CHECKING:  # These modules import this one, so the methods that need them import them late.
+    from oldmaid_sim.core.engine import Columns, Engine, Play, Solver, Transcript
+    from oldmaid_sim.core.stream import RunKey
+    from oldmaid_sim.core.wording import Phrases
+
+# Titles of games, each under the (name, value) pairs of the options that earn it.
+Titles = Mapping[frozenset[tuple[str, object]], str]
 
 
 class Count(NamedTuple):
@@ -61,7 +70,6 @@ class Traits(NamedTuple):
     # set it, and on the command line they enter `strategies` unless others are named.
     strategy_option: str = ""
     strategies: tuple[str, ...] = ()
-    oldest_format: int = 1  # raised by a game that releases with older file formats would misread
 
 
 @dataclasses.dataclass(frozen=True, repr=False)
@@ -76,13 +84,17 @@ class Game:
 
     players: int = 4
 
-    # A subclass sets `_kind`, and overrides `_traits` and perhaps the methods after it.
+    # A game sets `_kind`, and defines `_traits` and `_game_engines`. The rest has defaults.
+    # Users extend `CardGame`, so give a new private member a name that they won't want.
     _kind: ClassVar[str]  # stands for the class in files and in the random stream's key
     # Files of format 1 list these options even at their defaults. Never add to them.
     _format_1_options: ClassVar[tuple[str, ...]] = ()
-    # `register` sets the game's Family, and the registered class, which a user's class may extend.
-    _family: ClassVar[Any] = None
-    _base: ClassVar[type["Game"]]
+    _base: ClassVar[type["Game"]]  # the class that set `_kind`, which a user's class may extend
+
+    def __init_subclass__(cls, **settings: Any) -> None:
+        super().__init_subclass__(**settings)
+        if "_kind" in vars(cls):
+            cls._base = cls
 
     def __new__(cls, *args: Any, **options: Any) -> Self:
         # This runs before the generated __init__, whose own error suggests no similar option.
@@ -112,7 +124,7 @@ class Game:
         >>> om.preset("black-peter").describe()[:66]
         '4 players play Old Maid with 31 cards: 15 pairs and 1 single card.'
         """
-        sentences = list(check_game(self)._family.sentences(self))
+        sentences = list(check_game(self)._rule_sentences())
         added = [name for name in option_names(self) if name not in option_names(self._base)]
         sentences += [f"It has {name}={getattr(self, name)!r}." for name in added]
         return " ".join(sentences)
@@ -126,7 +138,7 @@ class Game:
         return f"{type(self).__name__}({listed})"
 
     def _repr_html_(self) -> str | None:
-        if self._family is None:
+        if not hasattr(self, "_kind"):
             return None
         call, rules = html.escape(repr(self)), html.escape(self.describe())
         # These classes stop a notebook from reading a dollar sign as mathematics.
@@ -135,6 +147,76 @@ class Game:
     @cached_property
     def _traits(self) -> Traits:
         raise NotImplementedError
+
+    def _game_engines(self) -> Sequence["Engine"]:
+        """The engines to consider, the fastest first. Some may not support these options."""
+        raise NotImplementedError
+
+    def _exact_solver(self) -> "Solver | None":
+        return None
+
+    def _rule_sentences(self) -> Iterable[str]:
+        """The rules in plain words. The sentences must cover every option."""
+        from oldmaid_sim.core.wording import listed
+
+        options = [name for name in option_names(self._base) if name != "players"]
+        values = listed(f"{name}={getattr(self, name)!r}" for name in options)
+        who = "1 player plays" if self.players == 1 else f"{self.players} players play"
+        return [f"{who} {self._traits.name}{values and f', with {values}'}."]
+
+    @property
+    def _option_phrases(self) -> "Phrases":
+        from oldmaid_sim.core.wording import Phrases
+
+        return Phrases()
+
+    def _preset_titles(self) -> Titles:
+        """The titles that well-known variants have in place of `Traits.name`."""
+        return {}
+
+    def _contenders_given(self, counts: Mapping[str, Array]) -> tuple[int, ...]:
+        """`Traits.contenders`, corrected by a result's counts where the options cannot tell."""
+        return self._traits.contenders
+
+    def _game_transcript(self, key: "RunKey", index: int) -> "Transcript":
+        """Play one game and record it move by move."""
+        raise TypeError(f"{self._traits.name} has no replays")
+
+    def _record_columns(self, games: int, play: "Play") -> "Columns":
+        """Play some games, and return the columns of `records` with a row for each game."""
+        from oldmaid_sim.core.engine import outcome_columns
+
+        return outcome_columns(self, play(None))
+
+    def _record_bytes(self) -> int:
+        """The memory that `records` allows for a row. Raising it refuses calls that once worked."""
+        return 72
+
+    def _move_columns(self, lengths: Array, play: "Play") -> "Columns":
+        """Play games of known lengths, and return the columns of `moves` without the numbering."""
+        raise TypeError(f"{self._traits.name} has no table of moves")
+
+    def _move_rows_a_step(self) -> int:
+        """The number of rows that `moves` has for each step of a game's length."""
+        return 1
+
+    def _custom_penalties(self) -> Sequence[str]:
+        """The names of the penalties that this game's loser pays by custom, for summaries."""
+        return ()
+
+    def _mean_penalty(self, name: str) -> float | None:
+        """The mean size of a named penalty for the loser, or None if the game cannot have it."""
+        return None
+
+    def _evening_round(self, dealer: int) -> "Game":
+        """The game that is played once the player who began in this seat is the dealer."""
+        raise ValueError(
+            f"an evening is for Old Maid, with a loser every round, not {self._traits.name}"
+        )
+
+    def _fairness_options(self) -> dict[str, Sequence[Any]]:
+        """The options that `fairest_rules` varies, each with the values to try."""
+        return {}
 
     @classmethod
     def _to_data(cls, option: str, value: Any) -> Any:
@@ -190,66 +272,9 @@ class Game:
         rules = {"game": self._kind, **self._rules()}
         return json.dumps(rules, sort_keys=True, separators=(",", ":"))
 
-    def _game_engines(self, *given: Any) -> Any:
-        return self._family.engines_of(self, *given)
-
-    def _rule_sentences(self, *given: Any) -> Any:
-        return self._family.sentences(self, *given)
-
-    def _contenders_given(self, *given: Any) -> Any:
-        return self._family.contenders(self, *given)
-
-    def _exact_solver(self, *given: Any) -> Any:
-        return self._family.solver(self, *given)
-
-    def _game_transcript(self, *given: Any) -> Any:
-        return self._family.transcript(self, *given)
-
-    def _record_columns(self, *given: Any) -> Any:
-        return self._family.records(self, *given)
-
-    def _record_bytes(self, *given: Any) -> Any:
-        return self._family.record_bytes(self, *given)
-
-    def _move_columns(self, *given: Any) -> Any:
-        return self._family.moves(self, *given)
-
-    def _move_rows_a_step(self, *given: Any) -> Any:
-        return self._family.moves_a_step(self, *given)
-
-    def _custom_penalties(self, *given: Any) -> Any:
-        return self._family.penalties(self, *given)
-
-    def _mean_penalty(self, *given: Any) -> Any:
-        return self._family.mean_penalty(self, *given)
-
-    def _evening_round(self, *given: Any) -> Any:
-        return self._family.evening_round(self, *given)
-
-    def _fairness_options(self, *given: Any) -> Any:
-        return self._family.fairness_options(self, *given)
-
-    @property
-    def _option_phrases(self) -> Any:
-        return self._family.phrases
-
     def _set(self, option: str, value: object) -> None:
         """Store an option in its normal form, while the game is being made."""
         object.__setattr__(self, option, value)
-
-
-KINDS: dict[str, type[Game]] = {}  # the registered classes, by the name that files use
-
-
-def register(kind: type[Game], family: object) -> None:
-    """Make a class of games known, so that they can be played, saved and loaded."""
-    kind._family, kind._base = family, kind
-    KINDS[kind._kind] = kind
-
-
-def registered_family(game: Game) -> Any:
-    """A game's `Family`, which this module cannot import. `family_of` returns it with its type."""
-    return game._family
 
 
 def state_to_pickle(value: object) -> dict[str, Any]:
@@ -292,7 +317,7 @@ def check_game(value: object, name: str = "game") -> Game:
     if not isinstance(value, Game) or type(value) is Game:
         hint = f"preset({checks.shown(value)})" if isinstance(value, str) else "OldMaid()"
         raise TypeError(f"{name} must be a game, such as {hint}, not {checks.shown(value)}")
-    if value._family is None:
+    if not hasattr(value, "_kind"):
         raise TypeError(
             f"{name} is a {type(value).__name__}, which no engine can play; use OldMaid, "
             "MyShipSails or Ochse; for rules of your own, OldMaid(rules=...) or a CardGame"
@@ -323,16 +348,5 @@ def game_to_data(game: Game) -> dict[str, Any]:
     return {"kind": game._kind, **game._saved()}
 
 
-def game_from_data(data: dict[str, Any]) -> Game:
-    options = dict(data)
-    name = options.pop("kind")
-    if name not in KINDS:
-        raise ValueError(f"it holds a kind of game that is not known here, {name!r}")
-    return KINDS[name]._restored(options)
-
-
-def format_needed(game: Game) -> int:
-    """The oldest version of the file formats that can hold a game."""
-    known = game._format_1_options and set(game._in_force) <= set(game._format_1_options)
-    plain = known and all(own.version is None for own in game._traits.own_code)
-    return max(3 if game._counter_names else 1 if plain else 2, game._traits.oldest_format)
+def game_from_data(data: dict[str, Any]) -> Any:
+    return __import__("oldmaid_sim").games.game_from_data(data)

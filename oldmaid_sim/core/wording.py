@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, ClassVar
 
-from oldmaid_sim.core.game import Game, changed_options, option_names, registered_family
+from oldmaid_sim.core.game import Game, changed_options, option_names
 
 
 def plural(noun: str) -> str:
@@ -23,14 +23,6 @@ def listed(items: Iterable[object], joiner: str = "and") -> str:
 
 
 Wording = Callable[[Game, str], str]  # puts one of a game's options, given by name, in words
-
-# Each preset's title, by its kind of game and the options that it changes.
-_TITLES: dict[frozenset[tuple[str, object]], str] = {}
-
-
-def add_title(game: Game, title: str) -> None:
-    """Register a preset's title. It also names any game that has all of the preset's options."""
-    _TITLES[frozenset({**changed_options(game), "kind": game._kind}.items())] = title
 
 
 def option_label(value: object) -> int | str:
@@ -59,9 +51,9 @@ def title_of(game: Game, *, leave_out: tuple[str, ...] = (), wording: Wording = 
         name: value for name, value in changed_options(game).items() if name not in leave_out
     }
     options.pop("players", None)
-    have = {*options.items(), ("kind", game._kind)}
-    nearest = max((rules for rules in _TITLES if rules <= have), key=len, default=frozenset())
-    parts = [_TITLES.get(nearest, game._traits.name)]
+    titles, have = game._preset_titles(), set(options.items())
+    nearest = max((rules for rules in titles if rules <= have), key=len, default=frozenset())
+    parts = [titles.get(nearest, game._traits.name)]
     if "players" not in leave_out:
         parts.append(counted(game.players, "player"))
     for name, value in options.items():
@@ -86,7 +78,7 @@ def shared_title(
 
 
 class Phrases:
-    """How a family words its options. The defaults here are built from the options' names."""
+    """How a game words its options. The defaults here are built from the options' names."""
 
     # The heading for each option's values, as on a chart's axis.
     headings: ClassVar[dict[str, str]] = {}
@@ -115,17 +107,12 @@ class Phrases:
         return []
 
 
-def phrases_of(game: Game) -> Phrases:
-    phrases: Phrases = registered_family(game).phrases
-    return phrases
-
-
 def option_in_words(game: Game, name: str) -> str:
-    return phrases_of(game).option(game, name)
+    return game._option_phrases.option(game, name)
 
 
 def title_in_words(*games: Game, leave_out: tuple[str, ...] = ()) -> str:
-    """The title of one game or of several, with the options in the family's own phrases."""
+    """The title of one game or of several, with the options in their own phrases."""
     return shared_title(games, leave_out=leave_out, wording=option_in_words)
 
 

@@ -9,8 +9,7 @@ import pandas as pd
 
 from oldmaid_sim.core import checks
 from oldmaid_sim.core.deck import Deck
-from oldmaid_sim.core.game import Game
-from oldmaid_sim.core.wording import add_title
+from oldmaid_sim.core.game import Game, Titles, changed_options
 from oldmaid_sim.games.card_games.ready_made import GoFish, HappyFamilies, Pig, Snap
 from oldmaid_sim.games.old_maid.game import OldMaid
 from oldmaid_sim.games.passing.game import MyShipSails, Ochse
@@ -18,7 +17,7 @@ from oldmaid_sim.games.passing.game import MyShipSails, Ochse
 
 @dataclass(frozen=True)
 class Preset:
-    title: str | None  # None leaves the game with the title that it would have without a preset
+    title: str | None  # for a variant of Old Maid; None leaves the title as it is without a preset
     game: Game
     other_names: tuple[str, ...] = ()
 
@@ -66,16 +65,19 @@ PRESETS = {
     "jogo-do-mico": Preset("Jogo do Mico", OldMaid(deck=Deck.pairs(24)), ("mico",)),
     # A title would change the labels that release 1.1 gave to games with this deck.
     "donkey": Preset(None, OldMaid(deck=Deck.pairs(17))),
-    "my-ship-sails": Preset("My Ship Sails", MyShipSails(), ("My Bird Sings",)),
-    "ochse-leg-dich": Preset("Ochse, leg dich!", Ochse(), ("Ochse, leg dich!", "Ox, lie down!")),
+    "my-ship-sails": Preset(None, MyShipSails(), ("My Bird Sings",)),
+    "ochse-leg-dich": Preset(None, Ochse(), ("Ochse, leg dich!", "Ox, lie down!")),
     "happy-families": Preset(None, HappyFamilies(), ("Happy Family", "Quartett")),
     "go-fish": Preset(None, GoFish()),
     "pig": Preset(None, Pig(), ("Spoons",)),
     "snap": Preset(None, Snap()),
 }
-for _entry in PRESETS.values():
-    if _entry.title:
-        add_title(_entry.game, _entry.title)
+# A preset's title also names any game that has all of its options.
+OLD_MAID_TITLES: Titles = {
+    frozenset(changed_options(entry.game).items()): entry.title
+    for entry in PRESETS.values()
+    if entry.title
+}
 
 
 def _folded(name: str) -> str:

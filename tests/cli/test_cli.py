@@ -11,8 +11,8 @@ from support import rows_of
 
 import oldmaid_sim as om
 from oldmaid_sim.cli import main
+from oldmaid_sim.cli.flags import OLD_MAID_FLAGS
 from oldmaid_sim.cli.parser import build_parser
-from oldmaid_sim.games.old_maid.flags import FLAGS
 
 MIXED = "sweep --vary rules=none,most-pairs-wins --games 1e12"
 
@@ -109,7 +109,7 @@ def test_positions_and_openings_in_sweeps_and_variants(run):
 
 
 def test_an_option_with_no_flag_of_its_own_gets_one(run, monkeypatch):
-    monkeypatch.delitem(FLAGS, "deal_by")
+    monkeypatch.delitem(OLD_MAID_FLAGS, "deal_by")
     assert "--deal-by" in build_parser()._subparsers._group_actions[0].choices["run"].format_help()
     run("run --deal-by 3 --games 5 --save r.json")
     assert om.load("r.json").game == om.OldMaid(deal_by=3)

@@ -1,6 +1,6 @@
 import pytest
 
-from oldmaid_sim.core.flags import identifier, real, whole
+from oldmaid_sim.cli.flags import identifier, real, whole
 
 MILLIONS = "1000000|1,000,000|1 000 000|1.000.000|1'000'000|1_000_000|10,00,000|1e6|1E+06|1M|1 m"
 MILLIONS += "|1000k|0.001B|1000000.0| +1000000 |1\u202f000\u00a0000|\uff11\uff2d"

@@ -148,7 +148,7 @@ def test_each_processor_has_its_own_file(folder, monkeypatch):
 
 READY = """
 import oldmaid_sim as om
-engine = om.OldMaid()._family.engines[0]
+engine = om.OldMaid()._game_engines()[0]
 before = engine.is_ready(om.OldMaid())
 import numba
 print(before, engine.is_ready(om.OldMaid(3)))

@@ -1,12 +1,8 @@
 """Counters in results, tables and files, tested with a toy game whose counters are known."""
 
-import json
-import sqlite3
 import tracemalloc
-from contextlib import closing
 from dataclasses import dataclass
 from itertools import product
-from pathlib import Path
 
 import numpy as np
 import pytest
@@ -14,7 +10,7 @@ from scipy import stats
 
 import oldmaid_sim as om
 from oldmaid_sim.core.columns import check_counter_name
-from oldmaid_sim.core.engine import Engine, Family
+from oldmaid_sim.core.engine import Engine
 from oldmaid_sim.core.game import Count, Traits, option_names
 from oldmaid_sim.core.tally import CounterSums, blank_outcomes, counter_sums
 from oldmaid_sim.results.statistics import counter_interval
@@ -33,6 +29,9 @@ class Clock(om.Game):
     def _traits(self):
         counts = tuple(Count(name, "counter", name) for name in self.counters.split())
         return Traits("Clock", tuple(range(self.players)), counts=counts)
+
+    def _game_engines(self):
+        return [Ticking()]
 
     def _rules(self):
         return {"players": self.players, "step": self.step}
@@ -55,8 +54,9 @@ class Ticking(Engine):
         return 1e-8
 
 
-class Clocks(Family, games=[Clock]):
-    engines = (Ticking(),)
+@pytest.fixture(autouse=True)
+def listed_among_the_games(monkeypatch):
+    monkeypatch.setattr("oldmaid_sim.games.GAMES", [*om.games.GAMES, Clock])
 
 
 def means(result, name="ticks"):
@@ -236,20 +236,6 @@ def test_every_column_and_measure_beside_a_counter_is_refused_as_its_name():
 def test_a_name_must_be_plain_text(name):
     with pytest.raises((TypeError, ValueError), match="a counter's name must be"):
         check_counter_name(name)
-
-
-def store_version(path):
-    with closing(sqlite3.connect(path)) as database:
-        return database.execute("PRAGMA user_version").fetchone()[0]
-
-
-@pytest.mark.parametrize(("counters", "version"), [("", 2), ("ticks", 3)])
-def test_only_counters_need_format_3(counters, version):
-    om.simulate(Clock(counters=counters), 1).save("clock.json")
-    assert json.loads(Path("clock.json").read_bytes())["format_version"] == version
-    om.sweep(Clock(counters=counters), games=1, store="s.sqlite")
-    om.sweep(om.OldMaid(deal_by=2), games=1, store="s.sqlite")  # It must not lower the version.
-    assert store_version("s.sqlite") == version
 
 
 def test_a_store_keeps_games_with_a_counter_apart_from_games_without_it():

@@ -25,7 +25,7 @@ from oldmaid_sim.engines.scripted.table import (
     make_stock,
     usual_deal,
 )
-from oldmaid_sim.games.card_games.game import CardGame, ready_made_base
+from oldmaid_sim.games.card_games.game import CardGame
 
 COMPILES_UNCHECKED = True
 DEALT, TURN_BEGINS, TURN_ENDS = range(3)  # the events that a recording table hears of
@@ -153,7 +153,7 @@ class CardTranscript(Transcript):
 class _Recorder(RecordingTable):
     def __init__(self, game: CardGame) -> None:
         super().__init__(CardProgram(game))
-        self.face_down = (about := ready_made_base(game)) is not None and about.face_down
+        self.face_down = (about := game._ready_made) is not None and about.face_down
         self.simultaneous = about is not None and about.simultaneous
         self.number = 0  # of the turn that is being played, or that was played last
         self.moves: list[Move] = []

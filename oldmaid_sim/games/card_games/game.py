@@ -2,23 +2,23 @@
 
 import dataclasses
 import inspect
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
 from oldmaid_sim.core import checks
 from oldmaid_sim.core.checks import MAX_DRAWS, MAX_PLAYERS
 from oldmaid_sim.core.deck import Deck
+from oldmaid_sim.core.engine import Engine, Transcript
 from oldmaid_sim.core.game import (
     Count,
     Game,
     OwnCode,
     Traits,
     changed_options,
-    register,
-    registered_family,
 )
-from oldmaid_sim.core.wording import listed
+from oldmaid_sim.core.stream import RunKey
+from oldmaid_sim.core.wording import Phrases, counted, listed
 from oldmaid_sim.engines.scripted.fingerprint import members, refuse_uncalled_methods
 from oldmaid_sim.engines.scripted.script import (
     Base,
@@ -28,6 +28,7 @@ from oldmaid_sim.engines.scripted.script import (
     register_base,
     script_from_data,
     script_to_data,
+    summary_line,
 )
 from oldmaid_sim.engines.scripted.table import Table
 
@@ -42,17 +43,12 @@ _DEFAULT_MAX_TURNS = 10_000
 
 
 class ReadyMade(NamedTuple):
-    """What the library says about one of its own card games, outside that game's class."""
+    """What the library says about one of its own card games."""
 
     kind: str  # its name in files and in the random stream, such as "go-fish"
     title: str
-    sentences: Callable[[Any], Iterable[str]]  # a game's rules, for `describe`
-    strategies: tuple[str, ...] = ()  # the names that its option `strategy` takes
     face_down: bool = False  # whether each seat keeps its cards in the pile of the same number
     simultaneous: bool = False  # whether every seat plays in each turn
-
-
-READY_MADE: dict[type, ReadyMade] = {}
 
 
 class CardGame(Script, Game):
@@ -103,12 +99,16 @@ class CardGame(Script, Game):
 
     version: ClassVar[str | int]
     _kind: ClassVar[str] = "card-game"
+    _ready_made: ClassVar[ReadyMade | None] = None  # a user's variant of such a game inherits it
 
     def __init_subclass__(cls, counters: Iterable[str] = (), **settings: Any) -> None:
         own_names = set(vars(cls))
         super().__init_subclass__(counters, **settings)
-        _refuse_taken_names(cls, own_names)
-        cls._kind, cls._base = CardGame._kind, CardGame  # even if it extends a ready-made game
+        if isinstance(about := vars(cls).get("_ready_made"), ReadyMade):
+            cls._kind, cls._base = about.kind, cls
+        else:
+            _refuse_taken_names(cls, own_names)
+            cls._kind, cls._base = CardGame._kind, CardGame  # even if it extends a ready-made game
 
     def make_deck(self) -> Deck:
         """Return the deck; by default, ``Deck.standard()``. It runs once a run, in plain Python.
@@ -179,7 +179,8 @@ class CardGame(Script, Game):
     @cached_property
     def _traits(self) -> Traits:
         _check_methods(self)
-        declared, ready_made = self._declaration, READY_MADE.get(type(self))
+        declared = self._declaration
+        ready_made = self._ready_made if _is_ready_made(type(self)) else None
         code = None if declared.loaded else self
         return Traits(
             name=ready_made.title if ready_made else declared.name,
@@ -192,21 +193,49 @@ class CardGame(Script, Game):
             if ready_made
             else [OwnCode("game", "", declared.name, declared.version, code, has_fields=True)],
             strategy_option="strategy" if "strategy" in declared.fields else "",
-            strategies=ready_made.strategies if ready_made else (),
-            oldest_format=3,
+            strategies=getattr(self, "strategies", ()) if ready_made else (),
         )
+
+    def _game_engines(self) -> Sequence[Engine]:
+        from oldmaid_sim.games.card_games.engine import CompiledCards, PlainCards
+
+        return CompiledCards(), PlainCards()
+
+    def _rule_sentences(self) -> Iterator[str]:
+        """`describe` adds a sentence for each option of a user's own."""
+        if _is_ready_made(type(self)):
+            yield from self._ready_made_sentences()
+        else:
+            name = self._traits.name
+            variant = f", a variant of {self._ready_made.title}" if self._ready_made else ""
+            yield f"{self.players} players play {name}{variant}."
+            if (summary := (summary_line(self) or name).removesuffix(".")) != name:
+                yield f"{summary}."
+        yield f"A game still going after {counted(self.max_turns, 'turn')} is unfinished."
+
+    def _ready_made_sentences(self) -> Iterator[str]:
+        raise NotImplementedError
+
+    @property
+    def _option_phrases(self) -> Phrases:
+        return CardPhrases()
+
+    def _game_transcript(self, key: RunKey, index: int) -> Transcript:
+        from oldmaid_sim.games.card_games.engine import transcript
+
+        return transcript(self, key, index)
 
     @classmethod
     def _defaults(cls) -> dict[str, Any]:
         """A user may edit a default, so a user's game always shows its own options."""
         defaults = super()._defaults()
-        if cls in READY_MADE:
+        if _is_ready_made(cls):
             return defaults
         usual_cap = {"max_turns": cls.max_turns} if cls.max_turns == _DEFAULT_MAX_TURNS else {}
         return dict.fromkeys(defaults, dataclasses.MISSING) | usual_cap
 
     def _rules(self) -> dict[str, Any]:
-        if type(self) not in READY_MADE:
+        if not _is_ready_made(type(self)):
             return {"script": self._declaration.key}
         strategy = getattr(self, "strategy", None)
         if isinstance(strategy, tuple) and len(set(strategy)) == 1:
@@ -214,27 +243,31 @@ class CardGame(Script, Game):
         return changed_options(self)
 
     def _saved(self) -> dict[str, Any]:
-        return changed_options(self) if type(self) in READY_MADE else script_to_data(self)
+        return changed_options(self) if _is_ready_made(type(self)) else script_to_data(self)
 
     @classmethod
     def _restored(cls, data: dict[str, Any]) -> "CardGame":
-        return cls(**data) if cls in READY_MADE else script_from_data(CardGame, data)
+        return cls(**data) if _is_ready_made(cls) else script_from_data(CardGame, data)
 
 
-def add_ready_made(kind: type[CardGame], about: ReadyMade) -> None:
-    """Make one of the library's games known, so that it is saved by name and loads playable."""
-    READY_MADE[kind], kind._kind = about, about.kind
-    register(kind, registered_family(CardGame()))
+class CardPhrases(Phrases):
+    seat_option = "strategy"
+
+    def by_seat(self, game: Any) -> list[str]:
+        if not game._traits.strategy_option:
+            return []
+        given = game.strategy
+        return list(map(str, given if isinstance(given, tuple) else [given] * game.players))
 
 
-def ready_made_base(game: CardGame) -> ReadyMade | None:
-    """The ready-made game that a game is, or that its class extends."""
-    return next((READY_MADE[kind] for kind in type(game).__mro__ if kind in READY_MADE), None)
+def _is_ready_made(kind: type[CardGame]) -> bool:
+    return kind._kind != CardGame._kind
 
 
 def _refuse_taken_names(kind: Any, own_names: set[str]) -> None:
     """An option or a helper must not replace something that the library relies on."""
     internal = {name for name in [*dir(Game), "_base", "_kind"] if name[0] == "_" != name[1]}
+    internal |= {"_ready_made", "_ready_made_sentences"}
     options = {field.name for field in dataclasses.fields(kind)} - {"players", "max_turns"}
     if taken := sorted(own_names & internal | options & {*internal, *dir(CardGame)}):
         raise TypeError(f"{kind.__name__}.{taken[0]} is a name that CardGame uses; choose another")

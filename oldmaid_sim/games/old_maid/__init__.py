@@ -1,1 +1,1 @@
-"""Old Maid's rules, engines, solver and wording. `family` ties them together."""
+"""Old Maid's rules, engines, solver and wording. Start from `game`."""

@@ -1,16 +1,32 @@
-"""The `OldMaid` class, which checks its options, and functions that derive facts from them."""
+"""The `OldMaid` class, which checks its options, and functions that derive facts from them.
 
-from collections.abc import Sequence
+The engines, the solver and the wording import this module, so `OldMaid` imports them when asked.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar
 
+import numpy as np
+
 from oldmaid_sim.core import checks
-from oldmaid_sim.core.checks import MAX_CARDS, MAX_DRAWS, MAX_PLAYERS, MAX_SKILL, MIN_SKILL, setting
+from oldmaid_sim.core.checks import (
+    MAX_CARDS,
+    MAX_DRAWS,
+    MAX_PLAYERS,
+    MAX_SKILL,
+    MIN_SKILL,
+    Array,
+    setting,
+)
 from oldmaid_sim.core.deck import Deck, deck_from_data, deck_to_data, groups_of
-from oldmaid_sim.core.game import Count, Game, RuleFields, Traits, changed_options
-from oldmaid_sim.core.wording import counted
+from oldmaid_sim.core.engine import Columns, Engine, Play, Solver, Transcript
+from oldmaid_sim.core.game import Count, Game, RuleFields, Titles, Traits, changed_options
+from oldmaid_sim.core.stream import RunKey
+from oldmaid_sim.core.wording import Phrases, counted, listed
 from oldmaid_sim.engines.scripted.script import counters_of
+from oldmaid_sim.engines.simd import NumbaEngine
 from oldmaid_sim.games.old_maid import house_rules as house
 from oldmaid_sim.games.old_maid.house_rules import HouseRule
 from oldmaid_sim.games.old_maid.positions import (
@@ -35,13 +51,14 @@ BASIC_OPTIONS = frozenset(
 )
 BUILT_IN_OPTIONS = BASIC_OPTIONS | {"discard", "bluff", "read"}
 _DEFAULT_DECK = Deck.standard(remove="QH")
+_SCABBY_QUEEN_DECK = Deck.standard(remove="QC", odd="QS")
 _DEFAULT_MAX_DRAWS = 10_000
 
 # The positions in a game's random stream (see core/stream.py) that serve each choice. With n
 # cards, draw number d picks its card at position n + d. With house rules, the positions from n
 # upward serve all choices in the order in which they are made. A game that starts from `hands`
 # has no deal, and uses the positions from 0 upward to choose each unseen card within its group;
-# the groups themselves come from `sampling.UNSEEN_GROUPS` upward.
+# the groups themselves come from `positions.UNSEEN_GROUPS` upward.
 OUT_TIE = -1  # and downward: the order of seats that go out at the same time
 BLUFF = -64  # and downward, one for each draw: whether an odd card is picked
 
@@ -185,23 +202,23 @@ class OldMaid(Game):
         are_odd = "group is odd" if len(odd) == 1 else "groups are odd"
         if len(odd) != 1 and checks.COMMAND_TERMS.get():
             are_odd += " (--deck standard starts from a full pack)"
-        listed = f"under {setting('match', self.match)} {len(odd)} {are_odd}"
-        listed += f": {checks.shown(odd)}" if odd else ""
+        odd_groups = f"under {setting('match', self.match)} {len(odd)} {are_odd}"
+        odd_groups += f": {checks.shown(odd)}" if odd else ""
         if self.odd_cards != 1:
             hidden = ", and the hidden card adds one" if deck.hidden else ""
             asked = setting("odd_cards", self.odd_cards)
-            raise ValueError(f"{asked}, but {listed}{hidden}{if_meant}")
+            raise ValueError(f"{asked}, but {odd_groups}{hidden}{if_meant}")
         if deck.hidden:
             raise ValueError(
                 f"a deck with {setting('hidden', True)} must have a partner for every card, "
-                f"but {listed}{if_meant}"
+                f"but {odd_groups}{if_meant}"
             )
         if not odd:
             raise ValueError(
                 f"deck ({deck}) has no odd card, and needs exactly one: remove a card, "
                 f"add a joker or use {setting('hidden', True)}{if_meant}"
             )
-        raise ValueError(f"deck must have exactly one odd card, but {listed}{if_meant}")
+        raise ValueError(f"deck must have exactly one odd card, but {odd_groups}{if_meant}")
 
     def _check_position(self) -> None:
         dealing = {"deal_from": self.deal_from % self.players != 1, "deal_by": self.deal_by != 1}
@@ -274,6 +291,101 @@ class OldMaid(Game):
             labels=self.deck.cards if own_code and not self.deck.suited else (),
         )
 
+    def _game_engines(self) -> Sequence[Engine]:
+        from oldmaid_sim.games.old_maid import house_engine, numpy_engine, reference
+
+        if self.rules:
+            return (
+                house_engine.CompiledRules(),
+                numpy_engine.Vectorised(),
+                house_engine.PlainRules(),
+            )
+        return Compiled(), numpy_engine.Vectorised(), reference.Reference()
+
+    def _exact_solver(self) -> Solver:
+        from oldmaid_sim.games.old_maid.exact.solver import ChainSolver
+
+        return ChainSolver()
+
+    def _rule_sentences(self) -> Iterable[str]:
+        from oldmaid_sim.games.old_maid.text import sentences
+
+        return sentences(self)
+
+    @property
+    def _option_phrases(self) -> Phrases:
+        from oldmaid_sim.games.old_maid.text import OldMaidPhrases
+
+        return OldMaidPhrases()
+
+    def _preset_titles(self) -> Titles:
+        from oldmaid_sim.games.presets import OLD_MAID_TITLES
+
+        return OLD_MAID_TITLES
+
+    def _contenders_given(self, counts: Mapping[str, Array]) -> tuple[int, ...]:
+        usual = self._traits.contenders
+        # A user's way of discarding may keep a hand of pairs in play. It did so if any other
+        # seat was ever the first out.
+        users = [each._declaration for each in rules_of(self) if not house.is_ready_made(each)]
+        own = any("discard" in each.methods for each in users)
+        first_out = counts.get("first_out")
+        if own and (first_out is None or first_out[list(usual)].any()):
+            return seats_with_cards(hand_sizes(self))
+        return usual
+
+    def _game_transcript(self, key: RunKey, index: int) -> Transcript:
+        from oldmaid_sim.games.old_maid import house_engine, reference
+
+        return (house_engine.transcript if self.rules else reference.transcript)(self, key, index)
+
+    def _record_columns(self, games: int, play: Play) -> Columns:
+        from oldmaid_sim.games.old_maid.reference import blank_log, record_columns
+
+        log = blank_log(self.players, games)
+        return record_columns(self, play(log), log)
+
+    def _record_bytes(self) -> int:
+        return 40 + 32 * self.players
+
+    def _move_columns(self, lengths: Array, play: Play) -> Columns:
+        from oldmaid_sim.games.old_maid.reference import blank_log, move_columns
+
+        log = blank_log(self.players, len(lengths), lengths)
+        play(log)
+        return move_columns(log)
+
+    def _custom_penalties(self) -> Sequence[str]:
+        is_scabby_queen = self.deck == _SCABBY_QUEEN_DECK and self._traits.outcome == "loss"
+        return ("raps",) if is_scabby_queen else ()
+
+    def _mean_penalty(self, name: str) -> float | None:
+        if name != "raps":
+            return None
+        raps = self.deck.raps()
+        return float(np.dot(raps.index, raps["probability"]))
+
+    def _evening_round(self, dealer: int) -> "OldMaid":
+        if "hands" in self._in_force:
+            raise ValueError("an evening deals every round, so it cannot start from hands=...")
+        if self._traits.outcome != "loss":
+            raise ValueError("an evening needs a loser every round, but these rules name a winner")
+        if dealer == 0:  # Every evening has this round, so a warning comes once.
+            _check_seats_unnamed(self)
+        skills = {
+            option: (*by_player[dealer:], *by_player[:dealer])
+            for option in ("bluff", "read")
+            if (by_player := getattr(self, option))
+        }
+        return self.replace(**skills) if skills else self
+
+    def _fairness_options(self) -> dict[str, Sequence[Any]]:
+        return {
+            "first": range(self.players),
+            "order": CHOICES["order"],
+            "if_out": CHOICES["if_out"],
+        }
+
     @classmethod
     def _to_data(cls, option: str, value: Any) -> Any:
         encode = {"deck": deck_to_data, "rules": house.rules_to_data}
@@ -304,6 +416,57 @@ class OldMaid(Game):
         if self.rules:
             rules["rules"] = [rule._declaration.key for rule in rules_of(self)]
         return rules
+
+
+class Compiled(NumbaEngine):
+    """The numba engine, which is declared here because its own module needs numba."""
+
+    options = BUILT_IN_OPTIONS
+    module = "oldmaid_sim.games.old_maid.simd_engine"
+
+    def unsupported(self, game: OldMaid) -> str | None:
+        if (groups := len(group_sizes(game))) > 64:
+            return f"a deck of {groups} groups (its limit is 64)"
+        return super().unsupported(game)
+
+    def seconds(self, game: OldMaid) -> float:
+        return seconds_on_numpy(game) / 15
+
+
+def seconds_on_numpy(game: OldMaid) -> float:
+    """A rough estimate of one game's time on numpy. The other engines' estimates scale it."""
+    groups = len(group_sizes(game))
+    opening: float = 3 * len(game.deck)
+    if game.hands is not None:
+        plan = plan_for(position_of(game))
+        opening = 30 * plan.attempts * plan.cards.sum()
+    return 1e-9 * (opening + 8 * groups * game.players * (1 + groups // 16))
+
+
+def _check_seats_unnamed(game: OldMaid) -> None:
+    """Refuse a ready-made rule that names seats, and warn if a user's rule might name some."""
+    suspects = []
+    for rule in rules_of(game):
+        for name, value in rule._declaration.fields.items():
+            if not _could_name_seats(value, game.players):
+                continue
+            if house.is_ready_made(rule):
+                raise ValueError(
+                    f"an evening moves the deal, so it takes no rule that names seats, as {rule} "
+                    f"does in its field {name!r}"
+                )
+            suspects.append(f"{type(rule).__name__}.{name}")
+    if suspects:
+        checks.warn(
+            f"if {listed(suspects, 'or')} is about seats, it will count them from each round's "
+            "dealer, and not stay with the same players through the evening"
+        )
+
+
+def _could_name_seats(value: object, players: int) -> bool:
+    values = value if isinstance(value, tuple) else (value,)
+    seats = all(type(each) is int and -players <= each < players for each in values)
+    return seats or (len(values) == players and len(set(values)) > 1)
 
 
 def seats_with_cards(sizes: Sequence[int]) -> tuple[int, ...]:

@@ -15,6 +15,7 @@ from typing import NamedTuple
 import numpy as np
 
 from oldmaid_sim.core.checks import Array
+from oldmaid_sim.core.engine import Engine
 from oldmaid_sim.core.stream import RunKey
 from oldmaid_sim.core.tally import NO_SEAT, Halt, Outcomes, blank_outcomes
 from oldmaid_sim.engines.numpy import (
@@ -32,6 +33,7 @@ from oldmaid_sim.engines.numpy import (
 )
 from oldmaid_sim.games.old_maid.game import (
     BLUFF,
+    BUILT_IN_OPTIONS,
     OUT_TIE,
     OldMaid,
     card_groups,
@@ -40,6 +42,7 @@ from oldmaid_sim.games.old_maid.game import (
     group_sizes,
     hand_sizes,
     position_of,
+    seconds_on_numpy,
     sizes_at_discard,
     skills,
 )
@@ -277,6 +280,12 @@ def play(
     outcomes = blank_outcomes(game, len(numbers))
     play_in_pool(OldMaidPoolEngine(game, outcomes, halt, log), key, numbers, halt)
     return outcomes
+
+
+class Vectorised(Engine):
+    name, options = "numpy", BUILT_IN_OPTIONS
+    play = staticmethod(play)
+    seconds = staticmethod(seconds_on_numpy)
 
 
 class OldMaidPoolEngine:

@@ -10,12 +10,13 @@ from typing import NamedTuple
 import numpy as np
 
 from oldmaid_sim.core.checks import Array
-from oldmaid_sim.core.engine import Columns, Move, by_seat, counter_columns, outcome_columns
+from oldmaid_sim.core.engine import Columns, Engine, Move, by_seat, counter_columns, outcome_columns
 from oldmaid_sim.core.stream import RunKey, Stream
 from oldmaid_sim.core.tally import Halt, Outcomes, blank_outcomes
 from oldmaid_sim.engines import ReferenceGame
 from oldmaid_sim.games.old_maid.game import (
     BLUFF,
+    BUILT_IN_OPTIONS,
     OUT_TIE,
     OldMaid,
     card_groups,
@@ -23,6 +24,7 @@ from oldmaid_sim.games.old_maid.game import (
     deal_order,
     hand_sizes,
     position_of,
+    seconds_on_numpy,
     skills,
 )
 from oldmaid_sim.games.old_maid.positions import Position, place_unseen, plan_for
@@ -251,6 +253,14 @@ def play(
         if log is not None:
             _note_game(log, row, played)
     return outcomes
+
+
+class Reference(Engine):
+    name, options = "reference", BUILT_IN_OPTIONS
+    play = staticmethod(play)
+
+    def seconds(self, game: OldMaid) -> float:
+        return 500 * seconds_on_numpy(game)
 
 
 def _note_game(log: Log, row: int, played: OldMaidReference) -> None:

@@ -1,1 +1,1 @@
-"""The passing games, My Ship Sails and Ochse, leg dich! `family` ties their parts together."""
+"""The passing games, My Ship Sails and Ochse, leg dich! Start from `game`."""

@@ -1,4 +1,7 @@
-"""The two passing games: My Ship Sails and Ochse, leg dich!"""
+"""The two passing games: My Ship Sails and Ochse, leg dich!
+
+The engines import this module, so `PassingGame` imports them when asked.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -11,9 +14,11 @@ import numpy as np
 from oldmaid_sim.core import checks
 from oldmaid_sim.core.checks import MAX_PASSES, Array
 from oldmaid_sim.core.deck import PIQUET_RANKS, RANKS, SUITS
-from oldmaid_sim.core.engine import Columns, Transcript, hand_lines
+from oldmaid_sim.core.engine import Columns, Engine, Play, Transcript, hand_lines
 from oldmaid_sim.core.game import Count, Game, OwnCode, Traits, changed_options
+from oldmaid_sim.core.stream import RunKey
 from oldmaid_sim.core.wording import Phrases, counted, seats_as_subject
+from oldmaid_sim.engines.simd import NumbaEngine
 from oldmaid_sim.games.passing.strategies import (
     BUILT_IN,
     OwnStrategy,
@@ -26,6 +31,8 @@ from oldmaid_sim.games.passing.strategies import (
 )
 
 Strategies = SeatStrategy | Strategy | Sequence[SeatStrategy | Strategy]
+# The options that every engine implements.
+OPTIONS = frozenset({"players", "strategy", "tie", "max_passes"})
 
 # The positions in a game's random stream (see core/stream.py) that serve each choice. With n
 # cards, the k-th card to be passed has WORDS_A_TURN words from position n + k * WORDS_A_TURN.
@@ -62,6 +69,41 @@ class PassingGame(Game):
             strategy_option="strategy",
             strategies=BUILT_IN,
         )
+
+    def _game_engines(self) -> Sequence[Engine]:
+        from oldmaid_sim.games.passing import numpy_engine, reference
+
+        return Compiled(), numpy_engine.Vectorised(), reference.Reference()
+
+    def _rule_sentences(self) -> Iterator[str]:
+        yield from _my_ship_sails(self) if isinstance(self, MyShipSails) else _ochse()
+        yield f"A game with no winner after {counted(self.max_passes, 'pass')} is unfinished."
+        seated = seat_strategies(self)
+        for strategy in dict.fromkeys(seated):
+            seats = [seat for seat, each in enumerate(seated) if each == strategy]
+            yield f"{seats_as_subject(seats, self.players)} {_behaviour(strategy)}."
+
+    @property
+    def _option_phrases(self) -> Phrases:
+        return PassingPhrases()
+
+    def _game_transcript(self, key: RunKey, index: int) -> Transcript:
+        from oldmaid_sim.games.passing.reference import transcript
+
+        return transcript(self, key, index)
+
+    def _move_columns(self, lengths: Array, play: Play) -> Columns:
+        setup = setup_of(self)
+        moves = lengths.astype(np.int64) * setup.givers
+        log = PassLog(moves.cumsum() - moves, np.zeros(moves.sum(), np.int8))
+        play(log)
+        earlier = np.arange(len(log.card)) - np.repeat(log.first_move, moves)
+        giver = ((earlier + setup.first_giver) % self.players).astype(np.int8)
+        suit, rank = np.divmod(log.card, len(setup.ranks))
+        return {"giver": giver, "taker": (giver + 1) % self.players, "suit": suit, "rank": rank}
+
+    def _move_rows_a_step(self) -> int:
+        return setup_of(self).givers
 
     @classmethod
     def _to_data(cls, option: str, value: Any) -> Any:
@@ -201,6 +243,26 @@ def card_names(game: PassingGame) -> list[str]:
     return [rank + suit for suit in SUITS for rank in setup_of(game).ranks]
 
 
+class Compiled(NumbaEngine):
+    """The numba engine, which is declared here because its own module needs numba."""
+
+    options = OPTIONS
+    module = "oldmaid_sim.games.passing.simd_engine"
+
+    def unsupported(self, game: PassingGame) -> str | None:
+        return "a user's own strategy" if game._traits.own_code else super().unsupported(game)
+
+    def seconds(self, game: PassingGame) -> float:
+        return seconds_on_numpy(game) / 10
+
+
+def seconds_on_numpy(game: PassingGame) -> float:
+    """A rough estimate of one game's time on numpy. The other engines' estimates scale it."""
+    choices = game.max_passes * setup_of(game).givers
+    ends_soon = "patient" in seat_strategies(game)
+    return 40e-9 * (min(choices, 15 * game.players) if ends_soon else choices)
+
+
 # The passing games in words: their rules, their options and the transcript of a game.
 
 
@@ -210,15 +272,6 @@ _BEHAVIOURS = {
     "greedy": "passes the lowest card of the shortest suit",
     "random": "passes any card",
 }
-
-
-def sentences(game: PassingGame) -> Iterator[str]:
-    yield from _my_ship_sails(game) if isinstance(game, MyShipSails) else _ochse()
-    yield f"A game with no winner after {counted(game.max_passes, 'pass')} is unfinished."
-    seated = seat_strategies(game)
-    for strategy in dict.fromkeys(seated):
-        seats = [seat for seat, each in enumerate(seated) if each == strategy]
-        yield f"{seats_as_subject(seats, game.players)} {_behaviour(strategy)}."
 
 
 def _my_ship_sails(game: MyShipSails) -> Iterator[str]:
@@ -285,23 +338,8 @@ class PassingTranscript(Transcript):
             yield f"Seat {self.seat} wins {after}.{chips and f' Chips: {chips}.'}"
 
 
-# The record of every card that is passed, and the columns of `moves` that are made from it.
-
-
 class PassLog(NamedTuple):
+    """The record of every card that is passed, from which `moves` is made."""
+
     first_move: Array  # the index in `card` at which each game starts
     card: Array  # card numbers as a `Turn` has them, in the order of passes and then of givers
-
-
-def blank_log(game: PassingGame, lengths: Array) -> PassLog:
-    moves = lengths.astype(np.int64) * setup_of(game).givers
-    return PassLog(moves.cumsum() - moves, np.zeros(moves.sum(), np.int8))
-
-
-def move_columns(game: PassingGame, log: PassLog) -> Columns:
-    earlier = np.arange(len(log.card)) - np.repeat(
-        log.first_move, np.diff(log.first_move, append=len(log.card))
-    )
-    giver = ((earlier + setup_of(game).first_giver) % game.players).astype(np.int8)
-    suit, rank = np.divmod(log.card, len(setup_of(game).ranks))
-    return {"giver": giver, "taker": (giver + 1) % game.players, "suit": suit, "rank": rank}

@@ -8,12 +8,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from itertools import groupby
-from typing import Any, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from oldmaid_sim.core.checks import Array
+from oldmaid_sim.core.engine import Engine
 from oldmaid_sim.core.stream import RunKey
 from oldmaid_sim.core.tally import NO_SEAT, Halt, Outcomes, blank_outcomes
 from oldmaid_sim.engines.numpy import (
@@ -25,15 +26,18 @@ from oldmaid_sim.engines.numpy import (
     small_below,
     word_at,
 )
+from oldmaid_sim.engines.scripted.chance import refuse_outside_chance
 from oldmaid_sim.games.passing.game import (
     FIRST_TARGET,
     NEW_TARGET,
+    OPTIONS,
     WINNER_TIE,
     MyShipSails,
     Ochse,
     PassingGame,
     PassLog,
     seat_strategies,
+    seconds_on_numpy,
     setup_of,
 )
 from oldmaid_sim.games.passing.strategies import (
@@ -242,6 +246,30 @@ def play(
     outcomes = blank_outcomes(game, len(numbers))
     play_in_pool(PassingPoolEngine(game, outcomes, log), key, numbers, halt)
     return outcomes
+
+
+class UncompiledEngine(Engine):
+    """An engine that can call a user's strategy."""
+
+    options = OPTIONS
+    play_games: ClassVar[Callable[..., Outcomes]]
+
+    def prepared(self, game: PassingGame, key: RunKey) -> Self:
+        for own in game._traits.own_code:
+            refuse_outside_chance(own.code)
+        return self
+
+    def play(self, game: Any, key: RunKey, numbers: range, halt: Halt, log: Any = None) -> Outcomes:
+        outcomes = halt.run(type(self).play_games, game, key, numbers, halt, log)
+        if 1 in numbers:  # once in a run, as soon as one game could affect another
+            halt.run(refuse_outside_state, game, key, halt)
+        return outcomes
+
+
+class Vectorised(UncompiledEngine):
+    name = "numpy"
+    play_games = staticmethod(play)
+    seconds = staticmethod(seconds_on_numpy)
 
 
 class PassingPoolEngine:

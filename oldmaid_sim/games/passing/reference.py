@@ -23,8 +23,10 @@ from oldmaid_sim.games.passing.game import (
     PassLog,
     card_names,
     seat_strategies,
+    seconds_on_numpy,
     setup_of,
 )
+from oldmaid_sim.games.passing.numpy_engine import UncompiledEngine
 from oldmaid_sim.games.passing.strategies import (
     WORDS_A_TURN,
     OwnStrategy,
@@ -164,6 +166,14 @@ def play(
             for at, move in enumerate(played.moves, log.first_move[row]):
                 log.card[at] = played.names.index(move.card)
     return outcomes
+
+
+class Reference(UncompiledEngine):
+    name = "reference"
+    play_games = staticmethod(play)
+
+    def seconds(self, game: PassingGame) -> float:
+        return 500 * seconds_on_numpy(game)
 
 
 def transcript(game: PassingGame, key: RunKey, index: int) -> PassingTranscript:

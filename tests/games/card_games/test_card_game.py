@@ -15,14 +15,12 @@ import pytest
 from support import DATA, UNLIKELY, fit_p_value
 
 import oldmaid_sim as om
-from oldmaid_sim.core import game as core_game
-from oldmaid_sim.core.engine import family_of
 from oldmaid_sim.core.files import with_checksum
-from oldmaid_sim.core.game import game_from_data, game_to_data
+from oldmaid_sim.core.game import game_to_data
 from oldmaid_sim.core.stream import run_key
 from oldmaid_sim.core.tally import Halt, Halted
 from oldmaid_sim.engines import compiler
-from oldmaid_sim.games.card_games import game as card_game
+from oldmaid_sim.games import game_from_data
 
 
 class Frustration(om.CardGame, counters=["matches"]):
@@ -127,7 +125,7 @@ def test_an_endless_game_is_unfinished_and_can_be_halted():
     game = game.replace(max_turns=10**6)
     with pytest.warns(UserWarning, match="had not ended after 10,000 turns.*max_turns=1,000,000"):
         assert om.simulate(game, 3, rng=1, engine="numba").unfinished_share()["count"] == 3
-    for engine in family_of(game).engines:
+    for engine in game._game_engines():
         halt = Halt()
         threading.Timer(0.1, halt.set).start()
         with pytest.raises(Halted):
@@ -253,15 +251,16 @@ def test_a_field_in_a_file_is_never_code(field, capsys):
     assert not capsys.readouterr().out
 
 
-def test_a_ready_made_game_is_saved_by_name_without_its_defaults(monkeypatch):
-    monkeypatch.setattr(card_game, "READY_MADE", {})
-    monkeypatch.setattr(core_game, "KINDS", dict(core_game.KINDS))
-    ours = variant(__annotations__={"strategy": str | tuple[str, ...]}, strategy="random")
-    card_game.add_ready_made(ours, card_game.ReadyMade("ours", "Our Game", lambda game: []))
-    assert game_to_data(ours(rounds=5)) == {"kind": "ours", "rounds": 5}
-    assert game_from_data({"kind": "ours"}) == ours() != variant(ours)()
-    assert ours(strategy=["random"] * 3)._rules_key == '{"game":"ours"}'
-    assert game_to_data(variant(ours)())["fields"]["rounds"] == 2
+def test_a_ready_made_game_is_saved_by_name_and_a_variant_as_a_users_game():
+    class GoFish(om.GoFish):
+        pass
+
+    data = game_to_data(om.GoFish(3))
+    assert (data["kind"], data["players"]) == ("go-fish", 3)
+    assert game_from_data({"kind": "go-fish"}) == om.GoFish() != GoFish()
+    assert om.GoFish(strategy=["random"] * 4)._rules_key == '{"game":"go-fish"}'
+    assert game_to_data(GoFish())["kind"] == "card-game"
+    assert game_to_data(GoFish())["fields"]["players"] == 4
 
 
 @pytest.mark.slow
@@ -342,7 +341,8 @@ def test_a_wrong_game_is_named_with_its_method_and_number(method, code, message)
         (lambda: om.simulate(variant(loser=lambda s, t: 0)()), "both winner and loser"),
         (lambda: om.simulate(variant(is_ovr=lambda s, t: 0)()), "did you mean 'is_over'"),
         (lambda: om.simulate(variant(make_deck=lambda s: [1])(), 1), "must return a Deck"),
-        (lambda: variant(_family=lambda s, card: 0), "Mine._family is a name that CardGame uses"),
+        (lambda: variant(_rules=lambda s, card: 0), "Mine._rules is a name that CardGame uses"),
+        (lambda: variant(_ready_made=True), "Mine._ready_made is a name that CardGame uses"),
         (lambda: HighCard(players=1), "players must be a whole number from 2 to 32"),
         (lambda: HighCard(max_turns=0), "max_turns must be"),
         (lambda: HighCard(3, 2, "high", 50), "too many positional"),
