@@ -56,10 +56,11 @@ from oldmaid_sim.run.exact import exact
 from oldmaid_sim.run.simulate import simulate
 from oldmaid_sim.run.store import load
 from oldmaid_sim.run.sweep import sweep
-from oldmaid_sim.version import __version__ as __version__
 
 if TYPE_CHECKING:
     from oldmaid_sim import plot
+
+__version__ = "1.2.0"
 
 __all__ = [
     "CardGame",

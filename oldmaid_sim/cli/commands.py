@@ -322,15 +322,32 @@ def one_line(problem: BaseException | str) -> str:
     return " ".join("; ".join([str(problem), *getattr(problem, "__notes__", ())]).split())
 
 
+class _FlagVocabulary(checks.Vocabulary):
+    def __init__(self, options: Iterable[str]) -> None:
+        self.terms = {option: flag_name(option) for option in options}
+        self.terms |= {"rng": "--seed", "simulate()": "the run command"}
+
+    def term(self, name: str) -> str:
+        return self.terms.get(name, name)
+
+    def setting(self, name: str, value: object) -> str:
+        if name not in self.terms:
+            return super().setting(name, value)
+        typed = value if isinstance(value, str) else checks.shown(value)
+        return self.terms[name] if value is True else f"{self.terms[name]} {typed}"
+
+    def hint(self, topic: str) -> str:
+        return {"odd groups": " (--deck standard starts from a full pack)"}.get(topic, "")
+
+
 @contextmanager
 def naming_flags(options: Iterable[str]) -> Iterator[None]:
     """Have the library's messages name these options by their flags."""
-    terms = {option: flag_name(option) for option in options}
-    token = checks.COMMAND_TERMS.set(terms | {"rng": "--seed", "simulate()": "the run command"})
+    token = checks.VOCABULARY.set(_FlagVocabulary(options))
     try:
         yield
     finally:
-        checks.COMMAND_TERMS.reset(token)
+        checks.VOCABULARY.reset(token)
 
 
 def named_file(flag: str, typed: str) -> Path:

@@ -19,8 +19,6 @@ import pandas as pd
 from numpy.typing import NDArray
 
 # The sizes past which the library refuses a request.
-
-
 MAX_PLAYERS = 32
 MAX_CARDS = 512
 MAX_GAMES = 10**12
@@ -44,18 +42,28 @@ EXACT_STATES = 12_000_000  # about as many as fit into EXACT_BYTES
 FRACTION_STATES = 2_000
 LABELLED_STATES = 100_000
 
-
-# The type annotation for a numpy array of any dtype.
-
-
 Array = NDArray[Any]
-
 
 _BRIEF = reprlib.Repr()
 _BRIEF.maxstring = _BRIEF.maxother = 70
 
-# While the command line runs, this maps parameters to its flags, such as "rng" to "--seed".
-COMMAND_TERMS: ContextVar[Mapping[str, str] | None] = ContextVar("command_terms", default=None)
+
+class Vocabulary:
+    """How messages name what a user can set. These are Python's terms; `cli` has its own."""
+
+    def term(self, name: str) -> str:
+        return name
+
+    def setting(self, name: str, value: object) -> str:
+        return f"{name}={shown(value)}"
+
+    def hint(self, topic: str) -> str:
+        """Advice on a topic that only some users need, to add to a message."""
+        return ""
+
+
+_PYTHON = Vocabulary()
+VOCABULARY = ContextVar("vocabulary", default=_PYTHON)
 
 
 class UnknownChoice(ValueError):
@@ -83,16 +91,13 @@ def shown(value: object) -> str:
 
 
 def term(name: str) -> str:
-    """A parameter or function as the user knows it, in Python or on the command line."""
-    return (COMMAND_TERMS.get() or {}).get(name, name)
+    """A parameter or function as the user knows it."""
+    return VOCABULARY.get().term(name)
 
 
 def setting(name: str, value: object) -> str:
-    """A parameter with a value, as the user would type it: match='colour' or --match colour."""
-    if term(name) == name:
-        return f"{name}={shown(value)}"
-    typed = value if isinstance(value, str) else shown(value)
-    return term(name) if value is True else f"{term(name)} {typed}"
+    """A parameter with a value, as the user would type it."""
+    return VOCABULARY.get().setting(name, value)
 
 
 def whole_number(name: str, value: Any, low: int, high: int | None, why: str = "") -> int:

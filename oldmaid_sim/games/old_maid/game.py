@@ -200,8 +200,8 @@ class OldMaid(Game):
             return
         if_meant = f"; if that is meant, say {setting('odd_cards', found)}" if found <= 2 else ""
         are_odd = "group is odd" if len(odd) == 1 else "groups are odd"
-        if len(odd) != 1 and checks.COMMAND_TERMS.get():
-            are_odd += " (--deck standard starts from a full pack)"
+        if len(odd) != 1:
+            are_odd += checks.VOCABULARY.get().hint("odd groups")
         odd_groups = f"under {setting('match', self.match)} {len(odd)} {are_odd}"
         odd_groups += f": {checks.shown(odd)}" if odd else ""
         if self.odd_cards != 1:
