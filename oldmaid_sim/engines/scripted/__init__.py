@@ -1,11 +1,11 @@
 """Runs a user's plain Python on a checked table of cards, either as it is or compiled.
 
-A script is an instance of a class that a user has written: a house rule or a card game. A family
-describes its order of play as a `Program`, and the two engines here play any program.
+A script is an instance of a class that a user has written: a house rule or a card game. A game
+describes its order of play as a `Program`, and the two engines here play any program. Before a run,
+each plays a trial of a few games, to catch scripts that don't repeat or don't end.
 """
 
 import copy
-import os
 import sys
 import uuid
 from collections import Counter
@@ -19,28 +19,26 @@ from oldmaid_sim.core.stream import RunKey
 from oldmaid_sim.core.tally import NO_SEAT, Halt, Outcomes
 from oldmaid_sim.core.wording import counted
 from oldmaid_sim.engines.scripted.chance import refuse_outside_chance
-from oldmaid_sim.engines.scripted.fingerprint import fingerprint
+from oldmaid_sim.engines.scripted.fingerprint import CodeAtStart
 from oldmaid_sim.engines.scripted.primitives import TableError
 from oldmaid_sim.engines.scripted.program import Batch, Program
-from oldmaid_sim.engines.scripted.table import Function, Table, running_call, visible_state
+from oldmaid_sim.engines.scripted.table import Function, Table
 from oldmaid_sim.engines.simd import blaming_numba
 
 if TYPE_CHECKING:
     from oldmaid_sim.engines.compiler import CompiledBatch
 
-
-# A few games that are played before a run, to catch scripts that don't repeat or don't end.
-
-
-_GAMES = 50
+_TRIAL_GAMES = 50
 _LONGEST_GAME, _TURNS_IN_ALL = 10_000, 40_000  # so that a trial takes a second or two at most
 _A_LONG_CAP = 1000
 _CALLS_INSPECTED = 100  # after these, a script's own state is inspected only between games
+_GAMES_COMPARED = 10  # between a new kernel and plain Python
+_MANY = 0.2  # If this share of games goes back to Python, those take nearly all of the time.
 _ADVICE = (
     "so a seed would not repeat. Take chance from table.below() or table.random(), not from "
     "`random`, and keep state with table.remember()"
 )
-KEEPS_STATE = f"it changed a list, a dict or the like that outlives the game, {_ADVICE}"
+_KEEPS_STATE = f"it changed a list, a dict or the like that outlives the game, {_ADVICE}"
 
 Call = tuple[int, int, int]  # a script, a hook, and a hash of the table after the call
 
@@ -68,13 +66,13 @@ class _WatchedTable(Table):
 
     def __init__(self, program: Program, inspections: int) -> None:
         self.program, self.inspections = program, inspections
-        self.code = fingerprint(program.scripts)
+        self.code = CodeAtStart(program.scripts)
         self.calls: list[Call] = []
-        self.changes = 0  # a hash of those that `visible_state` doesn't show
+        self.changes = 0  # a hash of those that `_visible_state` doesn't show
 
     def scripts_have_changed(self) -> bool:
         """Whether a script has written to an attribute or a global, which threads would share."""
-        return fingerprint(self.program.scripts) != self.code
+        return self.code.differs(self.program.scripts)
 
     def bind(self, index: int, name: str) -> Function:
         call = self.program.bind(index, name)
@@ -84,9 +82,9 @@ class _WatchedTable(Table):
             answer = call(*arguments)
             self.inspections -= 1
             if self.inspections >= 0 and self.scripts_have_changed():
-                raise TableError(KEEPS_STATE)
-            state = repr(answer) if answers else "", self.changes, visible_state(self)
-            self.calls.append((index, running_call(self)[2], hash(state)))
+                raise TableError(_KEEPS_STATE)
+            state = repr(answer) if answers else "", self.changes, self._visible_state()
+            self.calls.append((index, self._hook, hash(state)))
             return answer
 
         return watched
@@ -112,12 +110,12 @@ class _WatchedTable(Table):
 
 
 def trial_batch(program: Program, key: RunKey) -> Batch:
-    return Batch(program, key, range(_GAMES), Halt(), cap=min(program.cap, _LONGEST_GAME))
+    return Batch(program, key, range(_TRIAL_GAMES), Halt(), cap=min(program.cap, _LONGEST_GAME))
 
 
 def play_trial(batch: Batch, play: Callable[[range], None]) -> Trial:
     games, lengths = 0, batch.outcomes["length"]
-    while games < _GAMES and lengths.sum() < _TURNS_IN_ALL:
+    while games < _TRIAL_GAMES and lengths.sum() < _TURNS_IN_ALL:
         play(range(games, games := games + 1))
     return Trial(batch.cap, batch.outcomes["seat"][:games].tolist(), lengths[:games].tolist())
 
@@ -135,7 +133,7 @@ def play_twice(program: Program, key: RunKey) -> Trial:
         batch.play(rows)
         calls.append(table.calls)
         if table.scripts_have_changed():
-            raise ValueError(f"{program.name_methods()}, in game {rows.start}: {KEEPS_STATE}")
+            raise ValueError(f"{program.name_methods()}, in game {rows.start}: {_KEEPS_STATE}")
 
     trial = play_trial(batch, play)
     # The second pass runs backwards, so that a script that counts its calls can't stay in step.
@@ -150,22 +148,13 @@ def play_twice(program: Program, key: RunKey) -> Trial:
     return trial
 
 
-# The two engines that play a `Program`: one in plain Python, and one compiled.
-
-
-_KERNEL = "oldmaid_sim.engines.compiler"
-_GAMES_COMPARED = 10
-_MANY = 0.2  # If this share of games goes back to Python, those take nearly all of the time.
-
-
 class _ScriptedEngine(Engine):
-    """A family subclasses each of the two engines, and sets `program` and `options`."""
+    """Each kind of game subclasses the two engines, and sets `program` and `options`."""
 
     program: ClassVar[type[Program]]
     seconds_a_step: ClassVar[float]
     # `prepared` sets these on a copy of the engine:
-    code = ""
-    process = 0
+    code: CodeAtStart | None = None
     deck: Deck | None = None
     mean_length: float | None = None
     plain_share = 0.0  # of the games, the share that a kernel hands back to Python
@@ -181,9 +170,8 @@ class _ScriptedEngine(Engine):
         if game._traits.own_code:
             for script in program.scripts:
                 refuse_outside_chance(script)
-        engine.deck = program.deck
-        if game._traits.own_code:
-            engine.code, engine.process = fingerprint(program.scripts), os.getpid()
+        engine.deck = program.deck  # `make_deck` may fill a global that play reads.
+        engine.code = CodeAtStart(program.scripts) if game._traits.own_code else None
         trial = engine.try_out(program, key)
         engine.mean_length = sum(trial.lengths) / len(trial.lengths)
         if warning := trial.warning(program):
@@ -195,17 +183,13 @@ class _ScriptedEngine(Engine):
 
     def check_unchanged(self, program: Program) -> None:
         """Only plain Python can write to a global, so this follows the games that it plays."""
-        if self.code and self.code != fingerprint(program.scripts):
-            raise ValueError(f"{program.name_methods()}: {KEEPS_STATE}")
+        if self.code and self.code.differs(program.scripts):
+            raise ValueError(f"{program.name_methods()}: {_KEEPS_STATE}")
 
     def checked_program(self, game: Any) -> Program:
-        """Refuse to play in a worker process that imported a class before it was changed."""
         program = self.program(game, self.deck)
-        if self.process not in (0, os.getpid()) and self.code != fingerprint(program.scripts):
-            raise ValueError(
-                f"a worker process has other code for {' and '.join(map(repr, program.scripts))} "
-                "than this one; start the pool or the cluster afresh"
-            )
+        if self.code:
+            self.code.refuse_stale_worker(program.scripts)
         return program
 
 
@@ -252,7 +236,7 @@ class CompiledEngine(_ScriptedEngine):
         return trial
 
     def is_ready(self, game: Any) -> bool:
-        if _KERNEL not in sys.modules:
+        if "oldmaid_sim.engines.compiler" not in sys.modules:
             return False
         program = self.program(game, self.deck)
         return self._compiled(Batch(program, RunKey(0, 0), range(1), Halt())).is_ready()

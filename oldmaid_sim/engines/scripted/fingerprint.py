@@ -13,6 +13,7 @@ import enum
 import hashlib
 import importlib
 import inspect
+import os
 import sys
 import types
 from bisect import bisect_left
@@ -72,6 +73,25 @@ def _stored_fingerprint(own: OwnCode) -> tuple[str, str]:
             "raise that whenever what it gets from there changes, or sweep without store="
         )
     return _hashed((sys.implementation.cache_tag, code)), _hashed(values)
+
+
+class CodeAtStart:
+    """Some scripts' or array strategies' code, as it was in the process that began a run."""
+
+    def __init__(self, instances: Sequence[object]) -> None:
+        self.digest, self.process = fingerprint(instances), os.getpid()
+
+    def differs(self, instances: Sequence[object]) -> bool:
+        return fingerprint(instances) != self.digest
+
+    def refuse_stale_worker(self, instances: Sequence[object]) -> None:
+        """Refuse to play in a worker process that imported a class before it was changed."""
+        if self.process != os.getpid() and self.differs(instances):
+            names = " and ".join(dict.fromkeys(type(each).__name__ for each in instances))
+            raise ValueError(
+                f"a worker process has other code for {names} than this one, or other values in "
+                "the globals that it reads; start the pool or the cluster afresh"
+            )
 
 
 def fingerprint(instances: Iterable[object]) -> str:

@@ -1,4 +1,4 @@
-"""What a game tells the scripted engines, and playing or recording that in plain Python."""
+"""A game's order of play, and how its games are played or recorded in plain Python."""
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
@@ -27,7 +27,6 @@ from oldmaid_sim.engines.scripted.table import (
     Function,
     Table,
     caller,
-    running_call,
 )
 
 # Given a script's place in the list and the name of a hook, it returns a function that calls
@@ -36,7 +35,7 @@ Bind = Callable[[int, str], Function]
 
 
 class Program:
-    """One game's scripts, deck and order of play. Each family has a subclass."""
+    """One game's scripts, deck and order of play. Each kind of game has a subclass."""
 
     steps_a_turn: ClassVar[float]  # the work of a turn, where dealing a card is one step
     match = "rank"  # how the deck's cards fall into groups
@@ -165,8 +164,7 @@ class Batch:
         except Halted:
             raise
         except Exception as error:
-            row, script, hook = running_call(table)
-            culprit = self.program.name_call(script, hook, self.numbers[row])
+            culprit = self.program.name_call(table._script, table._hook, self.numbers[table._row])
             raise ValueError(f"{culprit}: {_error_in_words(error, table)}") from error
         self.halt.check()
 
@@ -211,14 +209,14 @@ def _error_in_words(error: Exception, table: Table) -> str:
 
 
 class RecordingTable(Table):
-    """A family's subclass overrides the methods whose names begin with `on_`."""
+    """Records one game. A subclass overrides the methods whose names begin with `on_`."""
 
     def __init__(self, program: Program) -> None:
         self.program = program
         self.names = [name for group in groups_of(program.deck, program.match) for name in group]
 
     def on_event(self, event: int, giver: int, taker: int, card: int) -> None:
-        """The order of play has reached a step. Each family numbers its own events."""
+        """The order of play has reached a step. Each program numbers its own events."""
 
     def on_move(self, card: int, source: int, target: int, words: str) -> None:
         """A script has moved a card. The words say where, as in "from seat 1 to the stock"."""

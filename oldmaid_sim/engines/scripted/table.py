@@ -80,6 +80,7 @@ class Table:
     Attributes
     ----------
     players : int
+        How many seats there are, whether in or out.
     turn : int
         The seat whose turn it is. You may set it.
     direction : int
@@ -537,6 +538,10 @@ class Table:
     def _hide(self, card: int) -> None:
         self._hidden, self._hidden_group, self._holder[card] = card, self._group[card], NOWHERE
 
+    def _visible_state(self) -> tuple[int, ...]:
+        """Numbers that differ between two plays of a game as soon as a script acts differently."""
+        return self._turn, self._direction, self._position, *self._masks[: self._players * _WORDS]
+
     def _notify(self, event: int, giver: int, taker: int, card: int) -> None:
         """Called at each step of the order of play, for a subclass that records the game."""
 
@@ -561,17 +566,6 @@ def find_group(deck: Deck, match: str, name: object) -> int | None:
     groups = groups_of(deck, match)
     found = [number for number, group in enumerate(groups) if card in group]
     return min(found, key=lambda number: len(groups[number]), default=None)
-
-
-def running_call(table: Table) -> tuple[int, int, int]:
-    """The row of the game that is being played, and the script and the hook last called."""
-    return table._row, table._script, table._hook
-
-
-def visible_state(table: Table) -> tuple[int, ...]:
-    """Numbers that differ between two plays of a game as soon as a script acts differently."""
-    masks = table._masks[: table._players * _WORDS]
-    return table._turn, table._direction, table._position, *masks
 
 
 # The engines' steps. They run in plain Python or compiled, like the table's own methods.
@@ -642,33 +636,6 @@ def make_stock(scripts: Any, table: Table) -> None:
     table._sizes[STOCK], table._top[STOCK] = size, size - 1
     for place in range(size):
         table._holder[table._rings[place]] = STOCK
-
-
-def end_opening(table: Table) -> None:
-    table._opening = 0
-
-
-def is_at_cap(table: Table) -> bool:
-    return table._length == table._cap
-
-
-def end_turn(table: Table, seat: int) -> None:
-    """Count a turn that a seat has taken."""
-    table._length += 1
-    table._last_turn = seat
-
-
-def checked_seat(table: Table, seat: int) -> int:
-    return table._as_seat(seat)
-
-
-def total_at(table: Table, at: int) -> int:
-    """One of the counters' totals, which run by counter and then by seat."""
-    return table._totals[at]
-
-
-def notify(table: Table, event: int) -> None:
-    table._notify(event, 0, 0, 0)
 
 
 def keep(table: Table, i: int, value: int) -> None:
