@@ -87,8 +87,6 @@ class Game:
     # A game sets `_kind`, and defines `_traits` and `_game_engines`. The rest has defaults.
     # Users extend `CardGame`, so give a new private member a name that they won't want.
     _kind: ClassVar[str]  # stands for the class in files and in the random stream's key
-    # Files of format 1 list these options even at their defaults. Never add to them.
-    _format_1_options: ClassVar[tuple[str, ...]] = ()
     _base: ClassVar[type["Game"]]  # the class that set `_kind`, which a user's class may extend
 
     def __init_subclass__(cls, **settings: Any) -> None:
@@ -230,10 +228,9 @@ class Game:
     def _saved(self) -> dict[str, Any]:
         """The game as JSON data, without its kind. `_restored` does the reverse.
 
-        Options that are newer than format 1 are left out while they are at their defaults.
+        An option that a user's subclass adds is left out at its default, so that the file loads.
         """
-        written = {*self._format_1_options, *self._in_force}
-        names = [name for name in option_names(self) if name in written]
+        names = [*option_names(self._base), *self._in_force]
         return {name: self._to_data(name, getattr(self, name)) for name in names}
 
     @classmethod

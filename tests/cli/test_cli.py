@@ -13,6 +13,8 @@ import oldmaid_sim as om
 from oldmaid_sim.cli import main
 from oldmaid_sim.cli.flags import OLD_MAID_FLAGS
 from oldmaid_sim.cli.parser import build_parser
+from oldmaid_sim.core.game import option_names
+from oldmaid_sim.games import game_from_data
 
 MIXED = "sweep --vary rules=none,most-pairs-wins --games 1e12"
 
@@ -106,6 +108,13 @@ def test_positions_and_openings_in_sweeps_and_variants(run):
     played = [om.simulate(game, 50, rng=1) for game in (games[1], om.OldMaid(3, deal_by=3))]
     found = [float(row["value"]) for row in rows if row["measure"] == "mean_length"]
     assert found == pytest.approx([result.length()["mean"] for result in played])
+
+
+@pytest.mark.parametrize("name", ["old-maid", "ochse", "go-fish", "snap"])
+def test_json_lists_every_option_of_a_game(run, name):
+    listed = json.loads(run(f"run {name} --games 5 --engine reference --json"))["game"]
+    assert list(listed) == ["kind", *option_names(om.preset(name))]
+    assert game_from_data(listed) == om.preset(name)
 
 
 def test_an_option_with_no_flag_of_its_own_gets_one(run, monkeypatch):

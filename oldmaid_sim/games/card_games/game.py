@@ -243,7 +243,7 @@ class CardGame(Script, Game):
         return changed_options(self)
 
     def _saved(self) -> dict[str, Any]:
-        return changed_options(self) if _is_ready_made(type(self)) else script_to_data(self)
+        return super()._saved() if _is_ready_made(type(self)) else script_to_data(self)
 
     @classmethod
     def _restored(cls, data: dict[str, Any]) -> "CardGame":

@@ -131,10 +131,6 @@ class OldMaid(Game):
     max_draws: int = _DEFAULT_MAX_DRAWS
 
     _kind: ClassVar[str] = "old-maid"
-    _format_1_options: ClassVar[tuple[str, ...]] = (
-        "players", "deck", "match", "deal_from", "first", "order", "if_out", "discard", "bluff",
-        "read",
-    )  # fmt: skip
 
     def __post_init__(self) -> None:
         players = checks.whole_number("players", self.players, 2, MAX_PLAYERS, "the limit")

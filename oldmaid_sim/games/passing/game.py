@@ -172,7 +172,6 @@ class MyShipSails(PassingGame):
 
     _kind: ClassVar[str] = "my-ship-sails"
     _title: ClassVar[str] = "My Ship Sails"
-    _format_1_options: ClassVar[tuple[str, ...]] = ("players", "strategy", "tie", "max_passes")
 
     def __post_init__(self) -> None:
         self._set("players", checks.whole_number("players", self.players, 4, 7, self._title))
@@ -208,7 +207,6 @@ class Ochse(PassingGame):
     _kind: ClassVar[str] = "ochse"
     _title: ClassVar[str] = "Ochse, leg dich!"
     _scores: ClassVar[tuple[Count, ...]] = (Count("chips", "score", "chips", range(-8, 25)),)
-    _format_1_options: ClassVar[tuple[str, ...]] = ("players", "strategy", "max_passes")
 
     def __post_init__(self) -> None:
         if self.players != 4:
