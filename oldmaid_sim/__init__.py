@@ -12,6 +12,9 @@ import importlib
 from types import ModuleType
 from typing import TYPE_CHECKING
 
+from oldmaid_sim.core import startup as _startup  # noqa: F401 (before the slow imports)
+
+# isort: split
 from oldmaid_sim.analysis.chain import MarkovChain, markov_chain
 from oldmaid_sim.analysis.compare import compare
 from oldmaid_sim.analysis.evening import Evening, evening
@@ -28,7 +31,6 @@ from oldmaid_sim.analysis.records import (
 )
 from oldmaid_sim.analysis.replay import Replay, replay
 from oldmaid_sim.analysis.tournament import Tournament, tournament
-from oldmaid_sim.core import startup as _startup  # noqa: F401 (before the slow imports)
 from oldmaid_sim.core.deck import Deck
 from oldmaid_sim.core.game import Game
 from oldmaid_sim.engines.scripted.table import Table
