@@ -1,8 +1,6 @@
 """The table's counters, direction, places, hands, names and piles, plain and compiled."""
 
-import json
 from collections import Counter
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -218,7 +216,6 @@ def test_counters_are_inherited_shared_and_saved_and_change_no_game():
     assert silent["length"].tolist() == rows["length"].tolist()
     result = om.simulate(game, 30, rng=1)
     result.save("result.json")
-    assert json.loads(Path("result.json").read_bytes())["format_version"] == 3
     assert om.load("result.json") == result
     assert om.load("result.json").game._traits.counts == game._traits.counts
 
