@@ -313,7 +313,6 @@ _STANDARD_OUTPUT = "-"
 
 
 def tell(line: str) -> None:
-    """Print to standard error."""
     with suppress(OSError):  # A closed pipe is no reason to stop the run.
         print(line, file=sys.stderr, flush=True)
 

@@ -131,7 +131,7 @@ class Deck:
         hidden : bool
             Set one card aside unseen, a fresh one each game. Excludes `odd`.
         packs : int
-            The number of packs.
+            How many packs are shuffled together.
         """
         return cls._from_packs("standard", RANKS, remove, jokers, odd, hidden, packs)
 
@@ -144,37 +144,17 @@ class Deck:
         hidden: bool = False,
         packs: int = 1,
     ) -> "Deck":
-        """A deck made from 32-card piquet or Skat packs, 7 to ace.
-
-        Parameters
-        ----------
-        remove, jokers, odd, hidden, packs
-            As for `standard`.
-        """
+        """A deck made from 32-card piquet or Skat packs, 7 to ace, with `standard`'s options."""
         return cls._from_packs("piquet", PIQUET_RANKS, remove, jokers, odd, hidden, packs)
 
     @classmethod
     def pairs(cls, n: int) -> "Deck":
-        """Pairs and one odd card, as retail decks are.
-
-        Parameters
-        ----------
-        n : int
-            The number of pairs.
-        """
+        """`n` pairs and one odd card, as retail decks are."""
         return cls.sets(n, size=2)
 
     @classmethod
     def sets(cls, n: int, size: int = 4) -> "Deck":
-        """Groups of matching cards, and one odd card.
-
-        Parameters
-        ----------
-        n : int
-            The number of groups.
-        size : int
-            The cards in each group; an even number.
-        """
+        """`n` groups of `size` matching cards, which must be even, and one odd card."""
         size = checks.whole_number("size", size, 2, MAX_CARDS - 2, _CARD_LIMIT)
         if size % 2:
             raise ValueError(f"size must be even, so that every card has a partner, not {size}")

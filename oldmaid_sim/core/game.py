@@ -100,12 +100,7 @@ class Game:
         return super().__new__(cls)
 
     def replace(self, **changes: Any) -> Self:
-        """A copy with some options changed.
-
-        Parameters
-        ----------
-        **changes
-            New values, as the game's constructor takes them.
+        """A copy with some options changed, which are given as to the game's constructor.
 
         Examples
         --------

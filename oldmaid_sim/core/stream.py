@@ -5,8 +5,8 @@ A seed must give the same games in every release, so nothing here may change unl
 `STREAM_VERSION` does.
 
 Each game has its own sequence of 32-bit random words, and any word can be computed directly from
-its position. With a deck of n cards, the deal uses positions 0 to n - 1. Each family's `rules`
-module says which positions serve its other random choices.
+its position. With a deck of n cards, the deal uses positions 0 to n - 1. Each `game.py`
+in `games/` says which positions serve its other random choices.
 """
 
 import hashlib

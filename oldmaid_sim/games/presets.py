@@ -103,10 +103,6 @@ def preset(name: str, **changes: Any) -> Any:
     **changes
         Options to change.
 
-    Returns
-    -------
-    Game
-
     Examples
     --------
     >>> om.preset("Schwarzer Peter", players=3)
@@ -130,12 +126,7 @@ def preset(name: str, **changes: Any) -> Any:
 
 
 def presets() -> pd.DataFrame:
-    """The named games, as a table.
-
-    Returns
-    -------
-    DataFrame
-        A row a preset: its `name`, what it is `also_known_as`, and its `game` as a call.
+    """A row for each named game: its `name`, what it is `also_known_as`, and its `game` as a call.
 
     Examples
     --------

@@ -1,4 +1,7 @@
-"""A card game's order of play, the two engines that run it, and its replays."""
+"""A card game's order of play, the two engines that run it, and its replays.
+
+The order of play is part of the engine, so for speed it uses the table's unchecked state.
+"""
 
 import warnings
 from collections import defaultdict

@@ -120,52 +120,25 @@ class CardGame(Script, Game):
     def deal(self, table: Table) -> None:
         """Give out cards from ``table.stock``; by default, all of them singly from seat 1.
 
-        Parameters
-        ----------
-        table : Table
-            The game in progress. ``table.turn`` starts at seat 1.
+        ``table.turn`` starts at seat 1.
         """
         for dealt in range(table.size(table.stock)):
             table.move(table.card(table.stock, 0), table.stock, (dealt + 1) % table.players)
 
     def is_over(self, table: Table) -> bool:
-        """Return whether the game has ended. It is asked after the deal and after each turn.
-
-        Parameters
-        ----------
-        table : Table
-            The game in progress.
-        """
+        """Return whether the game has ended. It is asked after the deal and after each turn."""
         raise NotImplementedError
 
     def take_turn(self, table: Table) -> None:
-        """Play one turn, and set ``table.turn`` for the next. ``table.length`` then rises by one.
-
-        Parameters
-        ----------
-        table : Table
-            The game in progress.
-        """
+        """Play one turn, and set ``table.turn`` for the next. ``table.length`` then goes up."""
         raise NotImplementedError
 
     def winner(self, table: Table) -> int:
-        """Return the seat that wins. Define this or `loser`.
-
-        Parameters
-        ----------
-        table : Table
-            The game at its end.
-        """
+        """Return the seat that wins. Define this or `loser`."""
         raise NotImplementedError
 
     def loser(self, table: Table) -> int:
-        """Return the seat that loses. Define this or `winner`.
-
-        Parameters
-        ----------
-        table : Table
-            The game at its end.
-        """
+        """Return the seat that loses. Define this or `winner`."""
         raise NotImplementedError
 
     def __eq__(self, other: object) -> bool:

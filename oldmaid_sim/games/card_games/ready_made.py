@@ -41,13 +41,7 @@ class AskingGame(CardGame, counters=["sets"]):
         object.__setattr__(self, "strategy", names)
 
     def seats_playing(self, strategy: str) -> tuple[bool, ...]:
-        """Return whether each seat has a strategy. Call it from a property, so that it runs once.
-
-        Parameters
-        ----------
-        strategy : str
-            One of `strategies`.
-        """
+        """Return whether each seat has a strategy. Call it from a property, which runs once."""
         if strategy not in self.strategies:
             raise ValueError(f"{strategy!r} is not in {type(self).__name__}.strategies")
         seated = (
@@ -152,15 +146,7 @@ class HappyFamilies(AskingGame):
         return table.size(table.turn) == 0
 
     def choose_ask(self, table: Table, seat: int) -> tuple[int, int]:
-        """Return the seat to ask, and the card to ask for.
-
-        Parameters
-        ----------
-        table : Table
-            The game in progress.
-        seat : int
-            The seat that asks.
-        """
+        """Return the seat that `seat` asks, and the card that it asks for."""
         card = self._known_card(table, seat) if self._remembers[seat] else -1
         if card >= 0:
             return kept(table, card) - 1, card
@@ -171,29 +157,11 @@ class HappyFamilies(AskingGame):
         return asked, self._random_card(table, seat)
 
     def next_turn(self, table: Table, seat: int, asked: int, got_it: bool) -> int:
-        """Return who has the next turn: the asker after a success, or else the seat asked.
-
-        Parameters
-        ----------
-        table : Table
-            The game in progress.
-        seat, asked : int
-            The seat that asked, and the seat that it asked.
-        got_it : bool
-            Whether the card was handed over.
-        """
+        """Return who has the next turn: the asker after a success, or else the seat asked."""
         return seat if got_it else asked
 
     def known_to_hold(self, table: Table, seat: int, card: int) -> bool:
-        """Return whether a seat was handed a card, and has not since passed it on or laid it down.
-
-        Parameters
-        ----------
-        table : Table
-            The game in progress.
-        seat, card : int
-            The seat and the card in question.
-        """
+        """Return whether a seat was handed a card, and has not passed it on or laid it down."""
         return table.holds(seat, card) and kept(table, card) == seat + 1
 
     def _may_ask_for(self, table: Table, seat: int, card: int) -> bool:
@@ -303,25 +271,11 @@ class GoFish(AskingGame):
         return fewest == 0
 
     def hand_size(self, table: Table) -> int:
-        """Return how many cards each seat is dealt: 5, or 7 if there are two seats.
-
-        Parameters
-        ----------
-        table : Table
-            The game before the deal.
-        """
+        """Return how many cards each seat is dealt: 5, or 7 if there are two seats."""
         return 7 if table.players == 2 else 5
 
     def choose_ask(self, table: Table, seat: int) -> tuple[int, int]:
-        """Return the seat to ask, and the group to ask for.
-
-        Parameters
-        ----------
-        table : Table
-            The game in progress.
-        seat : int
-            The seat that asks.
-        """
+        """Return the seat that `seat` asks, and the group that it asks for."""
         asked, group = self._known_ask(table, seat) if self._remembers[seat] else (-1, -1)
         if asked >= 0:
             return asked, group
@@ -330,27 +284,12 @@ class GoFish(AskingGame):
     def next_turn(self, table: Table, seat: int, asked: int, got_it: bool) -> int:
         """Return who has the next turn: the asker after a success, or else the seat on its left.
 
-        Parameters
-        ----------
-        table : Table
-            The game in progress.
-        seat, asked : int
-            The seat that asked, and the seat that it asked.
-        got_it : bool
-            Whether the asker got the rank, from that seat or from the stock.
+        `got_it` is whether the asker got the rank, from the seat asked or from the stock.
         """
         return seat if got_it else table.left_of(seat)
 
     def known_to_hold(self, table: Table, seat: int, group: int) -> bool:
-        """Return whether a seat has asked for a rank, and not since handed it over or laid it down.
-
-        Parameters
-        ----------
-        table : Table
-            The game in progress.
-        seat, group : int
-            The seat and the rank in question.
-        """
+        """Return whether a seat has asked for a rank, and has held that rank ever since."""
         return table.count(seat, group) > 0 and kept(table, group) >> seat & 1 == 1
 
     def _draw(self, table: Table, seat: int) -> int:
@@ -446,15 +385,7 @@ class Pig(CardGame):
         return winner
 
     def choose_card(self, table: Table, seat: int) -> int:
-        """Return the card to pass: a random one from the ranks of which the seat holds fewest.
-
-        Parameters
-        ----------
-        table : Table
-            The game in progress.
-        seat : int
-            The seat that passes.
-        """
+        """Return the card to pass: a random one from the ranks of which the seat holds fewest."""
         choice, lowest = -1, math.inf
         for card in table.hand(seat):
             # The random fraction breaks ties.
@@ -464,27 +395,11 @@ class Pig(CardGame):
         return choice
 
     def passes_to(self, table: Table, seat: int) -> int:
-        """Return the seat that gets a seat's card: the one on its left.
-
-        Parameters
-        ----------
-        table : Table
-            The game in progress.
-        seat : int
-            The seat that passes.
-        """
+        """Return the seat that gets a seat's card: the one on its left."""
         return table.left_of(seat)
 
     def has_won(self, table: Table, seat: int) -> bool:
-        """Return whether a seat has a winning hand: four of a kind.
-
-        Parameters
-        ----------
-        table : Table
-            The game in progress.
-        seat : int
-            The seat in question.
-        """
+        """Return whether a seat has a winning hand: four of a kind."""
         for place in range(table.size(seat) - 3):  # a subclass may deal more than four cards
             if table.count(seat, table.group(table.card(seat, place))) >= 4:
                 return True
@@ -562,26 +477,13 @@ class Snap(CardGame):
         return table.turn
 
     def is_snap(self, table: Table, card: int, under: int) -> bool:
-        """Return whether a card matches the one under it, which it does by rank.
-
-        Parameters
-        ----------
-        table : Table
-            The game in progress.
-        card, under : int
-            The top two cards of the centre.
-        """
+        """Return whether the centre's top card matches the one under it, which it does by rank."""
         return table.group(card) == table.group(under)
 
     def first_to_call(self, table: Table, played: int) -> int:
         """Return the seat that wins the centre: one that is still in, by its `speed`.
 
-        Parameters
-        ----------
-        table : Table
-            The game in progress.
-        played : int
-            The seat that has just played. It is in, even if that was its last card.
+        `played` is the seat that has just played. It is in, even if that was its last card.
         """
         caller, total = played, self._speeds[played]
         for seat in range(table.players):

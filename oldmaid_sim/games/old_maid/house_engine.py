@@ -323,10 +323,9 @@ def _note_end(log: Log, table: Table) -> None:
         log.pairs[seat, row] = table.pairs(seat)
 
 
-# Records a game of Old Maid with house rules, for a replay.
-
-
 class _Recorder(RecordingTable):
+    """Writes a game down for a replay."""
+
     def __init__(self, game: OldMaid) -> None:
         super().__init__(HouseProgram(game))
         self.dealt: Hands | None = None

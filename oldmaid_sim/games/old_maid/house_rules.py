@@ -69,71 +69,33 @@ class HouseRule(Script):
     version: ClassVar[str | int]
 
     def deal(self, table: Table) -> None:
-        """Give out the cards, from ``table.stock``. By default, the game's own opening.
-
-        Parameters
-        ----------
-        table : Table
-            The game in progress.
-        """
+        """Give out the cards, from ``table.stock``. By default, the game's own opening."""
 
     def discard(self, table: Table, seat: int) -> None:
-        """Discard from a hand: each seat's after the deal, and the taker's after each draw.
-
-        Parameters
-        ----------
-        table, seat
-            The game in progress, and whose hand it is.
-        """
+        """Discard from a hand: each seat's after the deal, and the taker's after each draw."""
         table.discard_pairs(seat)
 
     def after_deal(self, table: Table) -> None:
-        """Act after the opening discard, before empty seats go out.
-
-        Parameters
-        ----------
-        table : Table
-            The game in progress.
-        """
+        """Act after the opening discard, before empty seats go out."""
 
     def choose_seats(self, table: Table) -> tuple[int, int]:
-        """Return the giver and the taker of a draw. The seat at ``table.turn`` has cards.
-
-        Parameters
-        ----------
-        table : Table
-            The game in progress.
-        """
+        """Return the giver and the taker of a draw. The seat at ``table.turn`` has cards."""
         return table.usual_seats()
 
     def choose_card(self, table: Table, giver: int, taker: int) -> int:
-        """Return the card that changes hands.
-
-        Parameters
-        ----------
-        table, giver, taker
-            The game in progress, and the seats of this draw.
-        """
+        """Return the card that changes hands."""
         return table.usual_card(giver, taker)
 
     def after_draw(self, table: Table, giver: int, taker: int, card: int, paired: bool) -> None:
         """Act after a draw, before empty seats go out. ``table.turn`` has moved on.
 
-        Parameters
-        ----------
-        table, giver, taker, card
-            The game in progress, and this draw.
-        paired : bool
-            Whether `discard` removed cards from the taker's hand.
+        `paired` is whether `discard` removed cards from the taker's hand.
         """
 
     def is_over(self, table: Table) -> bool:
         """Return True to end the game early; the rule then needs `loser` or `winner` too.
 
-        Parameters
-        ----------
-        table : Table
-            The game in progress. It always ends once fewer than two seats hold cards.
+        A game always ends once fewer than two seats hold cards.
         """
         return False
 
@@ -141,22 +103,11 @@ class HouseRule(Script):
         """Return the seat that loses: by default, the last in the finishing order.
 
         Define ``winner(self, table)`` instead, and the result is one of wins.
-
-        Parameters
-        ----------
-        table : Table
-            The game at its end.
         """
         return last_seat(table)
 
     def check(self, game: Any) -> None:
-        """Raise ValueError if the rule doesn't suit a game. It runs when the game is made.
-
-        Parameters
-        ----------
-        game : OldMaid
-            The game, with all of its options.
-        """
+        """Raise ValueError if the rule doesn't suit a game. It runs when the game is made."""
 
     def __repr__(self) -> str:
         name, fields, *_ = self._declaration
@@ -185,9 +136,6 @@ def _label(value: object) -> str:
     if isinstance(value, tuple):
         return " / ".join(map(_label, value))
     return f"{value:.12g}" if isinstance(value, float) else str(value)
-
-
-# The ready-made house rules.
 
 
 class TakeFromAnyone(HouseRule):
@@ -242,13 +190,7 @@ class MostPairsWins(HouseRule):
     """The game is played to its end, and the seat that has discarded the most pairs wins."""
 
     def winner(self, table: Table) -> int:
-        """Return the seat that wins. Ties are broken at random.
-
-        Parameters
-        ----------
-        table : Table
-            The game at its end.
-        """
+        """Return the seat that wins. Ties are broken at random."""
         winner, best = 0, -1.0
         for seat in range(table.players):
             score = table.pairs(seat) + table.random()
@@ -297,9 +239,7 @@ class _SomeSeats(HouseRule):
 class Peek(_SomeSeats):
     """Some seats see the giver's cards, and take a match, or else any card but an odd one.
 
-    Parameters
-    ----------
-    seats : int, or a list of them
+    `seats` is one seat, or a list of them.
     """
 
     def check(self, game: Any) -> None:
@@ -323,9 +263,7 @@ class Peek(_SomeSeats):
 class TakeNewest(_SomeSeats):
     """Some seats take the card that the giver got in its last draw, if it still holds that.
 
-    Parameters
-    ----------
-    seats : int, or a list of them
+    `seats` is one seat, or a list of them.
     """
 
     def choose_card(self, table: Table, giver: int, taker: int) -> int:
@@ -344,10 +282,7 @@ READY_MADE: dict[str, type[HouseRule]] = {
 }
 
 
-# Old Maid's option `rules`: checking a list of rules, and saving it without its code.
-
-
-Rules = HouseRule | tuple[HouseRule, ...] | None  # the option's normal form
+Rules = HouseRule | tuple[HouseRule, ...] | None  # the normal form of Old Maid's `rules`
 
 
 def checked_rules(value: object) -> Rules:

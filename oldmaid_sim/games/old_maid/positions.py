@@ -34,9 +34,6 @@ from oldmaid_sim.core.tally import Halt
 from oldmaid_sim.core.wording import counted
 from oldmaid_sim.engines.numpy import choose_row, moved, open_streams, word_at
 
-# Reads the `hands` and `discarded` options into a `Position`, and refuses impossible ones.
-
-
 UNSEEN = "?"
 
 # A hand in its normal form: a number if all cards are unseen, or else names followed by "?"s.
@@ -430,7 +427,7 @@ def _tables(
     return as_array(first_edge), as_array(limits), as_array(targets), by_edge
 
 
-# Draws a position's unseen cards by a random walk through the graph that `arrangements` builds.
+# Draws a position's unseen cards by a random walk through the layered graph.
 #
 # At each step the walk chooses an edge, in proportion to the ways to finish through it. For each of
 # the edge's cards it then chooses one of the groups in a class. An attempt that takes a barred

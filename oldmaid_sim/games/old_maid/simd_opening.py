@@ -213,7 +213,7 @@ def known_hands(position: Position, planes: int) -> Array:
 
 @traced
 def fill_in(plan: Any, known: Memory, batch: Batch, hands: Memory, halt: Memory) -> None:
-    """Give each game the `known` cards, and unseen cards of its own by a `sampling.Plan`."""
+    """Give each game the `known` cards, and unseen cards of its own by a `Plan`."""
     waiting, position = Variable(lanes(0) == 0), Variable(scalar(0))
     for vector in loop(batch.streams.shape[0]):
         waiting.value, position.value = True, UNSEEN_GROUPS

@@ -273,9 +273,6 @@ class OldMaidPhrases(Phrases):
         return _WORDS[name](getattr(game, name)) if name in _WORDS else super().option(game, name)
 
 
-# The record of one game of Old Maid, and its printed form.
-
-
 class Moment(NamedTuple):
     """The state between two draws. Cards are numbered by group, then in the deck's order."""
 

@@ -231,7 +231,6 @@ def setup_of(game: PassingGame) -> Setup:
 
 
 def seat_strategies(game: PassingGame) -> tuple[SeatStrategy, ...]:
-    """Each seat's strategy."""
     strategy: Any = game.strategy
     return strategy if isinstance(strategy, tuple) else (strategy,) * game.players
 
@@ -259,9 +258,6 @@ def seconds_on_numpy(game: PassingGame) -> float:
     choices = game.max_passes * setup_of(game).givers
     ends_soon = "patient" in seat_strategies(game)
     return 40e-9 * (min(choices, 15 * game.players) if ends_soon else choices)
-
-
-# The passing games in words: their rules, their options and the transcript of a game.
 
 
 _COLLECTING = "collects the suit that was longest on the deal and passes a random card of another"

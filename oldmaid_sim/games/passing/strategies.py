@@ -64,17 +64,14 @@ class Turn:
         return lengths
 
     def pick(self, allowed: ArrayLike = True) -> NDArray[np.int64]:
-        """A uniformly chosen card of each hand. Every call in a turn uses one random number.
+        """The number of a uniformly chosen card of each hand.
+
+        Every call in a turn uses one random number.
 
         Parameters
         ----------
         allowed : array of bool, shape (games, cards) or (cards,)
             The cards to choose among. A hand that holds none of them chooses among all.
-
-        Returns
-        -------
-        array of int
-            One card number a game.
         """
         among = self.hand & np.asarray(allowed, dtype=bool)
         among |= self.hand & ~among.any(axis=1, keepdims=True)
@@ -150,18 +147,7 @@ class Strategy(ABC):
 
     @abstractmethod
     def choose(self, turn: Turn) -> ArrayLike:
-        """Choose the card to pass in each game.
-
-        Parameters
-        ----------
-        turn : Turn
-            What this seat can see, a row a game.
-
-        Returns
-        -------
-        array of int
-            One card number a game, which must be in that game's hand.
-        """
+        """Return an array with the number of the card to pass in each game, from its hand."""
 
 
 @dataclass(frozen=True)

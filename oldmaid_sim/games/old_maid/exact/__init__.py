@@ -5,9 +5,8 @@ set of seats that hold one, called its *holders* and stored with a bit for each 
 the same holders are interchangeable. A state is therefore the number of groups with each set of
 holders, together with whose turn it is.
 
-`states` stores states. `deals` and `positions` find the starting states, `chain` explores from
-them, and `absorption` solves the chain. `size_limits` estimates the cost beforehand, and `solver`
-is what the rest of the package calls.
+`states` stores states and finds the starting ones. `chain` explores from those, and solves the
+chain. `solver` estimates the cost beforehand, and is what the rest of the package calls.
 """
 
 
