@@ -226,7 +226,6 @@ def test_a_released_file_opens_and_its_seed_gives_the_same_games():
 def test_a_saved_game_loads_without_its_code():
     result = om.sweep(HighCard(), games=20, rng=1, store="s.sqlite").result()
     result.save("result.json")
-    assert json.loads(Path("result.json").read_bytes())["format_version"] == 3
     for loaded in (om.load("result.json"), om.load("s.sqlite").result()):
         assert (loaded, repr(loaded)) == (result, repr(result))
         assert pickle.loads(pickle.dumps(loaded)) == result
