@@ -32,7 +32,7 @@ from oldmaid_sim.reports.report import SECONDS_PER_DRAW, check_folder, file_name
 from oldmaid_sim.results.cells import Cell, LabelledCells
 from oldmaid_sim.results.comparison import comparison_summary
 from oldmaid_sim.results.formatting import format_interval, to_csv
-from oldmaid_sim.results.result import check_minutes, check_pace, file_content, summary_of
+from oldmaid_sim.results.result import check_minutes, check_pace, file_content
 from oldmaid_sim.results.summary import Summary, as_text
 from oldmaid_sim.results.sweep import chance_of_ending, seats_summary, sweep_summary
 from oldmaid_sim.results.tables import overall_shares, seat_tables
@@ -389,7 +389,7 @@ def show_result(
     result: om.Result, options: Namespace, names: list[str] | None, pace: dict[str, float]
 ) -> None:
     """Print a result's summary or its JSON, and write the files that the flags ask for."""
-    summary = summary_of(result, names)
+    summary = result._summary(names)
     more: dict[str, Any] = {"names": names} if names else {}
     if pace:
         estimate, low, high = chance_of_ending(result, pace["minutes"], pace["seconds_per_draw"])

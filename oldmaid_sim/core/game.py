@@ -338,7 +338,3 @@ def _alike(one: object, other: object) -> bool:
 
 def game_to_data(game: Game) -> dict[str, Any]:
     return {"kind": game._kind, **game._saved()}
-
-
-def game_from_data(data: dict[str, Any]) -> Any:
-    return __import__("oldmaid_sim").games.game_from_data(data)

@@ -13,7 +13,7 @@ from oldmaid_sim.core.wording import counted, plural, title_in_words
 from oldmaid_sim.plot.layout import Chart, ChartAxes
 from oldmaid_sim.plot.seats import Results, labelled
 from oldmaid_sim.plot.wording import LegendOption, TextOption, Wording, Words, percent_unfinished
-from oldmaid_sim.results.result import Result, check_pace, source_of
+from oldmaid_sim.results.result import Result, check_pace
 
 _SHARE_SHOWN = 0.999  # The axis is long enough for this share of the finished games.
 _MOST_STEPS = 1024
@@ -104,7 +104,7 @@ def _steps(chances: Array, last: int, playing: bool) -> tuple[Array, Array]:
 
 
 def _source(result: Result) -> str:
-    frequencies, source = result._frequencies, source_of(result)
+    frequencies, source = result._frequencies, result._source
     if isinstance(frequencies, Observed) and frequencies.timed < frequencies.games:
         return f"{frequencies.timed:,} with a length, of {source}"
     return source

@@ -27,7 +27,7 @@ from oldmaid_sim.results.findings import (
     span,
 )
 from oldmaid_sim.results.formatting import format_intervals
-from oldmaid_sim.results.result import Result, file_content, source_of, summary_of
+from oldmaid_sim.results.result import Result, file_content
 from oldmaid_sim.results.statistics import Interval, normal_quantile
 from oldmaid_sim.results.tables import has_lengths, score_counts, seat_table_names, seat_tables
 from oldmaid_sim.run.exact import exact
@@ -139,7 +139,7 @@ def observed_page(seen: Result, model: Result | None, pace: float) -> Page:
     else:
         found += [said.how_fair(), "No model of these rules could be played to the end."]
     title = f"{counted(seen.games or 0, 'real game')} of {title_in_words(seen.game)}"
-    notes = [f"The model's source: {source_of(model)}."] if model else []
+    notes = [f"The model's source: {model._source}."] if model else []
     page = _opening(seen, names, title, found, *notes, *said.about_real_games())
     _seats(page, seen, names, model, "model")
     if has_lengths(seen._frequencies):
@@ -187,7 +187,7 @@ def _games_needed(seen: Result, model: Result) -> str:
 def _opening(result: Result, names: Names, title: str, found: list[str], *notes: str) -> Page:
     game, page = result.game, Page(title)
     page.bullets(filter(None, found))
-    page.paragraph(seat_numbering(game, names), f"Source: {source_of(result)}.", *notes)
+    page.paragraph(seat_numbering(game, names), f"Source: {result._source}.", *notes)
     page.attach("result.json", file_content(result))
     page.heading("The rules")
     page.paragraph(game.describe())
@@ -198,7 +198,7 @@ def _seats(page: Page, result: Result, names: Names, other: Result | None, label
     """Chart each seat's chances, beside those of an exact result or a model if there is one."""
     game, traits = result.game, result.game._traits
     tables, files = seat_tables(game, result._frequencies), _seat_files(game)
-    shown, data = summary_of(result, names).table, tables[traits.outcome]
+    shown, data = result._summary(names).table, tables[traits.outcome]
     verb, draw = VERBS[traits.outcome], getattr(plot, f"{traits.outcome}_by_seat")
     title = f"Who {verb}s: {title_in_words(game)}"
     text = f"Each bar is the share of games that a seat {verb}s."

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from pathlib import Path
 from typing import Any
 
+import oldmaid_sim
 from oldmaid_sim.core import checks, files
 from oldmaid_sim.core.game import Game, changed_options, check_game
 from oldmaid_sim.games.presets import preset
@@ -14,7 +15,6 @@ from oldmaid_sim.results.result import Result, check_pace
 from oldmaid_sim.results.sweep import Sweep
 from oldmaid_sim.run.simulate import Rng, games_wanted, seed_from, simulate
 from oldmaid_sim.run.sweep import cells_of
-from oldmaid_sim.version import __version__
 
 SECONDS_PER_DRAW = 5.0
 
@@ -112,7 +112,7 @@ def report(
     page.heading("Reproduce it")
     own = "Define your own classes first, and put each in place of its name."
     page.paragraph(
-        f"Made with oldmaid_sim {__version__}.",
+        f"Made with oldmaid_sim {oldmaid_sim.__version__}.",
         own if any(each._traits.own_code for each in rules) else "",
         "" if call else "Each variant's number of games and seed are in summary.csv.",
     )

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -23,6 +23,7 @@ from oldmaid_sim.core.wording import (
     title_in_words,
     title_of,
 )
+from oldmaid_sim.engines.scripted.fingerprint import Fingerprint
 from oldmaid_sim.results.result import Result
 from oldmaid_sim.results.summary import model_note
 from oldmaid_sim.results.tables import contending_seats
@@ -118,13 +119,6 @@ def _find_field(game: Game, name: str) -> tuple[int, str]:
         f"{checks.shown(name)} must name one field of one of the game's rules; "
         + (f"use one of {known}" if known else "this game has no such field to change")
     )
-
-
-class Fingerprint(NamedTuple):
-    """Digests of a user's code, as it was when a store's games were played."""
-
-    code: str  # the classes, and all that they read from outside
-    values: str  # what an instance holds besides its fields, which may follow from those
 
 
 @dataclass(eq=False)

@@ -139,8 +139,8 @@ class Findings:
             return sentence(f"from this position, {text}")
         return {
             "fair": f"The game is fair to within 1 point: {text}.",
-            "unfair": f"The game is not fair: {text}.",
-            "undecided": f"It would take more games to call the game fair or unfair: {text}.",
+            "unfair": f"The game is unfair: {text}.",
+            "undecided": f"Fairness is undecided without more games: {text}.",
         }[verdict]
 
     def how_long(self, pace: float | None = None) -> str:

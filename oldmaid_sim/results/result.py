@@ -403,8 +403,12 @@ class Result(summary.Summarised):
             self.game, self.seed, self.engine, self.stream_version, self._frequencies
         )
 
-    def _summary(self) -> summary.Summary:
-        return summary_of(self)
+    @property
+    def _source(self) -> str:
+        return summary.source_of(self._parts)
+
+    def _summary(self, names: Sequence[str] | None = None) -> summary.Summary:
+        return summary.summarise(self._parts, names or self._names)
 
     def _by_seat(
         self, name: str, confidence: float, simultaneous: bool, method: str = ""
@@ -462,21 +466,13 @@ def _chances(result: Result) -> Array:
     return np.asarray(weights / weights.sum())
 
 
-def summary_of(result: Result, names: Sequence[str] | None = None) -> summary.Summary:
-    return summary.summarise(result._parts, names or result._names)
-
-
 def file_content(result: Result) -> bytes:
     """What `Result.save` writes."""
     return json.dumps(saved.parts_to_data(result._parts), allow_nan=False).encode() + b"\n"
 
 
-def source_of(result: Result) -> str:
-    return summary.source_of(result._parts)
-
-
 def sources_of(results: Iterable[Result]) -> str:
-    return "; ".join(dict.fromkeys(map(source_of, results)))
+    return "; ".join(dict.fromkeys(result._source for result in results))
 
 
 def check_minutes(minutes: object) -> float:

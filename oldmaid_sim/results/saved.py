@@ -7,8 +7,9 @@ import numpy as np
 
 from oldmaid_sim.core import checks
 from oldmaid_sim.core.files import RESULT_FORMAT, verify_checksum, with_checksum
-from oldmaid_sim.core.game import Game, game_from_data, game_to_data
+from oldmaid_sim.core.game import Game, game_to_data
 from oldmaid_sim.core.tally import Frequencies, Observed, Probabilities, Tally
+from oldmaid_sim.games import game_from_data
 
 FORMAT_VERSION = 4
 

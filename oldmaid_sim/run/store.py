@@ -17,9 +17,11 @@ from typing import TYPE_CHECKING, Any
 from oldmaid_sim.core import checks, files
 from oldmaid_sim.core.checks import setting, term
 from oldmaid_sim.core.files import verify_checksum, with_checksum
-from oldmaid_sim.core.game import game_from_data, game_to_data
+from oldmaid_sim.core.game import game_to_data
 from oldmaid_sim.core.stream import STREAM_VERSION
-from oldmaid_sim.results.cells import Cell, Fingerprint, without_repeats
+from oldmaid_sim.engines.scripted.fingerprint import Fingerprint
+from oldmaid_sim.games import game_from_data
+from oldmaid_sim.results.cells import Cell, without_repeats
 from oldmaid_sim.results.result import Result
 from oldmaid_sim.results.saved import FORMAT_VERSION, NewerFormat, parts_from_data, parts_to_data
 from oldmaid_sim.results.sweep import Sweep

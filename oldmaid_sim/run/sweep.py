@@ -15,6 +15,7 @@ from oldmaid_sim.core.game import Game, check_game, check_own_code, option_names
 from oldmaid_sim.core.progress import progress_bar
 from oldmaid_sim.core.tally import Tally
 from oldmaid_sim.core.wording import option_label, title_of
+from oldmaid_sim.engines.scripted.fingerprint import fingerprint_of
 from oldmaid_sim.results.cells import (
     GAME,
     Cell,
@@ -25,7 +26,6 @@ from oldmaid_sim.results.cells import (
     with_changes,
 )
 from oldmaid_sim.results.sweep import Sweep
-from oldmaid_sim.run.code_fingerprint import fingerprint_of
 from oldmaid_sim.run.exact import fits, solve_fitting
 from oldmaid_sim.run.scheduler import Job, Settings, check_playable, run_jobs
 from oldmaid_sim.run.simulate import Rng, games_wanted, seed_from

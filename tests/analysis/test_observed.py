@@ -107,7 +107,7 @@ def test_blank_rows_and_lengths():
     assert seen.length_distribution()["cumulative"].iloc[-1] == 1
     assert seen.ends_within(2, seconds_per_draw=6)["estimate"] == pytest.approx(2 / 3)
     assert "Left out: 2 blank rows or unrecorded games." in repr(seen)
-    assert "draws in the 3 games with a length" in repr(seen)
+    assert "draws on average in the 3 games with a length" in repr(seen)
 
 
 def test_it_gives_what_the_same_games_simulated_give():

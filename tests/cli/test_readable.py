@@ -48,7 +48,7 @@ def test_fairest(run):
 def test_minutes_and_names(run):
     command = "exact --names 'Al, Bo,Cy' --minutes 2 --seconds-per-draw 5"
     text = run(command)
-    assert "Cy does worst and Al best" in text
+    assert "Cy loses most (40.2% of games), and Al loses least" in text
     assert "Ends within 2 minutes, at 5 seconds a draw: 88.975%." in text
     data = json.loads(run(f"{command} --json"))
     assert data["names"] == ["Al", "Bo", "Cy"]

@@ -105,11 +105,11 @@ def test_exactly_equal_seats():
     ("losses", "verdict", "gap"),
     [
         # The margins are 1.96 * sqrt((1 - gap**2) / games): 6.1, 0.2 and 1.0 points.
-        ([400, 600], "The game is not fair", "20 percentage points apart (95% interval 14 to 26)"),
+        ([400, 600], "The game is unfair", "20 percentage points apart (95% interval 14 to 26)"),
         ([500_000, 500_000], "The game is fair to within 1 point", "at most 0.2 percentage"),
         (
             [20_100, 19_900],
-            "It would take more games to call the game fair or unfair",
+            "Fairness is undecided without more games",
             "at most 1.5 ",
         ),
     ],
@@ -213,7 +213,7 @@ def test_the_sentences_of_an_exact_result(text_of, monkeypatch):
     monkeypatch.setattr(fairest, "_MOST_GAMES", 2000)
     says(
         text_of(solved(THREE), rng=1, seconds_per_draw=6),
-        "The game is not fair: the worst and best seats are 19.8 percentage points apart.",
+        "The game is unfair: the worst and best seats are 19.8 percentage points apart.",
         "A trial of 12 ways to start and to take turns, with 2,000 games each, found none",
         "These chances are exact.",
         "At least half of the games are over within 17 draws.",

@@ -198,7 +198,7 @@ def test_the_verdict_the_summary_and_the_p_value_agree(counts, verdict, p_value)
     assert fairness["verdict"] == verdict
     assert fairness["p_value"] == pytest.approx(p_value)
     assert (fairness["low"] > 0) == (verdict == "unfair")
-    words = {"unfair": "The game is not fair", "undecided": "It would take more games"}
+    words = {"unfair": "The game is unfair", "undecided": "Fairness is undecided"}
     assert words[verdict] in str(seen(counts))
 
 
@@ -270,7 +270,7 @@ def test_the_sentences_of_an_exact_result():
     assert str(om.exact(TINY)).splitlines()[-3:] == [
         "A game takes 2.000 draws on average; median 2, 99th percentile 7, longest unbounded.",
         "Seat 1 loses most (60.0% of games), and the dealer loses least (40.0% of games).",
-        "The game is not fair: the worst and best seats are 20.000 percentage points apart.",
+        "The game is unfair: the worst and best seats are 20.000 percentage points apart.",
     ]
     level = str(om.exact(TINY.replace(first=1)))
     assert level.endswith("fair to within 1 point: the seats in play have exactly equal chances.")
@@ -293,7 +293,7 @@ def test_the_sentences_of_a_sample():
         "A game that finishes takes 12.5 [12.2, 12.8] passes on average; "
         "median 10, 99th percentile past the cap, longest past the cap.",
         "Seat 3 wins most (40% of games), and the dealer wins least (8.0% of games).",
-        "The game is not fair: the worst and best seats in the games that finish are "
+        "The game is unfair: the worst and best seats in the games that finish are "
         "40 [34, 46] percentage points apart.",
         "Of the 1,000 games, 200 (20% [18%, 23%]) had not finished after 30 passes, "
         "and were stopped.",

@@ -470,10 +470,6 @@ def reachable(script: Script, *also: str) -> Reachable:
     return found
 
 
-def members(script: Script) -> tuple[dict[str, Any], dict[str, Any]]:
-    return reachable(script)[:2]
-
-
 def refuse_uncalled_methods(script: Script, *also_called: str) -> None:
     """Refuse a method that nothing calls, since it would leave the game quietly unchanged."""
     base = script._extends

@@ -19,7 +19,7 @@ from oldmaid_sim.core.game import (
 )
 from oldmaid_sim.core.stream import RunKey
 from oldmaid_sim.core.wording import Phrases, counted, listed
-from oldmaid_sim.engines.scripted.fingerprint import members, refuse_uncalled_methods
+from oldmaid_sim.engines.scripted.fingerprint import reachable, refuse_uncalled_methods
 from oldmaid_sim.engines.scripted.script import (
     Base,
     Hook,
@@ -283,7 +283,7 @@ def _check_fields(game: CardGame) -> None:
         checks.one_a_seat("strategy", strategy, game.players)
         # Code that compares the option with one name would quietly match no seat's strategy.
         is_text = annotations["strategy"] in (str, "str") and not hasattr(game, "__post_init__")
-        if is_text and "strategy" in members(game)[1]:
+        if is_text and "strategy" in reachable(game).values:
             raise TypeError(
                 f"{type(game).__name__}.strategy is annotated as str, but was given a strategy for "
                 "each seat; annotate it as tuple[str, ...], and read self.strategy[seat]"

@@ -4,6 +4,7 @@ The overhead of one numpy call equals its work on thousands of games, so neighbo
 choose their cards in the same way share each call.
 """
 
+import copy
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
@@ -27,6 +28,7 @@ from oldmaid_sim.engines.numpy import (
     word_at,
 )
 from oldmaid_sim.engines.scripted.chance import refuse_outside_chance
+from oldmaid_sim.engines.scripted.fingerprint import CodeAtStart
 from oldmaid_sim.games.passing.game import (
     FIRST_TARGET,
     NEW_TARGET,
@@ -253,13 +255,18 @@ class UncompiledEngine(Engine):
 
     options = OPTIONS
     play_games: ClassVar[Callable[..., Outcomes]]
+    code: CodeAtStart | None = None  # `prepared` sets this on a copy of the engine
 
     def prepared(self, game: PassingGame, key: RunKey) -> Self:
-        for own in game._traits.own_code:
-            refuse_outside_chance(own.code)
-        return self
+        engine, strategies = copy.copy(self), [own.code for own in game._traits.own_code]
+        for strategy in strategies:
+            refuse_outside_chance(strategy)
+        engine.code = CodeAtStart(strategies) if strategies else None
+        return engine
 
     def play(self, game: Any, key: RunKey, numbers: range, halt: Halt, log: Any = None) -> Outcomes:
+        if self.code:
+            self.code.refuse_stale_worker([own.code for own in game._traits.own_code])
         outcomes = halt.run(type(self).play_games, game, key, numbers, halt, log)
         if 1 in numbers:  # once in a run, as soon as one game could affect another
             halt.run(refuse_outside_state, game, key, halt)

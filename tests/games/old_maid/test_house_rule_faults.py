@@ -434,6 +434,13 @@ class Global(om.HouseRule):
         return LOSER
 
 
+class GlobalSuit(om.Strategy):
+    name = "global-suit"
+
+    def choose(self, turn):
+        return turn.pick(turn.suit_of != LOSER)
+
+
 def test_a_process_pool_says_what_it_cannot_import_and_stays_usable(monkeypatch):
     in_a_cell = type("InACell", (om.HouseRule,), {"__module__": "__main__"})
     monkeypatch.setattr("__main__.InACell", in_a_cell, raising=False)
@@ -441,8 +448,10 @@ def test_a_process_pool_says_what_it_cannot_import_and_stays_usable(monkeypatch)
         for rules in (in_a_cell(), rule()):
             with pytest.raises(ValueError, match=f"can't import the rule '{type(rules).__name__}'"):
                 om.simulate(OldMaid(rules=rules), 5, executor=pool)
-        game = OldMaid(rules=Global())
-        assert om.simulate(game, 5, rng=1, executor=pool) == om.simulate(game, 5, rng=1)
+        games = OldMaid(rules=Global()), om.MyShipSails(strategy=GlobalSuit(), max_passes=20)
+        for game in games:
+            assert om.simulate(game, 5, rng=1, executor=pool) == om.simulate(game, 5, rng=1)
         monkeypatch.setitem(globals(), "LOSER", 1)
-        with pytest.raises(ValueError, match="worker process has other code"):
-            om.simulate(game, 5, executor=pool)
+        for game in games:
+            with pytest.raises(ValueError, match="worker process has other code for Global"):
+                om.simulate(game, 5, executor=pool)
