@@ -34,6 +34,7 @@ from oldmaid_sim.analysis.tournament import Tournament, tournament
 from oldmaid_sim.core.deck import Deck
 from oldmaid_sim.core.game import Game
 from oldmaid_sim.engines.scripted.table import Table
+from oldmaid_sim.games import preset, presets
 from oldmaid_sim.games.card_games.game import CardGame
 from oldmaid_sim.games.card_games.ready_made import GoFish, HappyFamilies, Pig, Snap
 from oldmaid_sim.games.old_maid.game import OldMaid
@@ -49,8 +50,7 @@ from oldmaid_sim.games.old_maid.house_rules import (
 )
 from oldmaid_sim.games.passing.game import MyShipSails, Ochse
 from oldmaid_sim.games.passing.strategies import Patient, Strategy, Turn
-from oldmaid_sim.games.presets import preset, presets
-from oldmaid_sim.reports.report import report
+from oldmaid_sim.reports import report
 from oldmaid_sim.results.formatting import format_table
 from oldmaid_sim.results.result import Result
 from oldmaid_sim.results.sweep import Sweep

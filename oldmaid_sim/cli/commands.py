@@ -28,7 +28,7 @@ from oldmaid_sim.cli.values import (
 from oldmaid_sim.core import checks, files
 from oldmaid_sim.core.game import game_to_data
 from oldmaid_sim.core.wording import counted
-from oldmaid_sim.reports.report import SECONDS_PER_DRAW, check_folder, file_names
+from oldmaid_sim.reports import SECONDS_PER_DRAW, check_folder, file_names
 from oldmaid_sim.results.cells import Cell, LabelledCells
 from oldmaid_sim.results.comparison import comparison_summary
 from oldmaid_sim.results.formatting import format_interval, to_csv

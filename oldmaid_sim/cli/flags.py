@@ -10,12 +10,12 @@ from typing import Any, NamedTuple
 from oldmaid_sim.core import checks
 from oldmaid_sim.core.deck import Deck
 from oldmaid_sim.core.game import Game
+from oldmaid_sim.games import preset
 from oldmaid_sim.games.card_games.game import CardGame
 from oldmaid_sim.games.old_maid.game import OldMaid
 from oldmaid_sim.games.old_maid.house_rules import READY_MADE, HouseRule
 from oldmaid_sim.games.passing.game import PassingGame
 from oldmaid_sim.games.passing.strategies import Patient
-from oldmaid_sim.games.presets import preset
 
 # Turns typed text into a value. Its arguments are a name to use in errors, and the text.
 Reader = Callable[[str, str], Any]

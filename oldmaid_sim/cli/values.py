@@ -19,7 +19,7 @@ from oldmaid_sim.core import checks
 from oldmaid_sim.core.checks import MAX_CELLS, MAX_SEED_BITS
 from oldmaid_sim.core.game import Game, check_option_names
 from oldmaid_sim.core.wording import listed
-from oldmaid_sim.games.presets import PRESETS, preset
+from oldmaid_sim.games import PRESETS, preset
 from oldmaid_sim.results.cells import is_rule_field, with_changes
 
 _RANGE = re.compile(r"(.*[:/])?(-?\d\w*) ?(\.\.|[-–]) ?(-?\d\w*)([:/+].*)?")

@@ -1,1 +1,206 @@
-"""Reports that are ready to publish."""
+"""`report`, which writes up a game, a result or a sweep, with the call that reproduces it."""
+
+import os
+import sys
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+from typing import Any
+
+import oldmaid_sim
+from oldmaid_sim.core import checks, files
+from oldmaid_sim.core.game import Game, changed_options, check_game
+from oldmaid_sim.games import preset
+from oldmaid_sim.results.cells import GAME
+from oldmaid_sim.results.result import Result, check_pace
+from oldmaid_sim.results.sweep import Sweep
+from oldmaid_sim.run.simulate import Rng, games_wanted, seed_from, simulate
+from oldmaid_sim.run.sweep import cells_of
+
+SECONDS_PER_DRAW = 5.0
+
+
+def report(
+    game: Game | str | Result | Sweep,
+    out: str | os.PathLike[str],
+    *,
+    games: float | None = None,
+    rng: Rng = None,
+    precision: float | None = None,
+    overwrite: bool = False,
+    engine: str = "auto",
+    workers: int | None = None,
+    progress: bool | str = "auto",
+    seconds_per_draw: float = SECONDS_PER_DRAW,
+    names: Sequence[str] | None = None,
+) -> Path:
+    """Write up a game, a result or a sweep: its findings, then its rules, charts and tables.
+
+    It writes `report.md` with charts as SVG and PNG and their data as CSV, and `report.html`,
+    which holds all of those in one file.
+
+    Parameters
+    ----------
+    game : a game, a preset's name, a Result or a Sweep
+        A game is simulated first. Observed games are set against a model of their rules.
+    out : str or path
+        The folder to write into. It is made if need be.
+    overwrite : bool
+        Replace files that are already there. Otherwise they stop the call.
+        A call that fails to write one file writes none.
+    games, rng, precision, engine, workers, progress
+        As for `simulate`. With observed games, they are for a model that is too large to solve.
+        With an exact result, `rng` seeds the search for fairer rules.
+    seconds_per_draw : float
+        The time that a draw, a pass or a turn is assumed to take.
+    names : list of str, optional
+        The players, clockwise from seat 0. A sweep takes none, and real games have their own.
+
+    Returns
+    -------
+    Path
+        The Markdown file, which ends with the call that reproduces it.
+
+    Examples
+    --------
+    >>> om.report("black-peter", "peter", games=10_000, rng=1).name
+    'report.md'
+    """
+    # These import matplotlib, which is slow to load.
+    from oldmaid_sim.reports import of_game, of_sweep
+
+    subject = preset(game) if isinstance(game, str) else game
+    folder, overwrite = checks.file_path("out", out), checks.flag("overwrite", overwrite)
+    pace = check_pace(seconds_per_draw)
+    running: dict[str, Any] = {"engine": engine, "workers": workers, "progress": progress}
+    if names is not None and (
+        isinstance(subject, Sweep) or (isinstance(subject, Result) and subject._is_observed)
+    ):
+        raise ValueError("a sweep's report takes no names, and real games get theirs in observed()")
+    if isinstance(subject, Result | Sweep):
+        _check_unused(subject, games=games, precision=precision, rng=rng)
+    if isinstance(subject, Sweep):
+        played = [cell.result for cell in subject._grid.cells if cell.result]
+        if not played:
+            raise ValueError("this sweep has no games yet; run it again first")
+        subject = subject if played[1:] else played[0]
+
+    if isinstance(subject, Sweep):
+        check_folder(folder, file_names(subject), overwrite)
+        page, rules = of_sweep.sweep_page(subject, pace), [each.game for each in played]
+        call, arguments = _sweep_call(subject), ""
+    else:
+        rules = [subject.game if isinstance(subject, Result) else check_game(subject)]
+        check_folder(folder, file_names(rules[0]), overwrite)
+        if names is not None:
+            names = [str(name) for name in checks.one_a_seat("names", names, rules[0].players)]
+        if not isinstance(subject, Result):
+            subject = simulate(subject, games, rng=rng, precision=precision, **running)
+        seed = seed_from(rng) if subject.seed is None else subject.seed
+        call, arguments = "load('result.json')", f", rng={seed}"
+        if subject._is_observed:
+            wanted, model = games_wanted(games, precision), of_game.quick_solution(subject.game)
+            if model is None and of_game.can_be_played(subject.game):
+                model = simulate(subject.game, wanted, rng=seed, **running)
+            arguments = f", games={wanted:_}{arguments}" if model and model.games else ""
+            page = of_game.observed_page(subject, model, pace)
+        else:
+            page = of_game.game_page(of_game.study(subject, seed, running), names, pace)
+            if subject.games:
+                call, arguments = repr(subject.game), f", games={subject.games:_}{arguments}"
+
+    page.list_data()
+    page.heading("Reproduce it")
+    own = "Define your own classes first, and put each in place of its name."
+    page.paragraph(
+        f"Made with oldmaid_sim {oldmaid_sim.__version__}.",
+        own if any(each._traits.own_code for each in rules) else "",
+        "" if call else "Each variant's number of games and seed are in summary.csv.",
+    )
+    if call:
+        arguments += "" if pace == SECONDS_PER_DRAW else f", seconds_per_draw={pace!r}"
+        arguments += f", names={names!r}" if names else ""
+        used = {"report", *({call.partition("(")[0]} & {"load", "sweep"})}
+        imports = ", ".join(sorted(used | _library_names(() if "load" in used else tuple(rules))))
+        page.code(f"from oldmaid_sim import {imports}\n\nreport({call}, 'report'{arguments})")
+    contents = page.files()
+    check_folder(folder, contents, overwrite)  # again, since the run may have been a long one
+    folder.mkdir(parents=True, exist_ok=True)
+    files.write_together({folder / name: content for name, content in contents.items()})
+    return folder / "report.md"
+
+
+def _check_unused(subject: Result | Sweep, **sampling: object) -> None:
+    """Refuse arguments that would be ignored, since the games have been played or solved."""
+    if isinstance(subject, Result) and subject._is_observed:
+        return
+    for name, value in sampling.items():
+        if value is not None and not (name == "rng" and subject.seed is None):
+            raise ValueError(
+                f"{name} is for a game that is still to be played, and this "
+                f"{type(subject).__name__.lower()} already has its numbers; leave {name} out"
+            )
+
+
+def file_names(subject: Game | Sweep) -> list[str]:
+    """Every file that a report may have. The games need not have been played yet."""
+    from oldmaid_sim.reports import of_game, of_sweep
+
+    if isinstance(subject, Sweep) and len(subject) == 1:
+        subject = subject._grid.cells[0].game
+    own = (
+        of_sweep.file_names(subject) if isinstance(subject, Sweep) else of_game.file_names(subject)
+    )
+    return ["report.md", "report.html", *own]
+
+
+def check_folder(folder: Path, names: Iterable[str], overwrite: bool) -> None:
+    """Refuse a folder in which a report with these files could not be written."""
+    nearest = next(place for place in (folder, *folder.absolute().parents) if place.exists())
+    if not nearest.is_dir():
+        raise NotADirectoryError(f"out must be a folder, but {nearest} is a file")
+    if not os.access(nearest, os.W_OK):
+        raise PermissionError(f"cannot write into {nearest}")
+    for path in filter(os.path.lexists, (folder / name for name in names)):
+        if not overwrite:
+            raise FileExistsError(
+                f"{path} exists; choose another folder, or allow it to be replaced "
+                f"with {checks.setting('overwrite', True)}"
+            )
+        files.check_writable(path, with_result=path.name == "result.json")
+
+
+def _sweep_call(runs: Sweep) -> str:
+    """The call that makes a sweep, or "" if no one call does, as with a store of several."""
+    grid = runs._grid
+    cells, labels = grid.cells, grid.labels
+    wanted = {cell.wanted for cell in cells} - {None}
+    if len(wanted) > 1 or not all(cell.complete for cell in cells):
+        return ""
+    start: Any = cells[0].game
+    axes: dict[str, Any] = {}
+    try:
+        for axis in cells[0].axes:
+            values: dict[Any, Any] = {}
+            for cell, label in zip(cells, labels[axis], strict=True):
+                values.setdefault(label, cell.game if axis == GAME else cell.options[axis])
+            axes[axis] = values if axis in cells[0].names else list(values.values())
+        start = axes.pop(GAME, start)
+        again, _ = cells_of(start, axes, "auto", skip_impossible=True)
+    except (KeyError, TypeError, ValueError):
+        return ""
+    if [cell.game for cell in again] != [cell.game for cell in cells]:
+        return ""
+    arguments = [repr(start), repr(axes), *(f"games={n:_}" for n in wanted), f"rng={runs.seed}"]
+    arguments += ["exact=True"] if any(cell.wanted is None for cell in cells) else []
+    arguments += ["skip_impossible=True"] if len(runs.skipped) else []
+    return f"sweep({', '.join(arguments)})"
+
+
+def _library_names(value: object) -> set[str]:
+    """The public classes that it takes to write a game, or one of its options, as a call."""
+    if isinstance(value, tuple):
+        return set().union(*map(_library_names, value))
+    kind = type(value)
+    public = getattr(sys.modules["oldmaid_sim"], kind.__name__, None) is kind
+    parts = tuple(changed_options(value).values()) if isinstance(value, Game) else ()
+    return ({kind.__name__} if public else set()) | _library_names(parts)

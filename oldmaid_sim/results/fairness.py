@@ -1,4 +1,7 @@
-"""Whether the seats have equal chances, and which of them the games show to be worst and best."""
+"""Whether the seats have equal chances, and which of them the games show to be worst and best.
+
+The sentences that say so are in `findings`.
+"""
 
 import math
 from functools import lru_cache

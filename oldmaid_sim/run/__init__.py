@@ -1,1 +1,1 @@
-"""The functions that run things: simulate, exact, records, replay, sweep and compare."""
+"""Playing and solving games: `simulate`, `sweep` and `exact`, with their workers and stores."""

@@ -1,4 +1,7 @@
-"""`simulate`, which plays many games and keeps their counts, and the seeds of runs."""
+"""`simulate`, which plays many games and keeps their counts, and the seeds of runs.
+
+`scheduler` picks the engine, and shares out the games.
+"""
 
 import numbers
 import secrets

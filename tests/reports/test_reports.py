@@ -14,8 +14,8 @@ from oldmaid_sim.analysis.fairest import remedy
 from oldmaid_sim.cli import main
 from oldmaid_sim.core.wording import title_in_words
 from oldmaid_sim.plot.style import rendered
+from oldmaid_sim.reports import file_names
 from oldmaid_sim.reports.page import file_stems
-from oldmaid_sim.reports.report import file_names
 from oldmaid_sim.results.findings import Findings
 from oldmaid_sim.run.scheduler import engines_for
 

@@ -315,7 +315,7 @@ class OldMaid(Game):
         return OldMaidPhrases()
 
     def _preset_titles(self) -> Titles:
-        from oldmaid_sim.games.presets import OLD_MAID_TITLES
+        from oldmaid_sim.games import OLD_MAID_TITLES
 
         return OLD_MAID_TITLES
 
