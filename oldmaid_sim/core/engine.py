@@ -14,6 +14,7 @@ from oldmaid_sim.core.checks import Array
 from oldmaid_sim.core.game import Game
 from oldmaid_sim.core.stream import RunKey
 from oldmaid_sim.core.tally import NO_SEAT, Halt, Outcomes, Probabilities
+from oldmaid_sim.core.wording import counted, listed
 
 if TYPE_CHECKING:
     from scipy import sparse
@@ -37,7 +38,7 @@ class Transcript:
     """Everything that happened in one game. Each game's subclass puts it into words."""
 
     length: int
-    seat: int | None  # the loser or the winner; None if the game is unfinished
+    seats: tuple[int, ...] | None  # the losers or the winners; None if the game is unfinished
     dealt: Hands
     final_hands: Hands
     set_aside: tuple[str, ...]
@@ -48,6 +49,11 @@ class Transcript:
     standing: ClassVar[str]  # what the numbers in `standings` measure, such as "Cards in hand"
     move_columns: ClassVar[tuple[str, ...]] = Move._fields
 
+    @property
+    def seat(self) -> int | None:
+        """The loser or the winner, if there is exactly one."""
+        return self.seats[0] if self.seats and len(self.seats) == 1 else None
+
     def lines(self) -> Iterator[str]:
         """The lines of the printed replay, below its heading."""
         raise NotImplementedError
@@ -55,6 +61,19 @@ class Transcript:
     def marked(self) -> tuple[str, list[tuple[bool, ...]]] | None:
         """A state that charts should mark, if any: its name, and who is in it at each length."""
         return None
+
+    def _ending_line(self, verdict: str, step: str) -> str:
+        """The last line, where the verdict is "wins" or "loses"."""
+        after = f"after {counted(self.length, step)}."
+        if self.seats is None:
+            return f"Unfinished {after}"
+        if len(self.dealt) == 1:
+            return f"{'Won' if bool(self.seats) == (verdict == 'wins') else 'Lost'} {after}"
+        if not self.seats:
+            return f"Drawn {after}"
+        if len(self.seats) > 1:
+            return f"Seats {listed(self.seats)} {verdict.removesuffix('s')} {after}"
+        return f"Seat {self.seat} {verdict} {after}"
 
     def _deal_lines(self, heading: str = "Dealt") -> Iterator[str]:
         yield from hand_lines(heading, self.dealt)

@@ -25,9 +25,13 @@ class Count(NamedTuple):
     name: str
     # Each game gives one seat ("seat"), a yes or no ("flag"), or a whole number for every seat.
     # That number is a "score" if it is always one of `values`, and a "counter" if it has no bounds.
-    kind: Literal["seat", "flag", "score", "counter"]
+    # A "table counter" is one whole number for the game.
+    kind: Literal["seat", "flag", "score", "counter", "table counter"]
     words: str  # how tables and charts name it
     values: range = range(0)  # every value that a score can take
+
+
+TIED = Count("tied", "flag", "tied finishes")
 
 
 class OwnCode(NamedTuple):
@@ -55,6 +59,7 @@ class Traits(NamedTuple):
     name: str  # such as "Old Maid"
     contenders: tuple[int, ...]  # the seats that would lose, or win, equally often in a fair game
     outcome: Literal["loss", "win"] = "win"  # whether a game ends by naming a loser or a winner
+    any_seats: bool = False  # whether it may name nobody or several, as a user's code can
     step: str = "turn"  # the unit of a game's length, such as "draw"
     cap: int | None = None  # the length at which a game is stopped as unfinished
     cap_option: str = ""  # the option that sets the cap
@@ -252,6 +257,10 @@ class Game:
     @property
     def _counter_names(self) -> list[str]:
         return [count.name for count in self._traits.counts if count.kind == "counter"]
+
+    @property
+    def _table_counter_names(self) -> list[str]:
+        return [count.name for count in self._traits.counts if count.kind == "table counter"]
 
     @cached_property
     def _in_force(self) -> dict[str, Any]:

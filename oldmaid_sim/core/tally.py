@@ -7,7 +7,7 @@ import time
 import traceback
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from fractions import Fraction
 from types import FrameType
 from typing import Any, ClassVar, NamedTuple, TypeVar
@@ -27,12 +27,16 @@ class Tally:
     length: Array  # finished games of each length
     # One array for each of `Traits.counts`. It holds the games for each seat if the kind is
     # "seat", their total for a "flag", and the games for each seat and value for a "score".
-    # For a "counter" it holds each seat's `CounterSums` as Python integers, which can't overflow.
+    # For a "counter" it holds each seat's `CounterSums` as Python integers, which can't overflow,
+    # and for a "table counter" one set of them. An older file may lack the flag "tied".
     counts: dict[str, Array]
+    drawn: int = field(default=0, kw_only=True)  # finished games that name no seat
+    shared: int = field(default=0, kw_only=True)  # games that name several
+    sharers: int = field(default=0, kw_only=True)  # the seats that those games name, in all
 
     @property
     def finished(self) -> int:
-        return int(self.seat.sum())
+        return int(self.seat.sum()) - self.sharers + self.shared + self.drawn
 
     @property
     def unfinished(self) -> int:
@@ -47,8 +51,16 @@ class Tally:
         length = np.zeros(max(len(self.length), len(other.length)), np.int64)
         length[: len(self.length)] += self.length
         length[: len(other.length)] += other.length
-        counts = {name: mine + other.counts[name] for name, mine in self.counts.items()}
-        return Tally(self.games + other.games, self.seat + other.seat, length, counts)
+        both = [name for name in self.counts if name in other.counts]
+        return Tally(
+            self.games + other.games,
+            self.seat + other.seat,
+            length,
+            {name: self.counts[name] + other.counts[name] for name in both},
+            drawn=self.drawn + other.drawn,
+            shared=self.shared + other.shared,
+            sharers=self.sharers + other.sharers,
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,27 +83,37 @@ class Probabilities:
     mean: float | Fraction
     std: float
     longest: int | None  # None if there is no bound
-    unfinished: ClassVar[int] = 0  # A game that is solved has no cap.
+    # A game that is solved has no cap, and names one seat.
+    unfinished: ClassVar[int] = 0
+    drawn: ClassVar[int] = 0
+    shared: ClassVar[int] = 0
 
 
 Frequencies = Tally | Probabilities
 
 
-NO_SEAT = 255
+# In place of a seat: the game is unfinished, it is drawn, or several seats won or lost it.
+NO_SEAT, NOBODY, SEVERAL = 255, 254, 253
+NAMED = "(named)"  # No counter can have this name.
 
-# Arrays whose last axis runs over games. "seat" holds the loser or the winner, or NO_SEAT if the
-# game is unfinished, and "length" holds the length. There is also one for each of `Traits.counts`.
+# Arrays whose last axis runs over games. "seat" holds the loser or the winner, and "length" holds
+# the length. There is also one for each of `Traits.counts`. Under `Traits.any_seats`, NAMED holds
+# a mask with a bit for each seat that won or lost.
 Outcomes = dict[str, Array]
 
 
 def blank_outcomes(game: Game, games: int) -> Outcomes:
     outcomes: Outcomes = {"seat": np.zeros(games, np.uint8), "length": np.zeros(games, np.uint32)}
+    if game._traits.any_seats:
+        outcomes[NAMED] = np.zeros(games, np.int64)
     for count in game._traits.counts:
         if count.kind == "score":
             narrowest = np.min_scalar_type(-max(-count.values[0], count.values[-1] + 1))
             outcomes[count.name] = np.zeros((game.players, games), narrowest)
         elif count.kind == "counter":
             outcomes[count.name] = np.zeros((game.players, games), np.int64)
+        elif count.kind == "table counter":
+            outcomes[count.name] = np.zeros(games, np.int64)
         else:
             outcomes[count.name] = np.zeros(games, np.uint8)
     return outcomes
@@ -106,8 +128,14 @@ def tally(game: Game, outcomes: Outcomes, count_values: Callable[[Array], Array]
 
     games, lengths = len(outcomes["seat"]), outcomes["length"]
     seat = histogram(outcomes["seat"], game.players)
+    drawn = shared = sharers = 0
     if seat.sum() < games:
         lengths = lengths[outcomes["seat"] != NO_SEAT]
+    if seat.sum() < len(lengths):
+        masks = outcomes[NAMED][outcomes["seat"] == SEVERAL]
+        by_seat = np.array([np.count_nonzero(masks >> each & 1) for each in range(game.players)])
+        shared, sharers = len(masks), int(by_seat.sum())
+        drawn, seat = len(lengths) - int(seat.sum()) - shared, seat + by_seat
     counts = {}
     for name, kind, _, values in game._traits.counts:
         column = outcomes[name]
@@ -117,11 +145,13 @@ def tally(game: Game, outcomes: Outcomes, count_values: Callable[[Array], Array]
             counts[name] = np.array(np.count_nonzero(column), np.int64)
         elif kind == "counter":
             counts[name] = np.array([counter_sums(row) for row in column], object)
+        elif kind == "table counter":
+            counts[name] = np.array(counter_sums(column), object)
         else:
             from_zero = (column - values[0]).view(f"u{column.itemsize}")
             counts[name] = np.array([histogram(row, len(values)) for row in from_zero])
     length = count_values(lengths) if len(lengths) else np.zeros(1, np.int64)
-    return Tally(games, seat, length, counts)
+    return Tally(games, seat, length, counts, drawn=drawn, shared=shared, sharers=sharers)
 
 
 class CounterSums(NamedTuple):

@@ -7,11 +7,12 @@ import numpy as np
 
 from oldmaid_sim.core import checks
 from oldmaid_sim.core.files import RESULT_FORMAT, verify_checksum, with_checksum
-from oldmaid_sim.core.game import Game, game_to_data
+from oldmaid_sim.core.game import TIED, Game, game_to_data
 from oldmaid_sim.core.tally import Frequencies, Observed, Probabilities, Tally
 from oldmaid_sim.games import game_from_data
 
 FORMAT_VERSION = 4
+_ENDINGS = ("drawn", "shared", "sharers")  # Before format 4, every game named one seat.
 
 
 class Parts(NamedTuple):
@@ -71,6 +72,7 @@ def frequencies_to_data(frequencies: Frequencies) -> dict[str, Any]:
             "games": frequencies.games,
             "counts": {"seat": frequencies.seat.tolist(), **shared},
         }
+        data |= {name: getattr(frequencies, name) for name in _ENDINGS}
         if isinstance(frequencies, Observed):
             names = frequencies.names and list(frequencies.names)
             data["observed"] = {"names": names, "blank_rows": frequencies.blank_rows}
@@ -108,10 +110,11 @@ def _frequencies_from_data(game: Game, data: dict[str, Any]) -> Frequencies:
         dealer_known = bool(data["observed"].get("dealer_known"))
         return Observed(games, seat, length, {}, names and tuple(names), blank_rows, dealer_known)
     own = {
-        count.name: np.array(counts[count.name], object if count.kind == "counter" else np.int64)
-        for count in game._traits.counts
+        name: np.array(counts[name], object if kind.endswith("counter") else np.int64)
+        for name, kind, *_ in game._traits.counts
+        if name in counts or name != TIED.name  # Before format 4, only passing games kept ties.
     }
-    return Tally(games, seat, length, own)
+    return Tally(games, seat, length, own, **{name: int(data.get(name, 0)) for name in _ENDINGS})
 
 
 def _number_to_data(number: float | Fraction) -> float | str:

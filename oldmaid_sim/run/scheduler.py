@@ -310,7 +310,9 @@ def games_a_task(engine: Engine, seconds_a_game: float) -> int:
 
 def games_at_once(game: Game) -> int:
     """The most games to play in one call of an engine, so that counters take little memory."""
-    return _MOST_COUNTER_VALUES // max(game.players * len(game._counter_names), 1)
+    return _MOST_COUNTER_VALUES // max(
+        game.players * len(game._counter_names + game._table_counter_names), 1
+    )
 
 
 def wait_for(future: Any, on_wait: Callable[[], None] = lambda: None) -> Any:

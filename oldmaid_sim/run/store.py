@@ -273,6 +273,8 @@ def _result_id(cell: Cell, *, labels: bool = True) -> str:
     # Counters don't change the games, but games with a counter can't be added to games without it.
     if counters := game._counter_names:
         suffix += json.dumps({"counters": sorted(counters)})
+    if counters := game._table_counter_names:
+        suffix += json.dumps({"table counters": sorted(counters)})
     if labels and game._traits.labels:
         suffix += json.dumps({"labels": game._traits.labels})
     if cell.fingerprint:

@@ -31,7 +31,7 @@ from oldmaid_sim.engines.compiler.translator import Input, Members, Translator
 from oldmaid_sim.engines.scripted.fingerprint import digest, reachable
 from oldmaid_sim.engines.scripted.program import Batch
 from oldmaid_sim.engines.scripted.script import Script
-from oldmaid_sim.engines.scripted.table import CompiledTable, find_group
+from oldmaid_sim.engines.scripted.table import CompiledTable, find_named
 from oldmaid_sim.engines.simd import blaming_numba
 
 _LONGEST_NAME = 100
@@ -106,9 +106,9 @@ class CompiledBatch:
     def __init__(self, batch: Batch, code: Hashable) -> None:
         self.batch, self.lines_given_up_at, self._inputs = batch, list[str](), Inputs()
         add = self._inputs.add
-        rows = add(0), add(0)  # `play` sets these two slots, and `_cells` the next two
-        names = {"_names": add(("",)), "_named_groups": add((0,))}
-        table = Members(CompiledTable, names | {"_counter_names": add(batch.counters)})
+        rows = add(0), add(0)  # `play` sets these two slots, and `_cells` the next three
+        names = {"_names": add(("",)), "_named_groups": add((0,)), "_named_cards": add((0,))}
+        table = Members(CompiledTable, names | {"_counter_names": add(batch.program.counter_names)})
         scripts = []
         for script in batch.program.scripts:
             methods, values, _ = reachable(script)
@@ -138,9 +138,9 @@ class CompiledBatch:
         packer = constants.continued()
         slots = [packer.pack(value).bits for value in values]
         names = [name for name in packer.texts if len(name) <= _LONGEST_NAME]
-        groups = {name: find_group(program.deck, program.match, name) for name in names}
-        found = {name: group for name, group in groups.items() if group is not None}
-        slots[2:4] = (packer.pack(tuple(each)).bits for each in (found, found.values()))
+        found = {n: its for n in names if (its := find_named(program.deck, program.match, n))}
+        groups, cards = ([its[part] for its in found.values()] for part in (0, 1))
+        slots[2:5] = (packer.pack(tuple(each)).bits for each in (found, groups, cards))
         cells = np.zeros(packer.first + len(packer.cells), np.int64)
         cells[CELL_OF["data"] :] = slots + packer.cells
         for name, value in program.settings(self.batch.cap).items():

@@ -604,7 +604,15 @@ def where(condition, a, b, /):
 # What the table and the order of play call
 
 
+def is_given(argument):
+    return not m.same_object(argument, ...)
+
+
+def is_list(value):
+    return is_kind(value, _ROW)
+
+
 def two_seats(chosen):
-    require(is_kind(chosen, _ROW))
+    require(is_list(chosen))
     giver, taker = chosen
     return m.only_int(giver), m.only_int(taker)

@@ -152,6 +152,7 @@ def compare_whole(sign: str) -> Callable[..., Any]:
 as_int = inline(lambda e, a: _int(e.narrowed(a, v.WHOLE).bits))
 as_index = inline(lambda e, a: _int(_index(e, a)))
 only_int = inline(lambda e, a: e.narrowed(a, v.INT))
+only_row = inline(lambda e, a: e.narrowed(a, v.TUPLE | v.LIST | v.ARRAY))
 as_number = inline(lambda e, a: e.narrowed(a, v.NUMBER))
 bit_count = inline(lambda e, mask: _int(e.b.ctpop(mask.bits)))
 lowest_bit = inline(lambda e, mask: _int(e.b.cttz(mask.bits, _BIT(1))))

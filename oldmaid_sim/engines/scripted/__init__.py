@@ -96,9 +96,9 @@ class _WatchedTable(Table):
         super().remember(i, value)
         self.note(int(i), int(value))
 
-    def add_to(self, name: str, seat: int, n: int = 1) -> None:
-        super().add_to(name, seat, n)
-        self.note(name, int(seat), int(n))
+    def _add(self, at: int, n: int) -> None:
+        super()._add(at, n)
+        self.note("add", at, n)
 
     def move(self, card: int, source: int, target: int) -> None:
         super().move(card, source, target)

@@ -22,8 +22,8 @@ class TableError(ValueError):
 def never_equals(text: str) -> TableError:
     return TableError(
         f"cards, ranks, suits and groups are numbers, and never equal {text}. "
-        "Write table.rank(card) == 12 for a queen, table.suit(card) == 3 for a spade, or "
-        "table.group(card) == table.group_named('Witch')"
+        "Write card == table.card_named('QS') for that one card, table.rank(card) == 12 for any "
+        "queen, or table.suit(card) == 3 for any spade"
     )
 
 
@@ -135,7 +135,7 @@ def whole(value: Any) -> int:
     except TypeError:
         if isinstance(value, np.bool_):
             return int(value)
-        hint = "; table.group_named gives a named card's group" if isinstance(value, str) else ""
+        hint = "; table.card_named gives a named card" if isinstance(value, str) else ""
         raise TableError(f"{checks.shown(value)} is not a whole number{hint}") from None
 
 
@@ -150,8 +150,21 @@ def whole_seat(value: Any) -> int:
     return whole(value)
 
 
+def is_given(argument: Any) -> bool:
+    return argument is not ...
+
+
+def is_list(value: Any) -> bool:
+    return isinstance(value, tuple | list | np.ndarray)
+
+
+def as_list(value: Any) -> Any:
+    """Tells the compiler what `is_list` has found."""
+    return value
+
+
 def two_seats(chosen: Any) -> tuple[int, int]:
-    if not isinstance(chosen, tuple | list | np.ndarray) or len(chosen) != 2:
+    if not is_list(chosen) or len(chosen) != 2:
         fail("it must return the giver and the taker, not {}", chosen)
     return whole_seat(chosen[0]), whole_seat(chosen[1])
 

@@ -3,32 +3,54 @@
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from itertools import accumulate
-from typing import Any, ClassVar
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
 from oldmaid_sim.core.checks import Array
 from oldmaid_sim.core.deck import JOKER, Deck, groups_of, pack_order
 from oldmaid_sim.core.engine import Hands
-from oldmaid_sim.core.stream import RunKey
-from oldmaid_sim.core.tally import NO_SEAT, Halt, Halted, Outcomes, blank_outcomes
+from oldmaid_sim.core.stream import U32, RunKey
+from oldmaid_sim.core.tally import (
+    NAMED,
+    NO_SEAT,
+    NOBODY,
+    SEVERAL,
+    Halt,
+    Halted,
+    Outcomes,
+    blank_outcomes,
+)
 from oldmaid_sim.engines.numpy import open_streams
 from oldmaid_sim.engines.scripted.chance import refuse_outside_chance
-from oldmaid_sim.engines.scripted.primitives import TableError, never_equals
-from oldmaid_sim.engines.scripted.script import Script, counters_of
+from oldmaid_sim.engines.scripted.primitives import (
+    TableError,
+    as_list,
+    fail,
+    is_list,
+    lowest_bit,
+    never_equals,
+    whole,
+    whole_seat,
+)
+from oldmaid_sim.engines.scripted.script import Script
 from oldmaid_sim.engines.scripted.table import (
+    ACE,
     CHANGING_NUMBERS,
     FIRST_PILE,
     FIXED_NUMBERS,
+    HOLDERS,
     LISTS,
     MASK_BITS,
+    MEMORY,
     NOWHERE,
     STOCK,
+    WORDS,
     Function,
     Table,
-    caller,
 )
 
+COMPILES_UNCHECKED = True
 # Given a script's place in the list and the name of a hook, it returns a function that calls
 # that method. The function takes the engine's scripts, the table and the hook's own arguments.
 Bind = Callable[[int, str], Function]
@@ -41,6 +63,7 @@ class Program:
     match = "rank"  # how the deck's cards fall into groups
     first = 1  # the seat that has the first turn
     reverse = False  # whether a seat takes a card on its turn, instead of giving one
+    seats_leave = False  # whether the scripts put seats out
 
     def __init__(self, game: Any, deck: Deck | None = None) -> None:
         """The deck may be passed on from an earlier program of the same run."""
@@ -53,6 +76,10 @@ class Program:
     @property
     def cap(self) -> int:
         return self.game._traits.cap or 0
+
+    @property
+    def counter_names(self) -> tuple[str, ...]:
+        return *self.game._counter_names, *self.game._table_counter_names
 
     @property
     def scripts(self) -> Sequence[Script]:
@@ -85,16 +112,18 @@ class Program:
 
     def settings(self, cap: int) -> dict[str, Any]:
         """The numbers and lists of the table that stay the same for a whole run."""
-        counters, dealt_to = counters_of(self.scripts), self.dealt_to()
+        dealt_to = self.dealt_to()
         return _deck_settings(self.deck, self.match) | {
             "_players": self.game.players,
             "_scripts": len(self.scripts),
             "_cap": cap,
-            "_first": self.first,
+            "_first": self.first % self.game.players,
+            "_seats_leave": self.seats_leave,
             "_reverse": self.reverse,
             "_dealt": len(dealt_to),
             "_dealt_to": dealt_to,
-            "_counters": len(counters),
+            "_counters": len(self.counter_names),
+            "_seat_counters": len(self.game._counter_names),
         }
 
     def bind(self, index: int, name: str) -> Function:
@@ -108,11 +137,7 @@ class Program:
         state: dict[str, Any] = dict.fromkeys(FIXED_NUMBERS + CHANGING_NUMBERS, 0)
         state |= {name: [0] * size for name, size in LISTS.items()}
         state |= self.settings(cap)
-        state |= {
-            "_deck": self.deck,
-            "_match": self.match,
-            "_counter_names": counters_of(self.scripts),
-        }
+        state |= {"_deck": self.deck, "_match": self.match, "_counter_names": self.counter_names}
         for name, value in state.items():
             setattr(table, name, value)
 
@@ -139,14 +164,21 @@ class Batch:
         cap: int | None = None,
     ) -> None:
         self.program, self.numbers, self.halt, self.cap = program, numbers, halt, cap or program.cap
-        self.counters, players = counters_of(program.scripts), program.game.players
-        self.outcomes = outcomes = blank_outcomes(program.game, len(numbers))
-        totals = np.zeros((len(self.counters) * players, len(numbers)), np.int64)
-        by_counter = totals.reshape(len(self.counters), players, len(numbers))
-        outcomes.update(zip(self.counters, by_counter, strict=True))
+        game, counters, games = program.game, program.counter_names, len(numbers)
+        self.outcomes = outcomes = blank_outcomes(game, games)
+        totals = np.zeros((len(counters), game.players, games), np.int64)
+        for name, rows in zip(counters, totals, strict=True):
+            outcomes[name] = rows if name in game._counter_names else rows[0]
+        self.ends = Ends(
+            outcomes["seat"],
+            outcomes.get(NAMED, np.zeros(games, np.int64)),
+            outcomes.get("tied", np.zeros(games, np.uint8)),
+            outcomes["length"],
+            totals.reshape(len(counters) * game.players, games),
+        )
         start, step = open_streams(key, numbers)
         own = program.own_arguments(outcomes, start, step, halt, log)
-        self.arguments = start, step, halt.flag, outcomes["seat"], outcomes["length"], totals, *own
+        self.arguments = start, step, halt.flag, self.ends, *own
         self._plain: tuple[Table, Function] | None = None
 
     def use_table(self, table: Table, bind: Bind | None = None) -> None:
@@ -169,6 +201,104 @@ class Batch:
         self.halt.check()
 
 
+# The steps that every order of play has. Like the table's methods, they may be compiled.
+
+
+class Ends(NamedTuple):
+    """The arrays that take each game's outcomes."""
+
+    seat: Array
+    named: Array
+    tied: Array
+    length: Array
+    totals: Array  # by counter and seat
+
+
+def caller(script: int, hook: int, method: Function) -> Function:
+    """Wrap a method of the script that has this place in the list."""
+
+    def call(scripts: Any, table: Table, *arguments: Any) -> Any:
+        table._script, table._hook = script, hook
+        table._made = table._loops = 0
+        answer = method(scripts[script], table, *arguments)
+        table._as_seat(table._turn)
+        if table._direction != 1 and table._direction != -1:
+            fail("table.direction must be 1 or -1, not {}", table._direction)
+        return answer
+
+    return call
+
+
+def begin_game(table: Table, row: int, start: int, step: int) -> None:
+    """Clear the table, and open the game's random stream."""
+    table._row, table._step = row, whole(step)
+    table._position = (whole(start) - table._step) & U32
+    table._turn, table._direction, table._last_turn = table._first, 1, -1
+    table._length, table._opening, table._holding, table._seats_in = 0, 1, 0, table._players
+    table._hidden = table._hidden_group = NOWHERE
+    for seat in range(table._players):
+        table._sizes[seat] = table._discarded[seat] = 0
+        table._place[seat] = table._out_at[seat] = 0
+        table._left[seat], table._right[seat] = seat + 1, seat - 1
+    table._left[table._players - 1], table._right[0] = 0, table._players - 1
+    for pile in range(STOCK, HOLDERS):
+        table._sizes[pile] = 0
+    for at in range(table._players * WORDS):
+        table._masks[at] = table._doubles[at] = 0
+    for at in range(table._players * table._groups):
+        table._counts[at] = 0
+    for at in range(2 * table._scripts * MEMORY):
+        table._memory[at] = 0
+    for at in range(table._counters * table._players):
+        table._totals[at] = 0
+
+
+def end_game(table: Table, decide: Function, scripts: Any, finished: bool, ends: Ends) -> None:
+    """Ask `winner` or `loser` about a game that is finished, and write down its outcomes."""
+    row, seat, named = table._row, NO_SEAT, 0
+    table._tied = 0
+    if finished:
+        answer = decide(scripts, table)
+        if is_list(answer):
+            for each in as_list(answer):
+                named = table._with_seat(named, each)
+        elif whole_seat(answer) != NOBODY:
+            named = table._with_seat(0, answer)
+        seat = NOBODY if not named else SEVERAL if named & (named - 1) else lowest_bit(named)
+    ends.seat[row], ends.named[row], ends.tied[row] = seat, named, table._tied
+    ends.length[row] = table._length
+    for at in range(len(ends.totals)):
+        ends.totals[at, row] = table._totals[at]
+
+
+def _shuffle_deck(table: Table) -> int:
+    """Shuffle all but a hidden card into the stock's ring, and return how many there are."""
+    if table._hideable_count:
+        table._hide(table._hideable[table._below(table._hideable_count)])
+    size = 0
+    for card in range(table._cards):
+        if card != table._hidden:
+            other = table._below(size + 1)
+            table._rings[size] = table._rings[other]
+            table._rings[other] = card
+            size += 1
+    return size
+
+
+def usual_deal(scripts: Any, table: Table) -> None:
+    """Shuffle the deck and deal all of it, for scripts that don't override `deal`."""
+    for place in range(_shuffle_deck(table)):
+        table._put(table._dealt_to[place], table._rings[place])
+
+
+def make_stock(scripts: Any, table: Table) -> None:
+    """Shuffle the deck and make it the stock, for a script that overrides `deal`."""
+    size = _shuffle_deck(table)
+    table._sizes[STOCK], table._top[STOCK] = size, size - 1
+    for place in range(size):
+        table._holder[table._rings[place]] = STOCK
+
+
 def _deck_settings(deck: Deck, match: str) -> dict[str, Any]:
     groups = groups_of(deck, match)
     group_of = [number for number, group in enumerate(groups) for _ in group]
@@ -179,7 +309,14 @@ def _deck_settings(deck: Deck, match: str) -> dict[str, Any]:
         for name in group
     ]
     hideable = [card for card, n in enumerate(group_of) if deck.hidden and len(groups[n]) % 2 == 0]
+    first_of_rank, next_of_rank = [NOWHERE] * (ACE + 1), [NOWHERE] * len(deck)
+    for card, (rank, _) in enumerate(faces):
+        if rank >= 0:
+            next_of_rank[card], first_of_rank[rank + 2] = first_of_rank[rank + 2], card
     return {
+        "_suited": deck.suited,
+        "_first_of_rank": first_of_rank,
+        "_next_of_rank": next_of_rank,
         "_cards": len(deck),
         "_groups": len(groups),
         "_words": (len(deck) - 1) // MASK_BITS + 1,
@@ -227,15 +364,15 @@ class RecordingTable(Table):
     def on_shuffle(self, pile: int) -> None:
         """A script has shuffled a pile."""
 
-    def play_game(self, key: RunKey, index: int) -> int | None:
-        """Play one game, and return its loser or winner, or None if it is unfinished."""
+    def play_game(self, key: RunKey, index: int) -> tuple[int, ...] | None:
+        """Play one game, and return its losers or winners, or None if it is unfinished."""
         for script in self.program.scripts:
             refuse_outside_chance(script)
         batch = Batch(self.program, key, range(index, index + 1), Halt())
         batch.use_table(self)
         batch.play(range(1))
-        (seat,) = batch.outcomes["seat"]
-        return None if seat == NO_SEAT else int(seat)
+        seats = tuple(seat for seat in range(self.players) if batch.ends.named[0] >> seat & 1)
+        return None if batch.ends.seat[0] == NO_SEAT else seats
 
     def hands(self) -> tuple[tuple[int, ...], ...]:
         return tuple(tuple(map(int, self.hand(seat))) for seat in range(self.players))

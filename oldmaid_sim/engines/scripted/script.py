@@ -11,7 +11,7 @@ import keyword
 import math
 import numbers
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
@@ -19,11 +19,13 @@ import numpy as np
 from oldmaid_sim.core import checks
 from oldmaid_sim.core.columns import check_counter_name
 from oldmaid_sim.core.files import whole_if_possible
+from oldmaid_sim.core.game import Count
 
 MAX_COUNTERS = 16  # in one class
 _LONGEST_FIELD = 10_000
 # Class attributes, so that they travel with a class that is pickled for a Dask worker.
-_COUNTERS, _LOADED = "__oldmaid_sim_counters__", "__oldmaid_sim_loaded__"
+_COUNTERS, _TABLE_COUNTERS = "__oldmaid_sim_counters__", "__oldmaid_sim_table_counters__"
+_LOADED = "__oldmaid_sim_loaded__"
 
 _Script = TypeVar("_Script", bound="Script")
 
@@ -52,6 +54,7 @@ class Declaration(NamedTuple):
     methods: list[str]  # the hooks that its class overrides
     version: str | None
     counters: tuple[str, ...]
+    table_counters: tuple[str, ...]
     loaded: bool  # whether it came from a file, and so has no code
 
     @property
@@ -71,18 +74,21 @@ class Script:
 
         def __init__(self, *fields: Any, **named: Any) -> None: ...
 
-    def __init_subclass__(cls, counters: Iterable[str] = (), **settings: Any) -> None:
+    def __init_subclass__(
+        cls, counters: Iterable[str] = (), table_counters: Iterable[str] = (), **settings: Any
+    ) -> None:
         try:
             super().__init_subclass__(**settings)
         except TypeError as error:  # Python's message doesn't say which keyword is wrong.
-            error.add_note(f"the class was given {list(settings)}; its own keyword is counters=")
+            keywords = "counters= and table_counters="
+            error.add_note(f"the class was given {list(settings)}; its own keywords are {keywords}")
             raise
         if "__init__" in vars(cls):
             raise TypeError(
                 f"{cls.__name__} must not define __init__; give it annotated fields, such as "
                 "`percent: int = 50`, and check them in __post_init__"
             )
-        setattr(cls, _COUNTERS, _checked_counters(cls, counters))
+        _declare_counters(cls, counters, table_counters)
         _prepare_fields(cls)
         dataclasses.dataclass(frozen=True, eq=False, repr=False)(cls)
         del cls.__setattr__, cls.__delattr__  # ours refuse any name, and not only the fields
@@ -107,6 +113,7 @@ class Script:
             ],
             version=None if version is None else str(version),
             counters=getattr(kind, _COUNTERS),
+            table_counters=getattr(kind, _TABLE_COUNTERS),
             loaded=hasattr(kind, _LOADED),
         )
 
@@ -129,9 +136,20 @@ def register_base(base: Base) -> None:
     _BASES[base.kind] = base
 
 
-def counters_of(scripts: Iterable[Script]) -> tuple[str, ...]:
-    """The counters of scripts that play together. Those that declare the same name share it."""
-    return tuple(dict.fromkeys(name for each in scripts for name in getattr(each, _COUNTERS)))
+def counters_of(scripts: Sequence[Script]) -> tuple[Count, ...]:
+    """The counters of scripts that play together, and then their table counters.
+
+    Scripts that declare the same name share it.
+    """
+    by_seat, whole_table = (
+        dict.fromkeys(name for each in scripts for name in getattr(each, attribute))
+        for attribute in (_COUNTERS, _TABLE_COUNTERS)
+    )
+    _refuse_both_kinds(by_seat, whole_table)
+    return (
+        *(Count(name, "counter", name) for name in by_seat),
+        *(Count(name, "table counter", name) for name in whole_table),
+    )
 
 
 def summary_line(script: Script) -> str:
@@ -143,19 +161,20 @@ def summary_line(script: Script) -> str:
 
 def _identity(script: Script) -> tuple[object, ...]:
     declared = script._declaration
-    return script._extends.noun, declared.key, declared.version, declared.counters
+    return script._extends.noun, declared.key, declared.version, counters_of([script])
 
 
 def script_to_data(script: Script) -> dict[str, Any]:
     """A user's script as JSON data, without its code."""
-    name, fields, methods, version, counters, _ = script._declaration
-    data = {"name": name, "fields": fields, "methods": methods, "version": version}
-    return data | ({"counters": list(counters)} if counters else {})
+    data = script._declaration._asdict()
+    del data["loaded"]
+    return data | {keyword: list(data[keyword]) for keyword in ("counters", "table_counters")}
 
 
 def script_from_data(base: type[_Script], data: Mapping[str, Any]) -> _Script:
     """A script that equals the saved one but cannot be played. No code is looked up or run."""
-    names = (tuple(data.get(part, ())) for part in ("fields", "methods", "counters"))
+    parts = "fields", "methods", "counters", "table_counters"
+    names = (tuple(data.get(part, ())) for part in parts)
     parent: type = base
     kind = _loaded_class(parent, str(data["name"]), data["version"], *names)
     script: _Script = kind(**data["fields"])
@@ -170,6 +189,7 @@ def _loaded_class(
     fields: tuple[str, ...],
     methods: tuple[str, ...],
     counters: tuple[str, ...],
+    table_counters: tuple[str, ...],
 ) -> Any:
     def without_code(self: Script, *arguments: Any) -> None:
         raise ValueError(f"{name} was loaded without its code")
@@ -185,25 +205,33 @@ def _loaded_class(
         "version": version,
         _LOADED: True,
     }
-    return type(name, (base,), members, counters=counters)
+    return type(name, (base,), members, counters=counters, table_counters=table_counters)
 
 
-def _checked_counters(kind: type, counters: object) -> tuple[str, ...]:
-    """The counters that a class inherits, and then those that it declares."""
-    wanted = "a list of names, such as ['score']"
-    if isinstance(counters, set | frozenset):
-        raise TypeError(f"counters must be {wanted}; a set has no order")
-    declared = checks.items_of("counters", counters, MAX_COUNTERS, wanted=wanted)
-    for name in declared:
-        check_counter_name(name)
-    inherited = [name for parent in kind.__bases__ for name in getattr(parent, _COUNTERS, ())]
-    names = tuple(dict.fromkeys([*inherited, *declared]))
-    if len(names) > MAX_COUNTERS:
+def _declare_counters(kind: type, counters: object, table_counters: object) -> None:
+    """Give a class the counters that it inherits, and then those that it declares."""
+    wanted, both = "a list of names, such as ['score']", []
+    for word, attribute, given in [
+        ("counters", _COUNTERS, counters),
+        ("table_counters", _TABLE_COUNTERS, table_counters),
+    ]:
+        if isinstance(given, set | frozenset):
+            raise TypeError(f"{word} must be {wanted}; a set has no order")
+        names = [name for parent in kind.__bases__ for name in getattr(parent, attribute, ())]
+        names += map(check_counter_name, checks.items_of(word, given, MAX_COUNTERS, wanted=wanted))
+        both.append(tuple(dict.fromkeys(names)))
+        setattr(kind, attribute, both[-1])
+    _refuse_both_kinds(*both)
+    if (count := sum(map(len, both))) > MAX_COUNTERS:
         raise ValueError(
-            f"{kind.__name__} has {len(names)} counters with those that it inherits, and the "
+            f"{kind.__name__} has {count} counters with those that it inherits, and the "
             f"limit is {MAX_COUNTERS}"
         )
-    return names
+
+
+def _refuse_both_kinds(counters: Iterable[str], table_counters: Iterable[str]) -> None:
+    if both := sorted({*counters} & {*table_counters}):
+        raise ValueError(f"{both[0]!r} is in both counters= and table_counters=; rename one")
 
 
 def _prepare_fields(kind: type) -> None:

@@ -1,9 +1,9 @@
-"""The table that house rules and card games see, and the engines' steps on it.
+"""The table that house rules and card games see.
 
 This same class is compiled, with one block of memory in place of its numbers and lists.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import lru_cache
 from typing import Any
 
@@ -11,6 +11,7 @@ from oldmaid_sim.core import checks
 from oldmaid_sim.core.checks import MAX_CARDS, MAX_PLAYERS, MAX_RULES
 from oldmaid_sim.core.deck import Deck, groups_of, parse_card
 from oldmaid_sim.core.stream import U32, scaled, word_at
+from oldmaid_sim.core.tally import NOBODY
 from oldmaid_sim.core.wording import listed
 from oldmaid_sim.engines.scripted.primitives import (
     TableError,
@@ -19,6 +20,7 @@ from oldmaid_sim.engines.scripted.primitives import (
     bit_count,
     blank_list,
     fail,
+    is_given,
     lowest_bit,
     nth_bit,
     whole,
@@ -39,28 +41,31 @@ MEMORY = 64  # the numbers that each script can remember
 
 # A hand is a mask with a bit for each card. A word has 63 bits, so that it is never negative.
 MASK_BITS = 63
-_WORDS = MAX_CARDS // MASK_BITS + 1
+WORDS = MAX_CARDS // MASK_BITS + 1
 # A pile is a ring of MAX_CARDS places, so that cards are added at either end in one step.
 _WRAP = MAX_CARDS - 1
 _CARDS = MAX_CARDS + 1  # not a power of two, or the lists would compete for the processor's cache
-_HOLDERS = FIRST_PILE + PILES
+HOLDERS = FIRST_PILE + PILES
 _LARGEST = 2**62  # of a counter or a remembered number
+ACE = 14
 
 # The table's state. The first numbers never change during a run, and each list has its most items.
 FIXED_NUMBERS = (
     "_players", "_cards", "_groups", "_words", "_scripts", "_counters", "_first", "_reverse",
-    "_cap", "_dealt", "_hideable_count",
+    "_cap", "_dealt", "_hideable_count", "_seat_counters", "_suited", "_seats_leave",
 )  # fmt: skip
 CHANGING_NUMBERS = (
     "_turn", "_direction", "_length", "_last_turn", "_opening", "_hidden", "_hidden_group",
     "_holding", "_seats_in", "_position", "_step", "_made", "_loops", "_row", "_script", "_hook",
+    "_tied",
 )  # fmt: skip
 LISTS = {
     **dict.fromkeys(["_discarded", "_place", "_out_at", "_left", "_right"], MAX_PLAYERS + 1),
-    **dict.fromkeys(["_sizes", "_top"], _HOLDERS),
-    **dict.fromkeys(["_masks", "_doubles"], MAX_PLAYERS * _WORDS),
+    **dict.fromkeys(["_sizes", "_top"], HOLDERS),
+    **dict.fromkeys(["_masks", "_doubles"], MAX_PLAYERS * WORDS),
     **dict.fromkeys(["_group", "_rank", "_suit", "_odd", "_first_card", "_holder"], _CARDS),
-    **dict.fromkeys(["_word_of", "_bit_of", "_dealt_to", "_hideable"], _CARDS),
+    **dict.fromkeys(["_word_of", "_bit_of", "_dealt_to", "_hideable", "_next_of_rank"], _CARDS),
+    "_first_of_rank": ACE + 1,
     "_memory": 2 * MEMORY * MAX_RULES,
     "_totals": MAX_COUNTERS * MAX_RULES * MAX_PLAYERS,
     "_counts": MAX_PLAYERS * MAX_CARDS,
@@ -72,10 +77,11 @@ class Table:
     """One game in progress, as a `HouseRule` or a `CardGame` sees it. Every call is checked.
 
     A `seat`, a `card` and a `group` are whole numbers from 0. Cards run by group, and then in
-    the deck's order. A `giver` and a `taker` are seats. A `pile` is ``table.stock`` or
+    the deck's order. A group's number is not a rank: in a full pack the twos are group 0.
+    A `giver` and a `taker` are seats. A `pile` is ``table.stock`` or
     ``table.pile(i)``. A pile can be a `source` or a `target`, and it stands in for a seat in
     every call that reads or removes cards. The `name` of a counter is one of those that the
-    class declares with ``counters=[...]``.
+    class declares with ``counters=[...]`` or ``table_counters=[...]``.
 
     Attributes
     ----------
@@ -94,6 +100,8 @@ class Table:
     stock : int
         The shuffled stock. Its top card is ``table.card(table.stock, 0)``. It is empty unless
         the class has its own `deal`.
+    nobody : int
+        What `winner` or `loser` returns for a draw.
     """
 
     __slots__ = (*FIXED_NUMBERS, *CHANGING_NUMBERS, *LISTS, "_deck", "_match", "_counter_names")
@@ -105,6 +113,9 @@ class Table:
     _words: int  # the words in a hand's mask
     _scripts: int
     _counters: int
+    _seat_counters: int  # The others are table counters, which are kept in seat 0's place.
+    _suited: int
+    _seats_leave: int  # whether seats go out by `go_out`, and not by the order of play
     _first: int  # the seat that has the first turn
     _reverse: int  # whether a seat takes a card on its turn, instead of giving one
     _cap: int  # the length at which a game is unfinished
@@ -113,6 +124,8 @@ class Table:
     _suit: list[int]
     _odd: list[int]  # by group
     _first_card: list[int]  # by group
+    _first_of_rank: list[int]  # with `_next_of_rank`, a chain of cards that ends at NOWHERE
+    _next_of_rank: list[int]
     _word_of: list[int]  # where each card is in a mask
     _bit_of: list[int]
     _dealt: int
@@ -143,6 +156,7 @@ class Table:
     _right: list[int]
     _memory: list[int]
     _totals: list[int]  # by counter and seat
+    _tied: int  # whether a tie has been broken
     _position: int  # in the random stream
     _step: int
     # What is running, so that an error can name it:
@@ -182,6 +196,10 @@ class Table:
         return STOCK
 
     @property
+    def nobody(self) -> int:
+        return NOBODY
+
+    @property
     def length(self) -> int:
         return self._length
 
@@ -211,7 +229,7 @@ class Table:
             fail("there is no card at place {} of that hand or pile", place)
         if holder >= STOCK:
             return as_card(self._rings[self._in_ring(holder, place)])
-        word, masks = 0, holder * _WORDS
+        word, masks = 0, holder * WORDS
         while place >= bit_count(self._masks[masks + word]):
             place -= bit_count(self._masks[masks + word])
             word += 1
@@ -226,7 +244,7 @@ class Table:
                 cards[place] = self._rings[self._in_ring(holder, place)]
             return as_cards(cards)
         for word in range(self._words):
-            mask = self._masks[holder * _WORDS + word]
+            mask = self._masks[holder * WORDS + word]
             while mask:
                 cards[at] = word * MASK_BITS + lowest_bit(mask)
                 mask &= mask - 1
@@ -245,16 +263,29 @@ class Table:
         return self._holder[self._as_card(card)] == self._as_holder(seat)
 
     def count(self, seat: int, group: int) -> int:
-        """How many cards of a group a seat holds."""
+        """How many cards of a group a seat holds. For a rank, use `count_rank`."""
         holder, group = self._as_holder(seat), whole(group)
         if not 0 <= group < self._groups:
-            fail("there is no group {}; a group is not a rank, so use table.group(card)", group)
+            fail("there is no group {}; a group is not a rank, so use table.count_rank", group)
         if holder < STOCK:
             return self._counts[holder * self._groups + group]
         found, card = 0, self._first_card[group]
         while card < self._cards and self._group[card] == group:
             found += self._holder[card] == holder
             card += 1
+        return found
+
+    def count_rank(self, seat: int, rank: int) -> int:
+        """How many cards of a `rank` a seat holds. Ranks run from 2 to 14 for an ace."""
+        holder, rank = self._as_holder(seat), whole(rank)
+        if not 2 <= rank <= ACE:
+            fail("ranks run from 2 to 14 for an ace, so there is no rank {}", rank)
+        if not self._suited:
+            fail("this deck has labels, and no rank {}; use table.count with a group", rank)
+        found, card = 0, self._first_of_rank[rank]
+        while card != NOWHERE:
+            found += self._holder[card] == holder
+            card = self._next_of_rank[card]
         return found
 
     def pairs(self, seat: int) -> int:
@@ -278,14 +309,15 @@ class Table:
         return as_card(self._group[self._as_card(card)])
 
     def group_named(self, name: str) -> int:
-        """The group of the card with this `name` or label, such as "QS" or "Witch"."""
-        group = find_group(self._deck, self._match, name)
-        if group is None:
-            hint = "; give a rank and a suit, as in 'QS'"
-            if not self._deck.suited:
-                hint = checks.suggestion(name, self._deck.cards)
-            raise TableError(f"this deck ({self._deck}) has no card {checks.shown(name)}{hint}")
-        return as_card(group)
+        """The group of the card with this `name` or label. For "QS" that is all the queens."""
+        return as_card(self._named(name)[0])
+
+    def card_named(self, name: str) -> int:
+        """The one card with this `name` or label, such as "QS" or "Witch"."""
+        card = self._named(name)[1]
+        if card == NOWHERE:
+            fail("this deck has several cards {}; use table.group_named for them all", name)
+        return as_card(card)
 
     def is_odd(self, card: int) -> bool:
         """Whether a card is of a group that began with an odd number in play."""
@@ -317,7 +349,7 @@ class Table:
         """Discard every pair in a seat's hand. Of three matching cards, the last stays."""
         seat = self._as_seat(seat)
         for word in range(self._words):
-            doubles, self._doubles[seat * _WORDS + word] = self._doubles[seat * _WORDS + word], 0
+            doubles, self._doubles[seat * WORDS + word] = self._doubles[seat * WORDS + word], 0
             while doubles:
                 group = self._group[word * MASK_BITS + lowest_bit(doubles)]
                 doubles &= doubles - 1
@@ -342,6 +374,33 @@ class Table:
         self._add_to_pile(holder, 0, card)
         if holder == STOCK:
             self._swap(STOCK, 0, size - self._below(size + 1))
+
+    def move_top(self, source: int, target: int) -> int:
+        """Move the top card of the stock or of a pile, as `move` does, and return it."""
+        pile = self._as_pile(source)
+        if not self._sizes[pile]:
+            fail("there is no top card to move, as that pile or stock has {}", 0)
+        card = as_card(self._rings[self._in_ring(pile, 0)])
+        self.move(card, pile, target)
+        return card
+
+    def deal(self, n: int) -> None:
+        """Give `n` cards from the stock to each seat that is still in, singly from seat 1."""
+        n, seat = whole(n), 0
+        if not 0 <= n <= MAX_CARDS or n * self._seats_in > self._sizes[STOCK]:
+            fail("the stock can't give each seat {} cards", n)
+        for _ in range(n * self._seats_in):
+            seat = self._left[seat]
+            self.move_top(STOCK, seat)
+
+    def go_out(self, seat: int) -> None:
+        """In a card game, give a seat the next place. `left_of` and `right_of` then skip it."""
+        seat = self._as_seat(seat)
+        if not self._seats_leave:
+            fail("go_out is for card games; in Old Maid, seat {} goes out once it is empty", seat)
+        if self._place[seat]:
+            fail("seat {} has already gone out", seat)
+        self._go_out(seat)
 
     def move_under(self, card: int, source: int, pile: int) -> None:
         """Move a card to the bottom of a pile."""
@@ -387,20 +446,27 @@ class Table:
             fail("a number to remember must be within 2**62 of zero, not {}", value)
         self._memory[self._as_slot(i)] = value
 
-    def total(self, name: str, seat: int) -> int:
-        """A seat's total on a counter. It is 0 at the deal."""
-        return self._totals[self._as_counter(name) * self._players + self._as_seat(seat)]
+    def total(self, name: str, seat: Any = ...) -> int:
+        """A seat's total on a counter or, with no seat, a table counter's. It is 0 at the deal."""
+        return self._totals[self._as_total(name, seat)]
 
-    def add_to(self, name: str, seat: int, n: int = 1) -> None:
-        """Add `n`, which may be negative, to a seat's total on a counter."""
-        at, n = self._as_counter(name) * self._players + self._as_seat(seat), whole(n)
-        if not (-_LARGEST <= n <= _LARGEST and -_LARGEST <= self._totals[at] + n <= _LARGEST):
-            fail("a counter must stay within 2**62 of zero, so it can't take {} more", n)
-        self._totals[at] += n
+    def add_to(self, name: str, seat_or_n: Any = ..., n: Any = ..., *, seat: Any = ...) -> None:
+        """Add `n`, which may be negative and is 1 by default, to a counter.
+
+        Write ``add_to(name, seat, n)`` for a seat's, and ``add_to(name, n)`` for a table counter.
+        """
+        if not is_given(seat_or_n):
+            self._add(self._as_total(name, seat), whole(n) if is_given(n) else 1)
+        elif is_given(seat):
+            fail("add_to was given two seats for {}", name)
+        elif is_given(n) or self._as_counter(name) < self._seat_counters:
+            self._add(self._as_total(name, seat_or_n), whole(n) if is_given(n) else 1)
+        else:
+            self._add(self._as_total(name, seat), whole(seat_or_n))
 
     def leader(self, name: str) -> int:
         """The seat with the highest total on a counter. Ties are broken at random."""
-        first = self._as_counter(name) * self._players
+        first = self._as_total(name, 0)
         leader, tied = 0, 1
         for seat in range(1, self._players):
             if self._totals[first + seat] > self._totals[first + leader]:
@@ -408,27 +474,45 @@ class Table:
             elif self._totals[first + seat] == self._totals[first + leader]:
                 tied += 1
                 leader = leader if self._below(tied) else seat
+        self._tied |= tied > 1
         return leader
+
+    def break_tie(self, seats: Iterable[int]) -> int:
+        """One of some `seats`, at random. A choice within `winner` or `loser` counts as a tie."""
+        chosen = seen = 0
+        for seat in seats:
+            seen = self._with_seat(seen, seat)
+            chosen = chosen if self._below(bit_count(seen)) else whole(seat)
+        if not seen:
+            fail("break_tie needs at least one seat, and was given {}", 0)
+        self._tied |= bit_count(seen) > 1
+        return chosen
 
     # Each of these checks what a script has passed, and returns it as a plain int.
 
     def _as_seat(self, seat: int) -> int:
         seat = whole_seat(seat)
         if not 0 <= seat < self._players:
-            if STOCK <= seat < _HOLDERS:
+            if STOCK <= seat < HOLDERS:
                 fail("this needs a seat, and {} stands for the stock or a pile", seat)
+            if seat == NOBODY:
+                fail("this needs a seat, and {} stands for table.nobody", seat)
             fail("there is no seat {}", seat)
         return seat
 
     def _as_holder(self, seat: int) -> int:
         seat = whole_seat(seat)
-        if not (0 <= seat < self._players or STOCK <= seat < _HOLDERS):
-            fail("there is no seat {}", seat)
-        return seat
+        return seat if STOCK <= seat < HOLDERS else self._as_seat(seat)
+
+    def _with_seat(self, mask: int, seat: int) -> int:
+        bit = 1 << self._as_seat(seat)
+        if mask & bit:
+            fail("seat {} is listed twice", seat)
+        return mask | bit
 
     def _as_pile(self, pile: int) -> int:
         pile = whole(pile)
-        if not STOCK <= pile < _HOLDERS:
+        if not STOCK <= pile < HOLDERS:
             fail("this needs a pile, such as table.pile(0) or table.stock, not {}", pile)
         return pile
 
@@ -455,9 +539,31 @@ class Table:
             advice = f"the counters are {declared}" if declared else "none is declared"
             raise TableError(
                 f"there is no counter {checks.shown(name)}; {advice}. Declare one with "
-                "counters=[...] after the base class"
+                "counters=[...] or table_counters=[...] after the base class"
             )
         return self._counter_names.index(name)
+
+    def _as_total(self, name: str, seat: Any) -> int:
+        counter = self._as_counter(name)
+        if counter >= self._seat_counters and is_given(seat):
+            fail("{} is a table counter, which belongs to no seat", name)
+        if counter < self._seat_counters and not is_given(seat):
+            fail("the counter {} needs a seat; for one without, use table_counters=[...]", name)
+        return counter * self._players + (self._as_seat(seat) if is_given(seat) else 0)
+
+    def _add(self, at: int, n: int) -> None:
+        if not (-_LARGEST <= n <= _LARGEST and -_LARGEST <= self._totals[at] + n <= _LARGEST):
+            fail("a counter must stay within 2**62 of zero, so it can't take {} more", n)
+        self._totals[at] += n
+
+    def _named(self, name: str) -> tuple[int, int]:
+        found = find_named(self._deck, self._match, name)
+        if found is None:
+            hint = "; give a rank and a suit, as in 'QS'"
+            if not self._deck.suited:
+                hint = checks.suggestion(name, self._deck.cards)
+            raise TableError(f"this deck ({self._deck}) has no card {checks.shown(name)}{hint}")
+        return found
 
     # The rest check nothing.
 
@@ -475,14 +581,14 @@ class Table:
     def _next_held(self, seat: int, card: int) -> int:
         """The seat's lowest card from this one on. There must be one."""
         word = self._word_of[card]
-        from_there = self._masks[seat * _WORDS + word] & -self._bit_of[card]
+        from_there = self._masks[seat * WORDS + word] & -self._bit_of[card]
         while not from_there:
             word += 1
-            from_there = self._masks[seat * _WORDS + word]
+            from_there = self._masks[seat * WORDS + word]
         return word * MASK_BITS + lowest_bit(from_there)
 
     def _put(self, seat: int, card: int) -> None:
-        word, bit = seat * _WORDS + self._word_of[card], self._bit_of[card]
+        word, bit = seat * WORDS + self._word_of[card], self._bit_of[card]
         at = seat * self._groups + self._group[card]
         count, size = self._counts[at], self._sizes[seat]
         self._counts[at], self._sizes[seat] = count + 1, size + 1
@@ -492,7 +598,7 @@ class Table:
         self._holder[card] = seat
 
     def _take(self, seat: int, card: int) -> None:
-        self._masks[seat * _WORDS + self._word_of[card]] ^= self._bit_of[card]
+        self._masks[seat * WORDS + self._word_of[card]] ^= self._bit_of[card]
         self._count_out(seat, self._group[card], 1)
 
     def _count_out(self, seat: int, group: int, cards: int) -> None:
@@ -503,7 +609,7 @@ class Table:
 
     def _throw(self, seat: int, card: int) -> None:
         """Finish discarding a card that has already been counted out of a hand."""
-        self._masks[seat * _WORDS + self._word_of[card]] ^= self._bit_of[card]
+        self._masks[seat * WORDS + self._word_of[card]] ^= self._bit_of[card]
         self._holder[card] = NOWHERE
         self._discarded[seat] += 1
 
@@ -535,107 +641,60 @@ class Table:
         one, other = self._in_ring(pile, place), self._in_ring(pile, other_place)
         self._rings[one], self._rings[other] = self._rings[other], self._rings[one]
 
+    def _go_out(self, seat: int) -> None:
+        self._seats_in -= 1
+        self._place[seat], self._out_at[seat] = self._players - self._seats_in, self._length
+        # Each neighbour, and the seats that are out between it and this one, now skip this seat.
+        left, right, other = self._left[seat], self._right[seat], seat
+        while other != right:
+            other = (other or self._players) - 1
+            self._left[other] = left
+        other = seat
+        while other != left:
+            other = other + 1 if other + 1 < self._players else 0
+            self._right[other] = right
+
     def _hide(self, card: int) -> None:
         self._hidden, self._hidden_group, self._holder[card] = card, self._group[card], NOWHERE
 
     def _visible_state(self) -> tuple[int, ...]:
         """Numbers that differ between two plays of a game as soon as a script acts differently."""
-        return self._turn, self._direction, self._position, *self._masks[: self._players * _WORDS]
+        hands = self._masks[: self._players * WORDS]
+        return self._turn, self._direction, self._position, self._seats_in, *hands
 
     def _notify(self, event: int, giver: int, taker: int, card: int) -> None:
         """Called at each step of the order of play, for a subclass that records the game."""
 
 
 class CompiledTable(Table):
-    """Only Python can read a card's name, so a kernel is given the group of each text it has."""
+    """Only Python can read a card's name, so a kernel is given the meaning of each text it has."""
 
     _names: tuple[str, ...]
     _named_groups: tuple[int, ...]
+    _named_cards: tuple[int, ...]
 
-    def group_named(self, name: str) -> int:
-        return self._named_groups[self._names.index(name)]
+    def _named(self, name: str) -> tuple[int, int]:
+        at = self._names.index(name)
+        return self._named_groups[at], self._named_cards[at]
 
 
 @lru_cache(maxsize=1024)
-def find_group(deck: Deck, match: str, name: object) -> int | None:
-    """The group of a named card. Where copies of it are in two groups, it is the odd card's."""
+def find_named(deck: Deck, match: str, name: object) -> tuple[int, int] | None:
+    """A named card's group, and the card or, if there are copies of it, NOWHERE.
+
+    Where the copies are in two groups, the group is the odd card's.
+    """
     try:
-        card = parse_card("name", name) if deck.suited else str(name)
+        label = parse_card("name", name) if deck.suited else str(name)
     except (TypeError, ValueError):
         return None
     groups = groups_of(deck, match)
-    found = [number for number, group in enumerate(groups) if card in group]
-    return min(found, key=lambda number: len(groups[number]), default=None)
-
-
-# The engines' steps. They run in plain Python or compiled, like the table's own methods.
-
-
-def caller(script: int, hook: int, method: Function) -> Function:
-    """Wrap a method of the script that has this place in the list."""
-
-    def call(scripts: Any, table: Table, *arguments: Any) -> Any:
-        table._script, table._hook = script, hook
-        table._made = table._loops = 0
-        answer = method(scripts[script], table, *arguments)
-        table._as_seat(table._turn)
-        if table._direction != 1 and table._direction != -1:
-            fail("table.direction must be 1 or -1, not {}", table._direction)
-        return answer
-
-    return call
-
-
-def begin_game(table: Table, row: int, start: int, step: int) -> None:
-    """Clear the table, and open the game's random stream."""
-    table._row, table._step = row, whole(step)
-    table._position = (whole(start) - table._step) & U32
-    table._turn, table._direction, table._last_turn = table._first, 1, -1
-    table._length, table._opening, table._holding, table._seats_in = 0, 1, 0, table._players
-    table._hidden = table._hidden_group = NOWHERE
-    for seat in range(table._players):
-        table._sizes[seat] = table._discarded[seat] = 0
-        table._place[seat] = table._out_at[seat] = 0
-        table._left[seat], table._right[seat] = seat + 1, seat - 1
-    table._left[table._players - 1], table._right[0] = 0, table._players - 1
-    for pile in range(STOCK, _HOLDERS):
-        table._sizes[pile] = 0
-    for at in range(table._players * _WORDS):
-        table._masks[at] = table._doubles[at] = 0
-    for at in range(table._players * table._groups):
-        table._counts[at] = 0
-    for at in range(2 * table._scripts * MEMORY):
-        table._memory[at] = 0
-    for at in range(table._counters * table._players):
-        table._totals[at] = 0
-
-
-def _shuffle_deck(table: Table) -> int:
-    """Shuffle all but a hidden card into the stock's ring, and return how many there are."""
-    if table._hideable_count:
-        table._hide(table._hideable[table._below(table._hideable_count)])
-    size = 0
-    for card in range(table._cards):
-        if card != table._hidden:
-            other = table._below(size + 1)
-            table._rings[size] = table._rings[other]
-            table._rings[other] = card
-            size += 1
-    return size
-
-
-def usual_deal(scripts: Any, table: Table) -> None:
-    """Shuffle the deck and deal all of it, for scripts that don't override `deal`."""
-    for place in range(_shuffle_deck(table)):
-        table._put(table._dealt_to[place], table._rings[place])
-
-
-def make_stock(scripts: Any, table: Table) -> None:
-    """Shuffle the deck and make it the stock, for a script that overrides `deal`."""
-    size = _shuffle_deck(table)
-    table._sizes[STOCK], table._top[STOCK] = size, size - 1
-    for place in range(size):
-        table._holder[table._rings[place]] = STOCK
+    found = [number for number, group in enumerate(groups) if label in group]
+    if not found:
+        return None
+    labels = [each for group in groups for each in group]
+    card = labels.index(label) if labels.count(label) == 1 else NOWHERE
+    return min(found, key=lambda number: len(groups[number])), card
 
 
 def keep(table: Table, i: int, value: int) -> None:
@@ -645,3 +704,8 @@ def keep(table: Table, i: int, value: int) -> None:
 
 def kept(table: Table, i: int) -> int:
     return table._memory[table._as_slot(i) + table._scripts * MEMORY]
+
+
+def note_tie(table: Table, tied: bool) -> None:
+    """For ready-made code that breaks a tie in its own way."""
+    table._tied |= tied

@@ -14,20 +14,21 @@ from oldmaid_sim.core.checks import Array
 from oldmaid_sim.core.deck import Deck
 from oldmaid_sim.core.engine import Hands, Move, Transcript, hand_lines
 from oldmaid_sim.core.stream import RunKey
-from oldmaid_sim.core.tally import NO_SEAT
-from oldmaid_sim.core.wording import counted
 from oldmaid_sim.engines.scripted import CompiledEngine, PlainEngine
 from oldmaid_sim.engines.scripted.fingerprint import attributes_read
 from oldmaid_sim.engines.scripted.primitives import is_halted
-from oldmaid_sim.engines.scripted.program import Bind, Program, RecordingTable, holder_in_words
-from oldmaid_sim.engines.scripted.table import (
-    STOCK,
-    Function,
-    Table,
+from oldmaid_sim.engines.scripted.program import (
+    Bind,
+    Ends,
+    Program,
+    RecordingTable,
     begin_game,
+    end_game,
+    holder_in_words,
     make_stock,
     usual_deal,
 )
+from oldmaid_sim.engines.scripted.table import STOCK, Function, Table
 from oldmaid_sim.games.card_games.game import CardGame
 
 COMPILES_UNCHECKED = True
@@ -37,6 +38,7 @@ DEALT, TURN_BEGINS, TURN_ENDS = range(3)  # the events that a recording table he
 class CardProgram(Program):
     game: CardGame
     steps_a_turn = 5
+    seats_leave = True
 
     @property
     def scripts(self) -> tuple[CardGame]:
@@ -78,9 +80,7 @@ class CardProgram(Program):
             start: Array,
             step: Array,
             halt: Array,
-            seats: Array,
-            lengths: Array,
-            totals: Array,
+            ends: Ends,
         ) -> None:
             for row in range(first_row, end_row):
                 begin_game(table, row, start[row], step[row])
@@ -100,10 +100,7 @@ class CardProgram(Program):
                     table._notify(TURN_ENDS, 0, 0, 0)
                 if is_halted(halt):
                     return
-                seats[row] = table._as_seat(single_out(game, table)) if finished else NO_SEAT
-                lengths[row] = table.length
-                for at in range(len(totals)):
-                    totals[at, row] = table._totals[at]
+                end_game(table, single_out, game, finished, ends)
 
         return play
 
@@ -145,12 +142,7 @@ class CardTranscript(Transcript):
             first, *others = self.sentences[number]
             yield f"{number:>4}. {first}"
             yield from (f"      {sentence}" for sentence in others)
-        after = f"after {counted(self.length, 'turn')}."
-        yield (
-            f"Unfinished {after}"
-            if self.seat is None
-            else f"Seat {self.seat} {self.verdict} {after}"
-        )
+        yield self._ending_line(self.verdict, "turn")
 
 
 class _Recorder(RecordingTable):
@@ -199,10 +191,16 @@ class _Recorder(RecordingTable):
         if not self.opening:
             self.say(f"{holder_in_words(pile).capitalize()} is shuffled.")
 
-    def add_to(self, name: str, seat: int, n: int = 1) -> None:
-        super().add_to(name, seat, n)
+    def _add(self, at: int, n: int) -> None:
+        super()._add(at, n)
+        counter, seat = divmod(at, self.players)
+        whose = f"Seat {seat}'s" if counter < self._seat_counters else "The"
         if n:
-            self.say(f"Seat {int(seat)}'s total of {name} is now {self.total(name, seat)}.")
+            self.say(f"{whose} total of {self._counter_names[counter]} is now {self._totals[at]}.")
+
+    def _go_out(self, seat: int) -> None:
+        super()._go_out(seat)
+        self.say(f"Seat {seat} goes out.")
 
 
 def _label(holder: int) -> int | str:
@@ -211,10 +209,11 @@ def _label(holder: int) -> int | str:
 
 def transcript(game: CardGame, key: RunKey, index: int) -> CardTranscript:
     table = _Recorder(game)
-    seat = table.play_game(key, index)
+    seats = table.play_game(key, index)
     return CardTranscript(
         length=table.length,
-        seat=seat,
+        seats=seats,
+        finishing_order=tuple(sorted(filter(table.place, range(game.players)), key=table.place)),
         dealt=table.dealt,
         final_hands=table.named_hands(),
         set_aside=table.set_aside,

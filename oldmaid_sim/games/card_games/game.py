@@ -2,7 +2,7 @@
 
 import dataclasses
 import inspect
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
@@ -11,7 +11,7 @@ from oldmaid_sim.core.checks import MAX_DRAWS, MAX_PLAYERS
 from oldmaid_sim.core.deck import Deck
 from oldmaid_sim.core.engine import Engine, Transcript
 from oldmaid_sim.core.game import (
-    Count,
+    TIED,
     Game,
     OwnCode,
     Traits,
@@ -24,6 +24,7 @@ from oldmaid_sim.engines.scripted.script import (
     Base,
     Hook,
     Script,
+    counters_of,
     is_tuple_annotation,
     register_base,
     script_from_data,
@@ -65,11 +66,12 @@ class CardGame(Script, Game):
 
     To count something for each seat, declare ``class Mine(om.CardGame, counters=["score"])`` with
     up to 16 names, and call ``table.add_to``. `Result.mean_by_seat` then gives the means.
+    A count that belongs to no seat goes in ``table_counters=[...]``, and `Result.mean` gives it.
 
     Attributes
     ----------
     players : int
-        From 2 to 32. It is 4 unless your class gives it another default.
+        From 1, for a patience, to 32. It is 4 unless your class gives it another default.
     max_turns : int
         A game that is still going after this many turns is unfinished. It is keyword-only.
     version : str or int, optional
@@ -83,11 +85,11 @@ class CardGame(Script, Game):
     ...         pass  # leave the shuffled pack in the stock
     ...
     ...     def take_turn(self, table):
-    ...         table.move(table.card(table.stock, 0), table.stock, table.turn)
+    ...         table.move_top(table.stock, table.turn)
     ...         table.turn = table.left_of(table.turn)
     ...
     ...     def is_over(self, table):
-    ...         return table.count(table.stock, table.group_named("AS")) < 4
+    ...         return table.count_rank(table.stock, 14) < 4
     ...
     ...     def winner(self, table):
     ...         return table.last_turn
@@ -101,9 +103,9 @@ class CardGame(Script, Game):
     _kind: ClassVar[str] = "card-game"
     _ready_made: ClassVar[ReadyMade | None] = None  # a user's variant of such a game inherits it
 
-    def __init_subclass__(cls, counters: Iterable[str] = (), **settings: Any) -> None:
+    def __init_subclass__(cls, **settings: Any) -> None:
         own_names = set(vars(cls))
-        super().__init_subclass__(counters, **settings)
+        super().__init_subclass__(**settings)
         if isinstance(about := vars(cls).get("_ready_made"), ReadyMade):
             cls._kind, cls._base = about.kind, cls
         else:
@@ -123,7 +125,7 @@ class CardGame(Script, Game):
         ``table.turn`` starts at seat 1.
         """
         for dealt in range(table.size(table.stock)):
-            table.move(table.card(table.stock, 0), table.stock, (dealt + 1) % table.players)
+            table.move_top(table.stock, (dealt + 1) % table.players)
 
     def is_over(self, table: Table) -> bool:
         """Return whether the game has ended. It is asked after the deal and after each turn."""
@@ -133,12 +135,12 @@ class CardGame(Script, Game):
         """Play one turn, and set ``table.turn`` for the next. ``table.length`` then goes up."""
         raise NotImplementedError
 
-    def winner(self, table: Table) -> int:
-        """Return the seat that wins. Define this or `loser`."""
+    def winner(self, table: Table) -> int | Sequence[int]:
+        """Return the seat that wins, a list of seats that all win, or ``table.nobody``."""
         raise NotImplementedError
 
-    def loser(self, table: Table) -> int:
-        """Return the seat that loses. Define this or `winner`."""
+    def loser(self, table: Table) -> int | Sequence[int]:
+        """Define this in place of `winner`, to name who loses in the same way."""
         raise NotImplementedError
 
     def __eq__(self, other: object) -> bool:
@@ -161,7 +163,8 @@ class CardGame(Script, Game):
             outcome="win" if "winner" in declared.methods else "loss",
             cap=self.max_turns,
             cap_option="max_turns",
-            counts=tuple(Count(name, "counter", name) for name in declared.counters),
+            any_seats=not ready_made,
+            counts=(TIED, *counters_of([self])),
             own_code=[]
             if ready_made
             else [OwnCode("game", "", declared.name, declared.version, code, has_fields=True)],
@@ -181,7 +184,8 @@ class CardGame(Script, Game):
         else:
             name = self._traits.name
             variant = f", a variant of {self._ready_made.title}" if self._ready_made else ""
-            yield f"{self.players} players play {name}{variant}."
+            who = "1 player plays" if self.players == 1 else f"{self.players} players play"
+            yield f"{who} {name}{variant}."
             if (summary := (summary_line(self) or name).removesuffix(".")) != name:
                 yield f"{summary}."
         yield f"A game still going after {counted(self.max_turns, 'turn')} is unfinished."
@@ -273,7 +277,7 @@ def _check_methods(game: CardGame) -> None:
 
 
 def _check_fields(game: CardGame) -> None:
-    for name, low, high in (("players", 2, MAX_PLAYERS), ("max_turns", 1, MAX_DRAWS)):
+    for name, low, high in (("players", 1, MAX_PLAYERS), ("max_turns", 1, MAX_DRAWS)):
         value = checks.whole_number(name, getattr(game, name), low, high, "the limit")
         object.__setattr__(game, name, value)
     annotations = {field.name: field.type for field in dataclasses.fields(game)}

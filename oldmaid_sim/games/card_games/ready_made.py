@@ -66,8 +66,8 @@ class AskingGame(CardGame, counters=["sets"]):
     def _deal_singly(self, table: Table, cards: int) -> None:
         seat = 0
         for _ in range(cards):
-            seat, card = table.left_of(seat), table.card(table.stock, 0)
-            table.move(card, table.stock, seat)
+            seat = table.left_of(seat)
+            card = table.move_top(table.stock, seat)
             self._lay_down_if_complete(table, seat, table.group(card))
 
     def _any_other_seat(self, table: Table, seat: int) -> int:
@@ -212,7 +212,7 @@ class GoFish(AskingGame):
 
     A turn is one ask. The counter `sets` counts the sets of four that each seat lays down. To
     change a strategy or a rule, subclass it and override `choose_ask`, `hand_size`, `next_turn`,
-    `is_over` or `winner`. Ranks are given as the table's groups, from 0 to 12. A strategy
+    `is_over` or `winner`. Ranks are given as groups, from 0 for twos to 12 for aces. A strategy
     can learn what the whole table has seen from `known_to_hold`.
 
     Parameters
@@ -296,8 +296,7 @@ class GoFish(AskingGame):
         """Draw the top of the stock, and return its group, or -1 if the stock is empty."""
         if not table.size(table.stock):
             return -1
-        card = table.card(table.stock, 0)
-        table.move(card, table.stock, seat)
+        card = table.move_top(table.stock, seat)
         self._lay_down_if_complete(table, seat, table.group(card))
         return table.group(card)
 
@@ -371,18 +370,10 @@ class Pig(CardGame):
             table.move(kept(table, seat), seat, self.passes_to(table, seat))
 
     def is_over(self, table: Table) -> bool:
-        winners = 0
-        for seat in range(table.players):
-            winners += self.has_won(table, seat)
-        return winners > 0
+        return sum(self.has_won(table, seat) for seat in range(table.players)) > 0
 
     def winner(self, table: Table) -> int:
-        winner, winners = -1, 0
-        for seat in range(table.players):
-            if self.has_won(table, seat):
-                winners += 1
-                winner = winner if table.below(winners) else seat
-        return winner
+        return table.break_tie(seat for seat in range(table.players) if self.has_won(table, seat))
 
     def choose_card(self, table: Table, seat: int) -> int:
         """Return the card to pass: a random one from the ranks of which the seat holds fewest."""
@@ -456,12 +447,11 @@ class Snap(CardGame):
         seat = 0
         while table.size(table.stock):
             seat = table.left_of(seat)
-            table.move(table.card(table.stock, 0), table.stock, table.pile(seat))
+            table.move_top(table.stock, table.pile(seat))
 
     def take_turn(self, table: Table) -> None:
         seat, centre = table.turn, table.pile(table.players)
-        card = table.card(table.pile(seat), 0)
-        table.move(card, table.pile(seat), centre)
+        card = table.move_top(table.pile(seat), centre)
         if table.size(centre) > 1 and self.is_snap(table, card, table.card(centre, 1)):
             table.turn = self.first_to_call(table, seat)
             while table.size(centre):

@@ -22,7 +22,7 @@ from oldmaid_sim.core.checks import (
 )
 from oldmaid_sim.core.deck import Deck, deck_from_data, deck_to_data, groups_of
 from oldmaid_sim.core.engine import Columns, Engine, Play, Solver, Transcript
-from oldmaid_sim.core.game import Count, Game, RuleFields, Titles, Traits, changed_options
+from oldmaid_sim.core.game import TIED, Count, Game, RuleFields, Titles, Traits, changed_options
 from oldmaid_sim.core.stream import RunKey
 from oldmaid_sim.core.wording import Phrases, counted, listed
 from oldmaid_sim.engines.scripted.script import counters_of
@@ -267,11 +267,10 @@ class OldMaid(Game):
     @cached_property
     def _traits(self) -> Traits:
         sizes = hand_sizes(self) if self.hands is None else position_of(self).sizes
-        declared, own_code = (
-            (each._declaration for each in rules_of(self)),
-            house.own_code(self.rules),
-        )
-        counters = [Count(name, "counter", name) for name in counters_of(rules_of(self))]
+        rules, own_code = rules_of(self), house.own_code(self.rules)
+        declared = [each._declaration for each in rules]
+        deciding = [each for each in rules if {"winner", "loser"} & {*each._declaration.methods}]
+        first_out = Count("first_out", "seat", "first out")
         return Traits(
             name="Old Maid",
             contenders=seats_with_cards(sizes),
@@ -281,7 +280,8 @@ class OldMaid(Game):
             cap_option="max_draws",
             position=self.hands is not None,
             unseen_cards=self.hands is not None and any(position_of(self).unseen),
-            counts=(Count("first_out", "seat", "first out"), *counters),
+            any_seats=not all(map(house.is_ready_made, deciding)),
+            counts=(first_out, *[TIED] * len(deciding), *counters_of(rules)),
             own_code=own_code,
             rule_fields=[RuleFields("rules", each.name, each.fields) for each in declared],
             labels=self.deck.cards if own_code and not self.deck.suited else (),

@@ -17,15 +17,18 @@ from oldmaid_sim.core.stream import RunKey
 from oldmaid_sim.core.tally import NO_SEAT, Halt, Outcomes
 from oldmaid_sim.engines.scripted import CompiledEngine, PlainEngine
 from oldmaid_sim.engines.scripted.primitives import as_card, fail, is_halted, two_seats, whole
-from oldmaid_sim.engines.scripted.program import Bind, Program, RecordingTable, holder_in_words
-from oldmaid_sim.engines.scripted.table import (
-    NOWHERE,
-    Function,
-    Table,
+from oldmaid_sim.engines.scripted.program import (
+    Bind,
+    Ends,
+    Program,
+    RecordingTable,
     begin_game,
+    end_game,
+    holder_in_words,
     make_stock,
     usual_deal,
 )
+from oldmaid_sim.engines.scripted.table import NOWHERE, Function, Table
 from oldmaid_sim.games.old_maid.game import (
     BASIC_OPTIONS,
     OldMaid,
@@ -53,7 +56,7 @@ class HouseProgram(Program):
     def __init__(self, game: OldMaid, deck: Deck | None = None) -> None:
         super().__init__(game, deck)
         self.match = game.match
-        self.first, self.reverse = game.first % game.players, game.order == "reverse"
+        self.first, self.reverse = game.first, game.order == "reverse"
 
     @property
     def scripts(self) -> tuple[HouseRule, ...]:
@@ -129,9 +132,7 @@ def _order_of_play(rules: Sequence[HouseRule], bind: Bind) -> Function:
         start: Array,
         step: Array,
         halt: Array,
-        seats: Array,
-        lengths: Array,
-        totals: Array,
+        ends: Ends,
         first_out: Array,
         known: Array | None,
         unseen: Any,
@@ -186,10 +187,8 @@ def _order_of_play(rules: Sequence[HouseRule], bind: Bind) -> Function:
 
             if is_halted(halt):
                 return
-            seats[row] = table._as_seat(single_out(rules, table)) if finished else NO_SEAT
-            lengths[row], first_out[row] = table._length, _first_out(table)
-            for at in range(len(totals)):
-                totals[at, row] = table._totals[at]
+            end_game(table, single_out, rules, finished, ends)
+            first_out[row] = _first_out(table)
             if log is not None:
                 _note_end(log, table)
 
@@ -255,20 +254,6 @@ def _lay_out(table: Table, known: Array, unseen: Array) -> None:
             table._put(table._dealt_to[place], card)
 
 
-def _go_out(table: Table, seat: int) -> None:
-    table._seats_in -= 1
-    table._place[seat], table._out_at[seat] = table._players - table._seats_in, table._length
-    # Each neighbour, and the seats that are out between it and this one, now skip this seat.
-    left, right, other = table._left[seat], table._right[seat], seat
-    while other != right:
-        other = (other or table._players) - 1
-        table._left[other] = left
-    other = seat
-    while other != left:
-        other = other + 1 if other + 1 < table._players else 0
-        table._right[other] = right
-
-
 def _first_out(table: Table) -> int:
     found = NO_SEAT
     for seat in range(table._players):
@@ -282,7 +267,7 @@ def _go_out_at_random(table: Table) -> None:
         while skip >= 0:
             seat += 1
             skip -= table._sizes[seat] + table._place[seat] == 0
-        _go_out(table, seat)
+        table._go_out(seat)
 
 
 def _go_out_in_order(table: Table, giver: int, taker: int) -> None:
@@ -290,7 +275,7 @@ def _go_out_in_order(table: Table, giver: int, taker: int) -> None:
     for at in range(-2, table._players):
         seat = at if at >= 0 else giver if at == -2 else taker
         if table._sizes[seat] + table._place[seat] == 0:
-            _go_out(table, seat)
+            table._go_out(seat)
 
 
 def _note_discard(log: Log, table: Table) -> None:
@@ -380,14 +365,14 @@ class _Recorder(RecordingTable):
 
 def transcript(game: OldMaid, key: RunKey, index: int) -> OldMaidTranscript:
     table = _Recorder(game)
-    seat = table.play_game(key, index)
+    seats = table.play_game(key, index)
     table.note_discards()
     out = sorted(filter(table.place, range(game.players)), key=table.place)
     still_in = [each for each in range(game.players) if each not in out]
     methods = overridden(game)
     return OldMaidTranscript(
         length=table.length,
-        seat=seat,
+        seats=seats,
         dealt=table.dealt or (),
         final_hands=table.named_hands(),
         set_aside=table.set_aside,

@@ -1,5 +1,6 @@
 """House rules: their base class, the ready-made ones, and the option that holds them."""
 
+from collections.abc import Sequence
 from typing import Any, ClassVar
 
 from oldmaid_sim.core import checks
@@ -15,7 +16,7 @@ from oldmaid_sim.engines.scripted.script import (
     script_from_data,
     script_to_data,
 )
-from oldmaid_sim.engines.scripted.table import Table, keep, kept
+from oldmaid_sim.engines.scripted.table import Table, keep, kept, note_tie
 
 HOOKS = {
     "deal": Hook(),
@@ -43,6 +44,7 @@ class HouseRule(Script):
 
     To count something for each seat, declare ``class Mine(om.HouseRule, counters=["score"])`` with
     up to 16 names, and call ``table.add_to``. `Result.mean_by_seat` then gives the means.
+    A count that belongs to no seat goes in ``table_counters=[...]``, and `Result.mean` gives it.
 
     Attributes
     ----------
@@ -99,9 +101,10 @@ class HouseRule(Script):
         """
         return False
 
-    def loser(self, table: Table) -> int:
+    def loser(self, table: Table) -> int | Sequence[int]:
         """Return the seat that loses: by default, the last in the finishing order.
 
+        A list of seats all lose, and ``table.nobody`` is a draw.
         Define ``winner(self, table)`` instead, and the result is one of wins.
         """
         return last_seat(table)
@@ -196,6 +199,8 @@ class MostPairsWins(HouseRule):
             score = table.pairs(seat) + table.random()
             if score > best:
                 winner, best = seat, score
+        most = table.pairs(winner)
+        note_tie(table, sum(table.pairs(seat) == most for seat in range(table.players)) > 1)
         return winner
 
 

@@ -284,7 +284,7 @@ def transcript(game: OldMaid, key: RunKey, index: int) -> OldMaidTranscript:
     assert played.discarded_at is not None
     return OldMaidTranscript(
         length=played.length,
-        seat=played.finishing_order[-1],
+        seats=(played.finishing_order[-1],),
         dealt=played.dealt,
         final_hands=played.named(played.hands),
         set_aside=tuple(names[card] for card in played.set_aside),

@@ -318,10 +318,8 @@ class OldMaidTranscript(Transcript):
 
     def _ending(self) -> str:
         after = f"after {counted(self.length, 'draw')}"
-        if self.seat is None:
-            return f"Unfinished {after}."
-        if self.verdict:
-            return f"Seat {self.seat} {self.verdict} {after}."
+        if self.seat is None or self.verdict:
+            return self._ending_line(self.verdict, "draw")
         left = " and ".join(self.final_hands[self.seat])
         how = f"is left with {left}" if left else "is the last out"
         return f"Seat {self.seat} {how} and loses, {after}."

@@ -15,7 +15,7 @@ from oldmaid_sim.core import checks
 from oldmaid_sim.core.checks import MAX_PASSES, Array
 from oldmaid_sim.core.deck import PIQUET_RANKS, RANKS, SUITS
 from oldmaid_sim.core.engine import Columns, Engine, Play, Transcript, hand_lines
-from oldmaid_sim.core.game import Count, Game, OwnCode, Traits, changed_options
+from oldmaid_sim.core.game import TIED, Count, Game, OwnCode, Traits, changed_options
 from oldmaid_sim.core.stream import RunKey
 from oldmaid_sim.core.wording import Phrases, counted, seats_as_subject
 from oldmaid_sim.engines.simd import NumbaEngine
@@ -59,7 +59,7 @@ class PassingGame(Game):
             step="pass",
             cap=self.max_passes,
             cap_option="max_passes",
-            counts=(Count("tied", "flag", "tied finishes"), *self._scores),
+            counts=(TIED, *self._scores),
             own_code=[
                 OwnCode("strategy", "strategy", each.name, each.version, each.code)
                 for each in seat_strategies(self)

@@ -181,7 +181,7 @@ def transcript(game: PassingGame, key: RunKey, index: int) -> PassingTranscript:
     played.play(Halt())
     return PassingTranscript(
         length=played.length,
-        seat=played.winner,
+        seats=None if played.winner is None else (played.winner,),
         dealt=played.dealt,
         final_hands=played.named(played.hands),
         set_aside=tuple(played.names[card] for card in played.set_aside),
