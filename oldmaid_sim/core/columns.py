@@ -3,7 +3,7 @@
 import base64
 import numbers
 import re
-from collections.abc import Hashable, Mapping
+from collections.abc import Collection, Hashable, Mapping
 from typing import Any, TypeVar
 
 import numpy as np
@@ -42,6 +42,22 @@ def is_sweep_column(name: str, game: Game) -> bool:
     return name in _SWEEP_COLUMNS or name in counters or name in intervals
 
 
+def free_name(name: str, *games: Game, options: Collection[str] = ()) -> str:
+    """The name for a column or a measure of the library's that is not among the reserved ones.
+
+    It gives way to the games' counters and to the `options` that have columns in the same table,
+    and becomes, say, "drawn (outcome)". No counter or option can have brackets in its name.
+    """
+    counters = [each for game in games for each in game._counter_names + game._table_counter_names]
+    taken = {_spelled(each) for each in (*counters, *options)}
+    clashes = any(name + end in taken for end in ("", "_low", "_high"))
+    return f"{name} (outcome)" if clashes else name
+
+
+def _spelled(name: str) -> str:
+    return name.lower().replace(" ", "_")  # Printed tables show an underscore as a space.
+
+
 def check_counter_name(name: object) -> str:
     if not isinstance(name, str):
         raise TypeError(f"a counter's name must be text, not {checks.shown(name)}")
@@ -50,7 +66,7 @@ def check_counter_name(name: object) -> str:
             "a counter's name must be made of letters, digits, underscores, hyphens and spaces, "
             f"not {checks.shown(name)}"
         )
-    spelled = name.lower().replace(" ", "_")  # Printed tables show an underscore as a space.
+    spelled = _spelled(name)
     if spelled in _TAKEN_NAMES or spelled.endswith(_TAKEN_ENDINGS):
         raise ValueError(
             f"a counter cannot be named {name!r}, which would clash with a column or a measure of "
