@@ -173,7 +173,7 @@ WITH_A_BROKEN_NUMBA = """
 import warnings
 import numba, numba.core.codegen, numba.core.cgutils
 import oldmaid_sim as om
-from oldmaid_sim.run import scheduler as engine_choice
+from oldmaid_sim.run import scheduler
 
 {fault}
 scheduler._WORTH_COMPILING = 0
@@ -195,6 +195,8 @@ for call in calls:
     (warning,) = caught
     assert warning.filename == "<string>"
     print(warning.message)
+import llvmlite.binding
+del llvmlite.binding.create_pass_builder  # A user's code needs only LLVM, so break that too.
 with warnings.catch_warnings(record=True) as caught:
     ruled = game.replace(rules=om.GoAgain())
     assert om.simulate(ruled, 20, rng=1).engine == "reference"
@@ -222,8 +224,9 @@ def test_a_worker_whose_numba_cannot_compile_plays_without_it(rules, plain, tmp_
     scheduler.warn_once.cache_clear()
     game = om.OldMaid(3, rules=rules)
     fault = f"""
-import numba.core.codegen, numba.core.cgutils
+import llvmlite.binding, numba.core.codegen
 numba.config.CACHE_DIR = {str(tmp_path)!r}
+del llvmlite.binding.create_pass_builder
 {FAULTS["on import"]}
 """
     with ProcessPoolExecutor(1, get_context("spawn"), exec, (fault, {})) as pool:

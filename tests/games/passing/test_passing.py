@@ -195,8 +195,7 @@ def test_an_own_strategy_is_known_by_its_name():
         om.simulate(loaded.game)
     with pytest.raises(ValueError, match="does not cover a user's own strategy"):
         om.simulate(game, engine="numba")
-    with pytest.raises(ValueError, match="its code could change"):
-        om.sweep([game], games=10, store="own.sqlite")
+    assert list(om.sweep([game], games=10, store="own.sqlite")) == list(om.load("own.sqlite"))
     renamed = Watcher()
     renamed.name = "lookout"
     assert outcomes(game, "numpy", range(20)) != outcomes(
