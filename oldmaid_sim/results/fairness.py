@@ -34,7 +34,7 @@ def extreme_seats(game: Game, frequencies: Frequencies, confidence: float = 0.95
     seats = np.array(contending_seats(game, frequencies))
     weights = frequencies.seat[seats]
     if isinstance(frequencies, Tally):
-        exceeds = _clearly_exceeds(weights, confidence)
+        exceeds = _clearly_exceeds(weights, frequencies.shared > 0, confidence)
     else:
         exceeds = weights[:, None] - weights > EXACT_ERROR
     if not exceeds.any():
@@ -50,7 +50,8 @@ def fairness_summary(
     gap = seat_gap(game, frequencies, confidence)
     if isinstance(frequencies, Tally):
         counts = frequencies.seat[contending_seats(game, frequencies)]
-        (statistic, log_p), slack = _test_equal_seats(*counts.tolist()), 0.0
+        test = _test_every_pair if frequencies.shared else _test_equal_seats
+        (statistic, log_p), slack = test(*counts.tolist()), 0.0
     else:
         statistic, log_p = math.nan, -math.inf if gap.estimate > EXACT_ERROR else 0.0
         slack = EXACT_ERROR
@@ -79,13 +80,14 @@ def seat_gap(game: Game, frequencies: Frequencies, confidence: float) -> Interva
     The pair is chosen after looking, so the interval comes from intervals that hold for all
     pairs at once. Those allow for the seats' negative correlation. So that they hold in small
     samples, they add one to each count (Bonett and Price) and one game to each margin.
+    Two seats that can win together differ less than this allows, so it errs on the safe side.
     """
     counts = frequencies.seat[contending_seats(game, frequencies)]
     z = normal_quantile(confidence, max(math.comb(len(counts), 2), 1))
     spread = float(counts.max() - counts.min())
     if not isinstance(frequencies, Tally):
         return Interval(spread, spread, spread)
-    games = int(counts.sum())
+    games = frequencies.finished
     if not games:
         return Interval(math.nan, 0.0, 1.0)
     share = (counts + 1) / (games + 2)
@@ -94,20 +96,21 @@ def seat_gap(game: Game, frequencies: Frequencies, confidence: float) -> Interva
     np.fill_diagonal(margin, 0)
     gap, high = spread / games, float((difference + margin).max())
     # The interval leaves out 0 only if the tests agree that some seats differ.
-    low = np.where(_clearly_exceeds(counts, confidence), difference - margin, 0).max()
+    exceeds = _clearly_exceeds(counts, frequencies.shared > 0, confidence)
+    low = np.where(exceeds, difference - margin, 0).max()
     return Interval(gap, float(low), min(max(high, gap), 1.0))
 
 
-def _clearly_exceeds(counts: Array, confidence: float) -> Array:
+def _clearly_exceeds(counts: Array, shared: bool, confidence: float) -> Array:
     """Whether each row's seat clearly has a greater chance than each column's.
 
     Each ordered pair gets an exact binomial test, with Bonferroni's correction, so the level
     holds however few the games. The test of equal seats must reject too, so that no finding
-    stands beside a large p-value.
+    stands beside a large p-value. If games are `shared`, that test is made of these same pairs.
     """
     pairs = max(len(counts) * (len(counts) - 1), 1)
     exceeds: Array = _so_lopsided(counts[:, None], counts) <= (1 - confidence) / pairs
-    if exceeds.any():
+    if exceeds.any() and not shared:
         exceeds &= math.exp(_test_equal_seats(*counts.tolist())[1]) <= 1 - confidence
     return exceeds
 
@@ -119,9 +122,26 @@ def _so_lopsided(more: Any, fewer: Any) -> Any:
     return np.where(more > 0, betainc(more, fewer + 1, 0.5), 1.0)
 
 
+def _test_every_pair(*by_seat: int) -> tuple[float, float]:
+    """`_test_equal_seats` for games that may name several seats, where Pearson's test is wrong.
+
+    It is the most lopsided pair's exact test, with Bonferroni's correction, and has no statistic.
+    A game that both seats win only makes the pair look more even, so the level holds.
+    """
+    from scipy.stats import binom
+
+    # The extremes are the most lopsided pair.
+    more, fewer, pairs = max(by_seat), min(by_seat), len(by_seat) * (len(by_seat) - 1)
+    if (tail := float(_so_lopsided(more, fewer))) > 1e-300:
+        return math.nan, math.log(min(pairs * tail, 1.0))
+    # The tail underflows, so use the geometric series that bounds it closely.
+    first, ratio = float(binom.logpmf(more, more + fewer, 0.5)), fewer / (more + 1)
+    return math.nan, math.log(pairs) + first - math.log1p(-ratio)
+
+
 @lru_cache(maxsize=1024)  # One summary asks several times, and the test may resample.
 def _test_equal_seats(*by_seat: int) -> tuple[float, float]:
-    """Pearson's chi-square, and the natural logarithm of its p-value."""
+    """Pearson's chi-square, and the natural logarithm of its p-value. Drawn games drop out."""
     from scipy.special import chdtrc
 
     counts = np.array(by_seat)

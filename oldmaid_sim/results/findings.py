@@ -6,22 +6,28 @@ No sentence claims more than the games support.
 import math
 from collections.abc import Iterable, Sequence
 
-from oldmaid_sim.core.game import Game
+from oldmaid_sim.core.game import TIED, Game
 from oldmaid_sim.core.tally import Frequencies, Observed, Tally
 from oldmaid_sim.core.wording import counted, listed, plural
 from oldmaid_sim.results.fairness import EXACT_ERROR, extreme_seats, fairness_summary
 from oldmaid_sim.results.formatting import decimals_for, format_interval, format_number, half_width
+from oldmaid_sim.results.statistics import wilson
 from oldmaid_sim.results.tables import (
+    any_finished,
     contending_seats,
     has_lengths,
+    has_tie_rule,
     length_summary,
     overall_shares,
     shares_by_seat,
+    table_means,
 )
 
 Names = Sequence[str] | None
 
 VERBS = {"loss": "lose", "win": "win"}
+_DONE = {"loss": "lost", "win": "won"}
+_ROLES = {"loss": "loser", "win": "winner"}
 _MOST_NAMED = 4
 
 
@@ -63,6 +69,8 @@ def seat_name(game: Game, seat: int, names: Names = None) -> str:
 
 
 def seat_numbering(game: Game, names: Names = None) -> str:
+    if game.players == 1:
+        return ""
     players = f" In that order, the players are {listed(names)}." if names else ""
     if game._traits.position:
         return f"The seats are numbered clockwise from 0.{players}"
@@ -88,12 +96,20 @@ class Findings:
         self._length = length_summary(frequencies, 0.95) if has_lengths(frequencies) else None
 
     def who(self, opening: str = "") -> str:
-        """Say which seats lose or win most and least often, if the games separate any."""
+        """Say which seats lose or win most and least often, if the games separate any.
+
+        For one player, say how often the game is won.
+        """
         game, frequencies, names = self._game, self._frequencies, self._names
         verb, exact = VERBS[self._traits.outcome], self._games is None
+        table = shares_by_seat(frequencies, frequencies.seat, 0.95)[["estimate", "low", "high"]]
+        if game.players == 1:
+            share, done = self._figure(*table.iloc[0], unit="share"), _DONE[self._traits.outcome]
+            return sentence(f"{opening}the game is {done} {share} of the time")
+        if frequencies.drawn and not frequencies.seat.any():
+            return sentence(f"{opening}no seat {_DONE[self._traits.outcome]} any game")
         if not frequencies.seat.any():
             return f"The games say nothing about which seat {verb}s most."
-        table = shares_by_seat(frequencies, frequencies.seat, 0.95)[["estimate", "low", "high"]]
 
         def shares(seats: list[int]) -> str:
             return span(rounded(*row) for row in sorted(table.loc[seats].to_numpy(float).tolist()))
@@ -125,6 +141,8 @@ class Findings:
             return (
                 f"A higher {self._traits.cap_option}, or other rules, might let some games finish."
             )
+        if self._game.players == 1 or not self._frequencies.seat.any():
+            return ""
         seats = "the worst and best seats" + " in the games that finish" * bool(self._unfinished)
         if self._extremes.worst:
             text = f"{seats} are {self._figure(gap, low, high, 'points')} percentage points apart"
@@ -146,7 +164,7 @@ class Findings:
     def how_long(self, pace: float | None = None) -> str:
         """Give the mean length, and then its time at some pace, or else the lengths' spread."""
         length, frequencies, step = self._length, self._frequencies, self._traits.step
-        if length is None or not frequencies.seat.any():
+        if length is None or not any_finished(frequencies):
             return ""
         subject = "a real game" if isinstance(frequencies, Observed) else "a game"
         subject = f"the rest of {subject}" if self._traits.position else subject
@@ -176,6 +194,38 @@ class Findings:
             f"Of the {counted(self._games or 0, 'game')}, {self._unfinished:,} ({figure}) had not "
             f"finished after {counted(self._traits.cap or 0, self._traits.step)}, and were stopped."
         )
+
+    def other_endings(self) -> list[str]:
+        """The drawn, shared and tied games, if any. They belong wherever seats' chances are."""
+        frequencies, role = self._frequencies, _ROLES[self._traits.outcome]
+        if not isinstance(frequencies, Tally) or self._game.players == 1:
+            return []
+        tied, by_rule = frequencies.counts.get(TIED.name), has_tie_rule(self._game)
+
+        def how_many(count: int) -> str:
+            share = self._figure(*wilson(count, frequencies.games, 0.95), unit="share")
+            return f"{count:,} of {counted(frequencies.games, 'game')}, {share}"
+
+        said = []
+        if frequencies.drawn:
+            said.append(f"Drawn, with no {role}: {how_many(frequencies.drawn)}.")
+        if frequencies.shared:
+            said.append(
+                f"Shared by several {role}s: {how_many(frequencies.shared)}. "
+                f"Each of them counts it as a {self._traits.outcome}."
+            )
+        if tied is not None and (tied or (by_rule and self._in_full)):
+            words = TIED.words.capitalize() if by_rule else "Tied, and settled by lot"
+            said.append(f"{words}: {how_many(int(tied))}.")
+        if tied is None and TIED in self._traits.counts and not isinstance(frequencies, Observed):
+            said.append("Ties were not recorded for these games.")
+        return said
+
+    def table_counters(self) -> list[str]:
+        return [
+            f"The mean of {name!r} is {self._figure(*mean, unit='number')} a game."
+            for name, mean in table_means(self._game, self._frequencies).items()
+        ]
 
     def unseen_cards(self) -> str:
         if not self._traits.unseen_cards:

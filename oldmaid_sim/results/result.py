@@ -12,14 +12,13 @@ import numpy as np
 import pandas as pd
 
 from oldmaid_sim.core import checks, files
-from oldmaid_sim.core.checks import Array
 from oldmaid_sim.core.columns import with_units
-from oldmaid_sim.core.game import Count, Game
+from oldmaid_sim.core.game import TIED, Count, Game
 from oldmaid_sim.core.tally import Frequencies, Observed, Tally
 from oldmaid_sim.core.wording import counted, listed, title_of
 from oldmaid_sim.results import saved, summary, tables
 from oldmaid_sim.results.fairness import fairness_summary
-from oldmaid_sim.results.statistics import effect_size, fit_summary, games_to_reject
+from oldmaid_sim.results.statistics import effect_size, endings, fit_summary, games_to_reject
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -86,9 +85,10 @@ class Result(summary.Summarised):
         return self._by_seat("first_out", confidence, simultaneous)
 
     def win_by_seat(self, confidence: float = 0.95, simultaneous: bool = False) -> pd.DataFrame:
-        """Each seat's probability of winning. Unfinished games count as no win.
+        """Each seat's probability of winning. Unfinished and drawn games count as no win.
 
         It is for any game that has a winner, including Old Maid with a rule that names one.
+        A shared win counts for each winner, so the chances need not add up to 1.
 
         The arguments and the columns are those of `loss_by_seat`.
         """
@@ -135,18 +135,21 @@ class Result(summary.Summarised):
         DataFrame
             Indexed by `seat`, with `estimate`, `low` and `high`.
         """
-        names = [count.name for count in tables.score_counts(self.game)]
-        if not names:
-            raise ValueError(
-                f"{title_of(self.game)} has no counters, and so no mean of {checks.shown(name)}; "
-                "declare one as in `class MyRule(om.HouseRule, counters=['score'])`"
-            )
-        if name not in names:
-            raise ValueError(
-                f"name must be {listed(map(repr, names), 'or')}, not {checks.shown(name)}"
-                + checks.suggestion(name, names)
-            )
+        self._check_counter(name, "mean_by_seat")
         return self._by_seat(name, confidence, simultaneous, "mean_by_seat")
+
+    def mean(self, name: str, confidence: float = 0.95) -> "pd.Series[Any]":
+        """The mean of a table counter, over all games, the unfinished ones included.
+
+        Returns
+        -------
+        Series
+            `estimate`, `low` and `high`. The interval allows for rare events and skew.
+        """
+        self._check_counter(name, "mean")
+        self._count(name, "mean")
+        mean = tables.table_mean(self._frequencies, name, confidence)
+        return tables.in_unit("mean", pd.Series(mean._asdict(), dtype=float, name=name))
 
     def length(self, confidence: float = 0.95) -> "pd.Series[Any]":
         """How long games last, in draws, passes or turns.
@@ -239,21 +242,36 @@ class Result(summary.Summarised):
             self._frequencies, self._frequencies.unfinished, confidence, "unfinished"
         )
 
+    def drawn_share(self, confidence: float = 0.95) -> "pd.Series[Any]":
+        """The share of all games that finished with no winner, or with no loser.
+
+        Returns
+        -------
+        Series
+            `estimate`, `low`, `high` and, if simulated, `count`.
+        """
+        self._needs_opponents("drawn_share")
+        return tables.one_share(self._frequencies, self._frequencies.drawn, confidence, "drawn")
+
     def tied_share(self, confidence: float = 0.95) -> "pd.Series[Any]":
-        """The share of all passing games in which several hands were complete at once.
+        """The share of all games in which a tie had to be broken.
+
+        In a passing game, several hands were complete at once. In others, `table.break_tie` or
+        `table.leader` had several seats to choose from within `winner` or `loser`.
 
         Returns
         -------
         Series
             `estimate`, `low`, `high` and `count`.
         """
-        self._count("tied", "tied_share")
+        self._needs_opponents("tied_share")
+        self._count(TIED.name, "tied_share")
         return tables.one_share(
             self._frequencies, self._frequencies.counts["tied"].item(), confidence, "tied"
         )
 
     def fairness(self, tolerance: float = 0.01, confidence: float = 0.95) -> "pd.Series[Any]":
-        """How far apart the seats' chances are, among finished games.
+        """How far apart the seats' chances are, among finished games, drawn ones included.
 
         Parameters
         ----------
@@ -270,13 +288,15 @@ class Result(summary.Summarised):
             for their having been picked; `chi_square`, `p_value` and `log10_p` for equal seats;
             `tolerance`; and `verdict`, which is "fair" if the whole interval is within the
             tolerance, "unfair" if it is all beyond, and otherwise "undecided". If any game
-            did not finish, `unfinished` follows, with the share that was left out.
+            did not finish, `unfinished` follows, with the share that was left out. If any game
+            named several seats, `chi_square` is NaN and the p-value comes from pairs of seats.
 
         Examples
         --------
         >>> om.simulate(om.OldMaid(players=3), 10_000, rng=1).fairness()["verdict"]
         'unfair'
         """
+        self._needs_opponents("fairness")
         verdict = fairness_summary(self.game, self._frequencies, tolerance, confidence)
         table = pd.Series(verdict | self._left_out, dtype=object, name="fairness")
         shares = dict.fromkeys(["gap", "low", "high", "tolerance", "unfinished"], "share")
@@ -286,7 +306,8 @@ class Result(summary.Summarised):
         """Whether these games fit a model: a small `p_value` says that they don't.
 
         The test keeps its level however few the games, and allows for a simulated model's own
-        error. It is of who lost, or won, among finished games.
+        error. It is of who lost, or won, among finished games, with nobody as one more answer.
+        It refuses games that named several seats.
 
         Parameters
         ----------
@@ -309,7 +330,7 @@ class Result(summary.Summarised):
         """
         if not isinstance(self._frequencies, Tally):
             raise ValueError("an exact result is a model, not games; write games.test(exact)")
-        _check_same_table(self, check_result(model, "model"), "model")
+        _check_same_table(self, check_result(model, "model"), "model", "test")
         same_rules = self.game._rules_key == model.game._rules_key
         if same_rules and self.seed is not None and self.seed == model.seed:
             raise ValueError(
@@ -349,10 +370,14 @@ class Result(summary.Summarised):
         level = checks.real_number("level", level, 0, 1, ends=False)
         power = checks.real_number("power", power, level, 1, ends=False)
         sides = [self] if against is None else [self, check_result(against, "against")]
-        _check_same_table(self, sides[-1], "against")
-        truth, model = _chances(self), _chances(sides[-1])
+        _check_same_table(self, sides[-1], "against", "games_needed")
+        counts = endings(self._frequencies, sides[-1]._frequencies)
+        truth, model = (each.astype(float) / each.astype(float).sum() for each in counts)
         if against is None:
-            model = np.bincount(self._fair_seats, minlength=len(truth)) / len(self._fair_seats)
+            self._needs_opponents("games_needed", "; give it another result as against=")
+            decided = 1 - truth[self.game.players :].sum()
+            model[: self.game.players] = 0
+            model[self._fair_seats] = decided / len(self._fair_seats)
         # Sampling adds about `noise` to the effect size for each seat. Once the effect is 100
         # times that, the answer's standard error is a fifth of the answer.
         noise = sum(1 / (each.games - each._frequencies.unfinished) for each in sides if each.games)
@@ -362,7 +387,7 @@ class Result(summary.Summarised):
                 "chances is not well above their noise; simulate more games, or use exact()"
             )
         if against is not None and against.games:  # `test` allows for this model's own error.
-            return games_to_reject(truth, against._frequencies.seat, power, level, sampled=True)
+            return games_to_reject(truth, counts[1], power, level, sampled=True)
         return games_to_reject(truth, model, power, level, sampled=False)
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -436,34 +461,66 @@ class Result(summary.Summarised):
     def _count(self, name: str, method: str) -> Count:
         for count in self.game._traits.counts:
             if count.name == name:
-                if name not in self._frequencies.counts:
+                if name in self._frequencies.counts:
+                    return count
+                if self._is_observed:
                     raise ValueError(
                         f"observed games keep no record of {count.words}, so they have no "
                         f"{method}(); use {self.game._traits.outcome}_by_seat()"
                     )
-                return count
+                raise ValueError(
+                    f"{count.words} were not recorded for these games, which an older version "
+                    f"saved, so they have no {method}(); simulate them again with rng={self.seed}"
+                )
         raise self._lacks(method)
+
+    def _check_counter(self, name: str, method: str) -> None:
+        by_seat = [count.name for count in tables.score_counts(self.game)]
+        whole = self.game._table_counter_names
+        names, keyword = (whole, "table_counters") if method == "mean" else (by_seat, "counters")
+        if name in names:
+            return
+        if name in whole:
+            raise ValueError(f"{name!r} is counted for the whole table; use mean({name!r})")
+        if name in by_seat:
+            raise ValueError(f"{name!r} is counted for each seat; use mean_by_seat({name!r})")
+        if not names:
+            raise ValueError(
+                f"{title_of(self.game)} has no {keyword.replace('_', ' ')}, and so no mean of "
+                f"{checks.shown(name)}; declare one as in "
+                f"`class MyRule(om.HouseRule, {keyword}=['score'])`"
+            )
+        raise ValueError(
+            f"name must be {listed(map(repr, names), 'or')}, not {checks.shown(name)}"
+            + checks.suggestion(name, names)
+        )
+
+    def _needs_opponents(self, method: str, advice: str = "") -> None:
+        if self.game.players == 1:
+            raise ValueError(
+                f"{method}() does not apply to a game for one player, which is only won or lost"
+                + (advice or f"; use {self.game._traits.outcome}_by_seat()")
+            )
 
     def _lacks(self, method: str) -> TypeError:
         title = title_of(self.game, leave_out=("players",))
         return TypeError(f"{title} has no {method}(); use {self.game._traits.outcome}_by_seat()")
 
 
-def _check_same_table(result: Result, model: Result, name: str) -> None:
+def _check_same_table(result: Result, model: Result, name: str, method: str) -> None:
     ours, theirs = result.game, model.game
     if (ours.players, ours._traits.outcome) != (theirs.players, theirs._traits.outcome):
         raise ValueError(
             f"{name} must be of a game with {ours.players} players and a {ours._traits.outcome} "
             f"for one of them, as these games are, but it is of {title_of(theirs)}"
         )
-    if not (result._frequencies.seat.any() and model._frequencies.seat.any()):
+    if not (tables.any_finished(result._frequencies) and tables.any_finished(model._frequencies)):
         raise ValueError("there is nothing to test, since on one side no game finished")
-
-
-def _chances(result: Result) -> Array:
-    """Each seat's share of the finished games."""
-    weights = result._frequencies.seat.astype(float)
-    return np.asarray(weights / weights.sum())
+    if result._frequencies.shared or model._frequencies.shared:
+        raise ValueError(
+            f"{method}() does not apply where several seats share a {ours._traits.outcome}, as "
+            "they do in these games; use fairness() or compare()"
+        )
 
 
 def file_content(result: Result) -> bytes:

@@ -164,9 +164,16 @@ class Fit(NamedTuple):
     method: str
 
 
+def endings(one: Frequencies, other: Frequencies) -> tuple[Array, Array]:
+    """Each side's games by seat, and then its drawn games if either side has any."""
+    if not (one.drawn or other.drawn):
+        return one.seat, other.seat
+    return np.append(one.seat, one.drawn), np.append(other.seat, other.drawn)
+
+
 def fit_summary(frequencies: Tally, model: Frequencies) -> dict[str, Any]:
     sampled = isinstance(model, Tally)
-    seats = fit_test(frequencies.seat, model.seat, sampled=sampled)
+    seats = fit_test(*endings(frequencies, model), sampled=sampled)
     summary = {**seats._asdict(), "games": frequencies.finished}
     if frequencies.length.any() and model.length.any():
         size = max(len(frequencies.length), len(model.length))

@@ -12,9 +12,9 @@ from oldmaid_sim.core.game import Game
 from oldmaid_sim.core.tally import CounterSums, Observed, Tally
 from oldmaid_sim.core.wording import counted, title_of
 from oldmaid_sim.results.findings import Findings
-from oldmaid_sim.results.formatting import format_interval, format_intervals, html_block, table_text
+from oldmaid_sim.results.formatting import format_intervals, html_block, table_text
 from oldmaid_sim.results.saved import Parts
-from oldmaid_sim.results.tables import overall_shares, seat_tables
+from oldmaid_sim.results.tables import seat_tables
 
 BRACKETS = "; 95% intervals in brackets"
 
@@ -76,23 +76,21 @@ def summarise(result: Parts, names: Sequence[str] | None) -> Summary:
     game, frequencies, traits = result.game, result.frequencies, result.game._traits
     words = {count.name: count.words for count in traits.counts}
     columns = {"seat": seat_labels(game.players, names, "" if traits.position else "dealer")}
+    if game.players == 1:
+        columns.clear()
     for name, table in seat_tables(game, frequencies).items():
         unit = unit_of(table, "estimate")
         columns[words.get(name, name)] = format_intervals(table.to_numpy().tolist(), unit)
     said = Findings(game, frequencies, names, in_full=True)
     findings = [said.how_long(), said.who(), said.how_fair(), said.how_many_unfinished()]
+    findings += [*said.other_endings(), *said.table_counters()]
     source = source_of(result)
     if isinstance(frequencies, Observed):
         findings += said.about_real_games()
         source += BRACKETS
     elif isinstance(frequencies, Tally):
-        for name, share in overall_shares(game, frequencies).items():
-            if name != "unfinished":
-                count = f"{int(share['count']):,} of {counted(frequencies.games, 'game')}"
-                interval = format_interval(share["estimate"], share["low"], share["high"])
-                findings.append(f"{words[name].capitalize()}: {count}, {interval}.")
         findings += [
-            f"The counter {name!r} was 0 for every seat in every game."
+            f"The counter {name!r} was 0{' for every seat' * (game.players > 1)} in every game."
             for name in game._counter_names
             if not any(CounterSums(*row).squares for row in frequencies.counts[name])
         ]

@@ -8,7 +8,7 @@ import pandas as pd
 
 from oldmaid_sim.core.checks import Array
 from oldmaid_sim.core.columns import BOUNDS, Table, with_units
-from oldmaid_sim.core.game import Count, Game
+from oldmaid_sim.core.game import TIED, Count, Game, option_names
 from oldmaid_sim.core.tally import CounterSums, Frequencies, Observed, Tally
 from oldmaid_sim.results.statistics import (
     Interval,
@@ -57,6 +57,16 @@ def mean_scores(
     return [bounded_mean_interval(values, row, confidence, comparisons) for row in rows]
 
 
+def table_mean(frequencies: Frequencies, name: str, confidence: float) -> Interval:
+    return counter_interval(CounterSums(*frequencies.counts[name]), confidence)
+
+
+def table_means(game: Game, frequencies: Frequencies) -> dict[str, Interval]:
+    """The mean of each table counter that was recorded, with its 95% interval."""
+    names = [name for name in game._table_counter_names if name in frequencies.counts]
+    return {name: table_mean(frequencies, name, 0.95) for name in names}
+
+
 def count_by_seat(
     frequencies: Frequencies, count: Count, confidence: float, comparisons: int = 1
 ) -> pd.DataFrame:
@@ -70,9 +80,13 @@ def penalty_by_seat(losses: pd.DataFrame, mean_penalty: float) -> pd.DataFrame:
     return in_unit("mean", losses[["estimate", "low", "high"]].astype(float) * mean_penalty)
 
 
+def _seat_counts(game: Game) -> list[Count]:
+    return [count for count in game._traits.counts if count.kind in ("seat", "score", "counter")]
+
+
 def seat_table_names(game: Game) -> list[str]:
     """The names of the tables by seat that a game has."""
-    own = [count.name for count in game._traits.counts if count.kind != "flag"]
+    own = [count.name for count in _seat_counts(game)]
     return [game._traits.outcome, *own, *game._custom_penalties()]
 
 
@@ -81,8 +95,8 @@ def seat_tables(game: Game, frequencies: Frequencies) -> dict[str, pd.DataFrame]
     tables: dict[str, pd.DataFrame] = {
         game._traits.outcome: shares_by_seat(frequencies, frequencies.seat, 0.95)
     }
-    for count in game._traits.counts:
-        if count.kind != "flag" and count.name in frequencies.counts:
+    for count in _seat_counts(game):
+        if count.name in frequencies.counts:
             tables[count.name] = count_by_seat(frequencies, count, 0.95)
     for name in game._custom_penalties():
         tables[name] = penalty_by_seat(tables["loss"], game._mean_penalty(name) or 0)
@@ -90,13 +104,36 @@ def seat_tables(game: Game, frequencies: Frequencies) -> dict[str, pd.DataFrame]
 
 
 def overall_shares(game: Game, frequencies: Frequencies) -> dict[str, "pd.Series[Any]"]:
-    """The shares that belong to no seat, such as that of unfinished games, with 95% intervals."""
+    """The "unfinished", "drawn" and "tied" shares that are worth giving, with 95% intervals."""
     capped = game._traits.cap and not isinstance(frequencies, Observed)
     weights: dict[str, Any] = {"unfinished": frequencies.unfinished} if capped else {}
-    for count in game._traits.counts:
-        if count.kind == "flag" and count.name in frequencies.counts:
-            weights[count.name] = frequencies.counts[count.name].item()
+    for name, weight in draws_and_ties(game, frequencies).items():
+        if weight or (name == TIED.name and has_tie_rule(game)):
+            weights[name] = weight
     return {name: one_share(frequencies, weight, 0.95, name) for name, weight in weights.items()}
+
+
+def draws_and_ties(game: Game, frequencies: Frequencies) -> dict[str, int]:
+    """How many games were "drawn" and "tied", where that applies and was recorded."""
+    if game.players == 1:
+        return {}
+    tied = frequencies.counts.get(TIED.name) if TIED in game._traits.counts else None
+    return {"drawn": frequencies.drawn} | ({} if tied is None else {TIED.name: int(tied)})
+
+
+def has_tie_rule(game: Game) -> bool:
+    """Whether an option says how ties are settled, as in the passing games. Others draw lots."""
+    return "tie" in option_names(game._base)
+
+
+def any_finished(frequencies: Frequencies) -> bool:
+    return not isinstance(frequencies, Tally) or frequencies.finished > 0
+
+
+def fair_share(game: Game, frequencies: Frequencies) -> float:
+    """The mean of the contending seats' chances, as a share of all games."""
+    whole = frequencies.games if isinstance(frequencies, Tally) else 1
+    return float(frequencies.seat.sum() / whole / len(contending_seats(game, frequencies)))
 
 
 def contending_seats(game: Game, frequencies: Frequencies | None) -> list[int]:
