@@ -158,7 +158,7 @@ def evening(
     Parameters
     ----------
     game : OldMaid or Result
-        The first round: a game from a deal, with a loser and no rule that names seats, or a
+        The first round: a game from a deal, with one loser and no rule that names seats, or a
         result of one. If other dealers' rounds differ, they are solved or simulated as that
         result was.
     rounds : int
@@ -209,6 +209,11 @@ def _finished(result: Result) -> Result:
             f"an evening needs a loser every round, but {result._frequencies.unfinished:,} of "
             f"{result.games:,} games were unfinished at {option}={result.game._traits.cap:,}; "
             f"raise {checks.term(option)}"
+        )
+    if undecided := result._frequencies.drawn + result._frequencies.shared:
+        raise ValueError(
+            f"an evening needs one loser every round, but {undecided:,} of {result.games:,} games "
+            "ended with no loser or with several"
         )
     return result
 

@@ -8,10 +8,12 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from oldmaid_sim.core import checks
+from oldmaid_sim.core.columns import free_name, with_units
 from oldmaid_sim.core.game import Game, check_game
 from oldmaid_sim.core.wording import listed, title_of
 from oldmaid_sim.results.fairness import EXACT_ERROR
 from oldmaid_sim.results.result import Result
+from oldmaid_sim.results.statistics import wilson
 from oldmaid_sim.results.summary import Summary, as_html, as_text, as_words, unfinished_note
 from oldmaid_sim.results.sweep import Sweep
 from oldmaid_sim.run.simulate import Rng, derived_seed, simulate
@@ -44,6 +46,11 @@ class _Search:
             "gap", kind="stable", key=lambda gap: gap.round(9)
         )
 
+    def drawn(self) -> "pd.Series[float]":
+        """The share of games that named nobody, for each row of `ranked`."""
+        shares = pd.Series([each._frequencies.drawn / (each.games or 1) for each in self.tried])
+        return shares.reindex(self.ranked.index)
+
     def measured_again(self, row: int, **running: Any) -> Result:
         """The best of many noisy figures looks better than it is, so it gets fresh games."""
         result = list(self.tried)[row]
@@ -61,9 +68,10 @@ class FairestRules:
     ranking : DataFrame
         Every combination of `first`, `order` and `if_out`, from `rank` 1, the smallest `gap`.
         The top row tends to look fairer than it is, because luck helped it to the top. The
-        numbers count finished games only; if any game did not finish, a last column has the
-        `unfinished` share. ``attrs["alike"]`` maps each rank to the others that it can't be told
-        from, because their gaps are equal or differ by no more than noise.
+        numbers count finished games only; if any game did not finish, a column has the
+        `unfinished` share, and likewise for the `drawn` share. ``attrs["alike"]`` maps each rank
+        to the others that it can't be told from, because their gaps are equal or differ by no
+        more than noise.
     game : OldMaid
         The winner.
     result : Result
@@ -147,6 +155,9 @@ def fairest_rules(
     runs, summary = search.tried, search.ranked
     unfinished = ["unfinished"] if summary["unfinished"].any() else []
     ranking = summary[[*grid, "gap", "gap_low", "gap_high", "mean_length", *unfinished]]
+    if (drawn := search.drawn()).any():
+        column = free_name("drawn", game)
+        ranking = with_units(ranking.assign(**{column: drawn}), {column: "share"})
     ranking.index = pd.RangeIndex(1, len(ranking) + 1, name="rank")
     # These wider intervals hold for all rows at once, so rows that don't overlap really differ.
     together = runs.summary(confidence=1 - 0.05 / len(runs)).loc[summary.index]
@@ -201,9 +212,11 @@ def remedy(result: Result, seed: int, running: dict[str, Any]) -> Remedy | None:
         ways = [way for way in ways if len(changed(way)) <= 1]
     games = _games_for_each(result, len(ways))
     search = _Search(ways, None, seed, games=games, **running)
-    # Rules are no better for being fair in fewer finished games.
+    # Rules are no better for being fair in fewer finished games, or for drawing more of them.
     finish = search.ranked["unfinished"] <= result.unfinished_share()["high"] + _WORTHWHILE
-    gain = now["gap"] - search.ranked["gap"][finish]
+    drawn = wilson(result._frequencies.drawn, result.games or games, 0.95)
+    decide = search.drawn() <= drawn.high + _WORTHWHILE
+    gain = now["gap"] - search.ranked["gap"][finish & decide]
     # Fewer changes are easier to adopt, and are preferred if they bring most of the gain.
     close = gain.index[gain >= 0.8 * gain.max()].tolist()
     best = min(close, key=lambda row: len(changed(ways[row])), default=None)

@@ -23,7 +23,8 @@ from oldmaid_sim.results.result import Result
 # pandas reads these as missing values, though they may be names.
 _READ_AS_MISSING = {"na", "nan", "none", "null"}
 
-_UNRECORDED = -1  # What "?" is read as: a game that was played, unlike a blank, which may be none.
+_UNRECORDED_MARK = "?"  # It stands for a game that was played, unlike a blank, which may be none.
+_UNRECORDED = -1  # what that mark is read as
 
 Column = Iterable[Any] | Mapping[Any, int]
 Reader = Callable[[Any, str], int | None]
@@ -47,7 +48,8 @@ def observed(
         Each game's loser, as a seat (0 is the dealer) or a name in any letter case; or a
         mapping from those to counts, as ``value_counts()`` gives. "?" is a game that was played
         and not recorded. Such games and blank rows are left out.
-        Where the rules name a winner and no loser, give the winners.
+        Where the rules name a winner and no loser, give the winners. A drawn or shared game
+        can't be entered, and nor can a patience.
     names : list of str, optional
         One for each chair, clockwise. They need `dealers`, unless the game is a position.
     lengths : list, column or mapping, optional
@@ -76,7 +78,9 @@ def observed(
     >>> seen.loss_by_seat()["count"].tolist()
     [1, 0, 2]
     """
-    reader = _SeatReader(check_game(game).players, names)
+    if check_game(game).players == 1:
+        raise ValueError("observed() counts games by seat, so it takes no game with 1 player")
+    reader = _SeatReader(game, names)
     # Two columns of one table have a row for each game, whatever their values.
     check = None if _share_labels(losers, dealers) else reader.check_losers_not_counts
     seats, rows = _read("losers", losers, reader.seat, check)
@@ -271,7 +275,7 @@ def _lengths(
 
     def length(typed: Any, where: str) -> int | None:
         cell = _cleaned(typed)
-        known = cell is not None and _folded(cell) != "?"
+        known = cell is not None and _folded(cell) != _UNRECORDED_MARK
         return checks.whole_number(where, cell, 0, most, why) if known else None
 
     timed, rows = _read("lengths", lengths, length)
@@ -338,8 +342,9 @@ def _one_column(name: str, value: Any) -> Any:
 class _SeatReader:
     """Reads a name or a number as its place at the table, with errors that say how to mend it."""
 
-    def __init__(self, players: int, names: object) -> None:
-        self._players = players
+    def __init__(self, game: Game, names: object) -> None:
+        self._players = players = game.players
+        self._no_draws = "; observed() takes no drawn or shared games" * game._traits.any_seats
         self._seats: dict[str, int] = {}
         self.names: tuple[str, ...] | None = None
         self._numbered = False
@@ -347,7 +352,7 @@ class _SeatReader:
             return
         given = list(map(_cleaned, checks.one_a_seat("names", names, players)))
         for seat, name in enumerate(given):
-            if type(name) not in (str, int) or _folded(name) == "?":
+            if type(name) not in (str, int) or _folded(name) == _UNRECORDED_MARK:
                 raise ValueError(f"names[{seat}] must be a name, not {checks.shown(name)}")
             if self._seats.setdefault(_folded(name), seat) != seat:
                 raise ValueError(f"names has {checks.shown(name)} twice; give each seat its own")
@@ -382,13 +387,18 @@ class _SeatReader:
             return None
         if type(cell) not in (str, int):
             error = ValueError if isinstance(cell, float) else TypeError
-            raise error(f"{where} must be a name or a seat's number, not {checks.shown(cell)}")
-        if _folded(cell) == "?":
+            raise error(
+                f"{where} must be a name or a seat's number, not {checks.shown(cell)}"
+                + self._no_draws
+            )
+        if _folded(cell) == _UNRECORDED_MARK:
             return _UNRECORDED
         if _folded(cell) in self._seats:
             return self._seats[_folded(cell)]
         if isinstance(cell, str) or self._numbered:
-            raise ValueError(f"{where} is {checks.shown(cell)}, {self._unknown_name(cell)}")
+            raise ValueError(
+                f"{where} is {checks.shown(cell)}, {self._unknown_name(cell)}{self._no_draws}"
+            )
         if not 0 <= cell < self._players:
             raise ValueError(f"{where} is {cell}, {self._past_the_table(cell)}")
         return int(cell)
@@ -407,7 +417,7 @@ class _SeatReader:
     def _past_the_table(self, seat: int) -> str:
         seats = f"but the {self._players} seats run from 0, the dealer, to {self._players - 1}"
         if seat < 0:
-            return f"{seats}; leave an unfinished game out by writing '?'"
+            return f"{seats}; leave an unfinished game out by writing '?'{self._no_draws}"
         if seat == self._players:
             return f"{seats}; if yours are numbered from 1, subtract 1, or else check `players`"
         return f"{seats}; check `players`, and give counts as a mapping, such as {{0: 5, 1: 9}}"

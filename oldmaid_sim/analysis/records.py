@@ -83,13 +83,18 @@ def records(
         - `pairs_s`, the pairs that it discarded, those of the opening discard included;
 
         and `odd_moves`, the draws of a card of an odd group. With house rules, `finished`
-        follows, `loser` (or `winner`) is -1 in an unfinished game, and seats that were still in
-        together at the end have no place.
+        follows, and seats that were still in together at the end have no place.
 
-        For the passing games: `winner` (-1 if unfinished), `length`, `finished`, `tied` and,
-        for Ochse, `chips_s`. For a `CardGame`: `winner` or `loser`, `length` and `finished`.
+        For other games: `winner` or `loser`, `length`, `finished` and, for Ochse, `chips_s`.
 
-        Each counter comes last, with a column for each seat, such as `reversals_0`.
+        `winner` or `loser` is -1 unless exactly one seat won or lost. If your own code decides
+        that, `drawn` says whether it named nobody, and `won_s` or `lost_s` whether it named
+        seat s, alone or with others. A patience has only `won`. If a counter has one of these
+        names, the column becomes, say, `drawn (outcome)`. In a game that can be tied, `tied`
+        says whether the tie was settled by lot.
+
+        Each counter follows, with a column for each seat, such as `reversals_0`, and then each
+        table counter, with one column.
 
     Examples
     --------
@@ -98,8 +103,9 @@ def records(
     ['loser', 'length', 'hand_0', 'hand_1']
     """
     run = _TableRun(game, games, max_bytes, engine, progress)
-    counter_bytes = 8 * game.players * len(game._counter_names)
-    run.check_size("records", game._record_bytes() + counter_bytes)
+    counters = game.players * len(game._counter_names) + len(game._table_counter_names)
+    flags = game.players + 1 if game._traits.any_seats else 0
+    run.check_size("records", game._record_bytes() + 8 * counters + flags)
     run.start(rng, _RECORD_COST)
     parts = run.play(
         run.even_parts(), lambda numbers, play: game._record_columns(len(numbers), play)
@@ -254,6 +260,8 @@ class _TableRun:
             "rules": self.game._rules_key,
             "players": self.game.players,
         }
+        if self.game._traits.any_seats and self.game.players > 1:
+            table.attrs["any_seats"] = True
         if self.game._traits.position:  # Charts then name no dealer.
             table.attrs |= {"position": True, "model_note": model_note([self.game])}
         return table
@@ -410,14 +418,14 @@ def seat_column(records: pd.DataFrame) -> str:
 
 def table_size(records: pd.DataFrame) -> int | None:
     """The number of seats, if the table's description or its columns tell."""
-    found = (re.fullmatch(r"(?:place|chips)_(\d+)", str(name)) for name in records)
+    found = (re.fullmatch(r"(?:place|chips|won|lost)_(\d+)", str(name)) for name in records)
     seats = [int(match[1]) for match in found if match]
     whole = {0, 1} <= set(seats)
     return records.attrs.get("players") or (max(seats) + 1 if whole else None)
 
 
 def singled_out(records: pd.DataFrame, players: int | None) -> Array:
-    """Each game's loser or winner, or -1 for none. A seat that the table lacks is an error."""
+    """Each game's loser or winner, or -1 unless just one. A seat not at the table is an error."""
     column = seat_column(records)
     values = records[column]
     if (blank := values.isna()).any():
@@ -427,6 +435,25 @@ def singled_out(records: pd.DataFrame, players: int | None) -> Array:
         )
     hint = "seats are numbered from 0, the dealer, so subtract 1 from any that start at 1"
     return _in_range(values, -1, (players or MAX_PLAYERS) - 1, "a seat at this table", hint)
+
+
+def names_seat(records: pd.DataFrame, seat: int) -> "pd.Series[bool]":
+    """Whether a seat won, or lost, each game, alone or with others."""
+    column = seat_column(records)
+    alone, verb = records[column] == seat, "won" if column == "winner" else "lost"
+    for name in (f"{verb} (outcome)_{seat}", f"{verb}_{seat}"):
+        # A user's counter of this name holds numbers.
+        if name in records and pd.api.types.infer_dtype(records[name]) == "boolean":
+            return alone | records[name].isin([True])
+    if (
+        records.attrs.get("any_seats")
+        and (records.get("finished", True) & records[column].lt(0)).any()
+    ):
+        raise ValueError(
+            f"records has no column '{verb}_{seat}', which is needed for the games that have no "
+            f"single {column}; keep the columns that records() gave"
+        )
+    return alone
 
 
 def _places(records: pd.DataFrame, seat: int, players: int) -> Array:
@@ -467,7 +494,7 @@ def _seats_of(records: pd.DataFrame, field: str, *also: str) -> range:
 
 def _loss_given(records: pd.DataFrame, field: str, confidence: float) -> pd.DataFrame:
     by_seat = {
-        seat: (records["loser"] == seat).groupby(records[f"{field}_{seat}"]).agg(["sum", "size"])
+        seat: names_seat(records, seat).groupby(records[f"{field}_{seat}"]).agg(["sum", "size"])
         for seat in _seats_of(records, field, "loser")
     }
     counts = pd.concat(by_seat, names=["seat", field]).set_axis(["count", "games"], axis=1)

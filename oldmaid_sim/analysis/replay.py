@@ -14,7 +14,7 @@ from oldmaid_sim.core.engine import Hands, Move, Transcript
 from oldmaid_sim.core.game import Game, check_game
 from oldmaid_sim.core.progress import progress_bar
 from oldmaid_sim.core.stream import run_key
-from oldmaid_sim.core.wording import counted, title_of
+from oldmaid_sim.core.wording import counted, listed, title_of
 from oldmaid_sim.engines.scripted.chance import refuse_outside_chance
 from oldmaid_sim.results.formatting import html_block
 from oldmaid_sim.run.scheduler import check_playable
@@ -42,14 +42,17 @@ class Replay:
         The game's number, and the seed of its run.
     length : int
         The number of draws, passes or turns.
+    losers, winners : tuple of int, or None
+        Whichever the game has. It is empty if the game names nobody, and None if it is unfinished.
     loser, winner : int or None
-        Whichever the game has; None if it is unfinished.
+        The one seat, or None if there is none. If there are several, it is an error.
     dealt, final_hands : tuple of tuple of str
         Each seat's cards as dealt, and at the end.
     set_aside : tuple of str
         The cards that were not dealt.
     finishing_order : tuple of int
-        Old Maid's seats from the first out to the loser; empty for other games.
+        Old Maid's seats from the first out to the loser, or those that a card game's `go_out`
+        has placed.
     """
 
     game: Game
@@ -63,20 +66,32 @@ class Replay:
     _transcript: Transcript
 
     @property
-    def loser(self) -> int | None:
-        """The seat that loses, or None if the game is unfinished."""
+    def losers(self) -> tuple[int, ...] | None:
+        """The seats that lose, or None if the game is unfinished."""
         if self.game._traits.outcome != "loss":
-            raise AttributeError(f"this game of {self.game._traits.name} has no loser; use .winner")
-        return self._transcript.seat
+            raise AttributeError(
+                f"this game of {self.game._traits.name} has no loser; use .winner or .winners"
+            )
+        return self._transcript.seats
+
+    @property
+    def winners(self) -> tuple[int, ...] | None:
+        """The seats that win, or None if the game is unfinished."""
+        if self.game._traits.outcome != "win":
+            raise AttributeError(
+                f"{self.game._traits.name} has no winner; use .loser, .losers or .finishing_order"
+            )
+        return self._transcript.seats
+
+    @property
+    def loser(self) -> int | None:
+        """The seat that loses, or None if nobody does. A shared loss needs `losers`."""
+        return _only_seat(self.losers, "loser")
 
     @property
     def winner(self) -> int | None:
-        """The seat that wins, or None if the game is unfinished."""
-        if self.game._traits.outcome != "win":
-            raise AttributeError(
-                f"{self.game._traits.name} has no winner; use .loser or .finishing_order"
-            )
-        return self._transcript.seat
+        """The seat that wins, or None if nobody does. A shared win needs `winners`."""
+        return _only_seat(self.winners, "winner")
 
     def moves(self) -> pd.DataFrame:
         """Every card that changed hands.
@@ -166,6 +181,12 @@ class Replay:
             note = f"... {counted(left_out, 'more line')}; print() or .moves() gives them all ..."
             lines[_FIRST_LINES:-_LAST_LINES] = [note]
         return "\n".join(lines)
+
+
+def _only_seat(seats: tuple[int, ...] | None, role: str) -> int | None:
+    if seats and len(seats) > 1:  # None would say that there was no winner, or no loser.
+        raise ValueError(f"seats {listed(seats)} are this game's {role}s; use .{role}s")
+    return seats[0] if seats else None
 
 
 def replay(game: Game, index: int, *, rng: Rng) -> Replay:

@@ -10,9 +10,10 @@ import numpy as np
 import pandas as pd
 
 from oldmaid_sim.core import checks
-from oldmaid_sim.core.checks import MAX_STRATEGIES
+from oldmaid_sim.core.checks import MAX_STRATEGIES, Array
 from oldmaid_sim.core.columns import with_units
 from oldmaid_sim.core.game import Game, check_game, check_own_code
+from oldmaid_sim.core.tally import Tally
 from oldmaid_sim.core.wording import counted, listed, option_label, title_in_words
 from oldmaid_sim.results import summary
 from oldmaid_sim.results.cells import check_label
@@ -51,15 +52,16 @@ class Tournament(summary.Summarised):
     results: dict[tuple[str, str, int], Result]
 
     def wins(self, confidence: float = 0.95) -> pd.DataFrame:
-        """The lone player's chance of winning, over all seats. Unfinished games count as no win.
+        """The lone player's chance of winning, over all seats.
 
-        In a game that names a loser, every other seat wins.
+        A shared win counts in full, and a drawn or unfinished game is no win. In a game that
+        names losers, every other seat wins.
 
         Returns
         -------
         DataFrame
             Indexed by `strategy` and the strategy that it plays `against`, with `estimate`,
-            `low`, `high` and the `unfinished` share.
+            `low`, `high` and the `unfinished` share, and the `drawn` share if any game was.
         """
         return self._table("wins", confidence)
 
@@ -112,22 +114,34 @@ class Tournament(summary.Summarised):
     def _by_seat(self, strategy: str, against: str) -> list[Result]:
         return [self.results[strategy, against, seat] for seat in range(self.game.players)]
 
+    def _has(self, ending: str) -> bool:
+        """Whether any game was "drawn", or "shared"."""
+        return any(getattr(result._frequencies, ending) for result in self.results.values())
+
+    def _fair_share(self, strategy: str, against: str) -> float:
+        """The mean of all the seats' chances of winning, in one strategy's line-ups."""
+        return (
+            float(np.mean([_wins(each) for each in self._by_seat(strategy, against)])) / self.games
+        )
+
     def _score(
         self, by: str, strategy: str, against: str, confidence: float, comparisons: int = 1
     ) -> Interval:
         """One strategy's score against another. Pooling the seats makes the interval a bit wide."""
-        frequencies = [result._frequencies for result in self._by_seat(strategy, against)]
-        players = self.game.players
+        results, players = self._by_seat(strategy, against), self.game.players
         if by == "wins":
-            won = sum(int(each.seat[seat]) for seat, each in enumerate(frequencies))
-            winners = winners_a_game(self.game)
-            if self.game._traits.outcome == "loss":
-                won = sum(int(each.seat.sum()) for each in frequencies) - won
+            won = sum(int(_wins(each)[seat]) for seat, each in enumerate(results))
             if strategy != against:
                 return wilson(won, players * self.games, confidence, comparisons)
-            # Every seat has the same games here, so only the share that finish is uncertain.
-            finished = wilson(won // winners, self.games, confidence, comparisons)
-            return Interval(*(share * winners / players for share in finished))
+            # Every seat has the same games here, so only how many win each game is uncertain.
+            if self._has("shared"):
+                games = _games_by_winners(results[0])
+                mean = bounded_mean_interval(np.arange(players + 1), games, confidence, comparisons)
+                return Interval(*(winners / players for winners in mean))
+            winners = winners_a_game(self.game)
+            decided = wilson(won // winners, self.games, confidence, comparisons)
+            return Interval(*(share * winners / players for share in decided))
+        frequencies = [result._frequencies for result in results]
         (count,) = (count for count in score_counts(self.game) if count.name == by)
         scored = np.sum([each.counts[by][seat] for seat, each in enumerate(frequencies)], axis=0)
         score = bounded_mean_interval(np.array(count.values), scored, confidence, comparisons)
@@ -141,12 +155,15 @@ class Tournament(summary.Summarised):
             pd.MultiIndex.from_tuples(pairs, names=["strategy", "against"]),
             dtype=float,
         )
-        table["unfinished"] = [
-            np.mean([each._frequencies.unfinished for each in self._by_seat(*pair)]) / self.games
-            for pair in pairs
-        ]
+        endings = ["unfinished", "drawn"] if self._has("drawn") else ["unfinished"]
+        for ending in endings:
+            table[ending] = [
+                np.mean([getattr(each._frequencies, ending) for each in self._by_seat(*pair)])
+                / self.games
+                for pair in pairs
+            ]
         return with_units(
-            in_unit("share" if by == "wins" else "mean", table), {"unfinished": "share"}
+            in_unit("share" if by == "wins" else "mean", table), dict.fromkeys(endings, "share")
         )
 
     def _summary(self) -> summary.Summary:
@@ -156,7 +173,8 @@ class Tournament(summary.Summarised):
             table = self._table(by, 0.95).swaplevel().reindex(order)
             unit = "share" if by == "wins" else "number"
             shown[by] = format_intervals(table.to_numpy().tolist(), unit)
-        shown["unfinished"] = summary.as_words(table[["unfinished"]])["unfinished"]
+        for ending in table.columns[3:]:
+            shown[ending] = summary.as_words(table[[ending]])[ending]
         findings = [line for by in measures_of(self) for line in self._findings(by)]
         rules = title_in_words(self.game, leave_out=(self.game._traits.strategy_option,))
         title = f"One strategy against a table of another: {rules}"
@@ -178,7 +196,36 @@ class Tournament(summary.Summarised):
         return [*lines, f"Its own best reply, by {by}: {verdict}{doubt}."]
 
 
+def _wins(result: Result) -> Array:
+    """The games that each seat won."""
+    counts = result._frequencies
+    assert isinstance(counts, Tally)
+    if result.game._traits.outcome == "loss":
+        return counts.finished - counts.drawn - counts.seat
+    return counts.seat
+
+
+def _games_by_winners(result: Result) -> Array:
+    """The games with each number of winners, from 0.
+
+    A tally keeps only the total size of the sides that shared a game. They are given the sizes
+    that vary most, so an interval from these counts is on the safe side.
+    """
+    counts, players = result._frequencies, result.game.players
+    assert isinstance(counts, Tally)
+    named = np.zeros(players + 1, np.int64)
+    whole_table, spare = divmod(counts.sharers - 2 * counts.shared, max(players - 2, 1))
+    named[1] = counts.finished - counts.drawn - counts.shared
+    named[2] = counts.shared - whole_table - 1
+    named[2 + spare] += 1
+    named[players] += whole_table
+    games = named[::-1] if result.game._traits.outcome == "loss" else named
+    games[0] += counts.drawn + counts.unfinished
+    return games
+
+
 def winners_a_game(game: Game) -> int:
+    """How many seats win a game that names one seat."""
     return game.players - 1 if game._traits.outcome == "loss" else 1
 
 
@@ -226,6 +273,11 @@ def tournament(
     if not (option := check_game(game)._traits.strategy_option):
         raise ValueError(
             f"a tournament compares strategies, and {game._traits.name} has no strategies to rank"
+        )
+    if game.players == 1:
+        raise ValueError(
+            "a tournament needs opponents, and this game has 1 player; "
+            f"to rank a patience's strategies, sweep {option}"
         )
     wanted = LINE_UP_GAMES if games is precision is None else games_wanted(games, precision)
     settings = Settings(engine, workers, executor, progress)

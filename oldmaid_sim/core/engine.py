@@ -11,9 +11,10 @@ import numpy as np
 
 from oldmaid_sim.core import checks
 from oldmaid_sim.core.checks import Array
+from oldmaid_sim.core.columns import free_name
 from oldmaid_sim.core.game import Game
 from oldmaid_sim.core.stream import RunKey
-from oldmaid_sim.core.tally import NO_SEAT, Halt, Outcomes, Probabilities
+from oldmaid_sim.core.tally import NAMED, NO_SEAT, NOBODY, Halt, Outcomes, Probabilities
 from oldmaid_sim.core.wording import counted, listed
 
 if TYPE_CHECKING:
@@ -179,27 +180,36 @@ class Solver(OptionSupport):
         raise NotImplementedError
 
 
-def outcome_columns(game: Game, outcomes: Outcomes) -> Columns:
-    """The columns of `records` that every game has."""
-    seat_column = "loser" if game._traits.outcome == "loss" else "winner"
+def outcome_columns(game: Game, outcomes: Outcomes, details: Columns | None = None) -> Columns:
+    """The columns of `records`. Any `details` that only this game has follow the length."""
+    traits, seat = game._traits, outcomes["seat"]
+    seat_column, verb = ("loser", "lost") if traits.outcome == "loss" else ("winner", "won")
     columns = {
-        # An unfinished game gets -1, because pandas would leave a missing value out of a mean.
-        seat_column: outcomes["seat"].view(np.int8).astype(np.int64),
+        # No single seat is -1, because pandas would leave a missing value out of a mean.
+        seat_column: np.maximum(seat.view(np.int8), -1, dtype=np.int64),
         "length": outcomes["length"].astype(np.int64),
-        "finished": outcomes["seat"] != NO_SEAT,
+        **(details or {}),
+        "finished": seat != NO_SEAT,
     }
-    for name, kind, *_ in game._traits.counts:
+    if game.players == 1:
+        columns[free_name("won", game)] = seat == (NOBODY if traits.outcome == "loss" else 0)
+    elif traits.any_seats:
+        columns[free_name("drawn", game)] = seat == NOBODY
+        bits = 1 << np.arange(game.players, dtype=np.int64)[:, None]
+        columns |= by_seat(free_name(verb, game), outcomes[NAMED] & bits != 0)
+    for name, kind, *_ in traits.counts:
         if kind == "score":
             columns |= by_seat(name, outcomes[name].astype(np.int32))
-        elif kind != "counter":
+        elif kind == "counter":
+            columns |= by_seat(name, outcomes[name])
+        elif kind != "table counter":
             columns[name] = outcomes[name].view(bool if kind == "flag" else np.int8)
-    return columns | counter_columns(game, outcomes)
-
-
-def counter_columns(game: Game, outcomes: Outcomes) -> Columns:
-    columns: Columns = {}
-    for name in game._counter_names:
-        columns |= by_seat(name, outcomes[name])
+    if game.players == 1:
+        columns.pop("tied", None)
+    for name in game._table_counter_names:
+        if name in columns:
+            raise ValueError(f"records has its own column {name!r}; rename that table counter")
+        columns[name] = outcomes[name]
     return columns
 
 

@@ -11,6 +11,7 @@ from matplotlib.ticker import FixedLocator
 from oldmaid_sim.analysis.records import (
     check_records,
     finishing_places,
+    names_seat,
     seat_column,
     singled_out,
     table_size,
@@ -119,6 +120,8 @@ def convergence(
 ) -> ChartAxes:
     """A seat's share of losses, or wins, and its interval, as games are added.
 
+    Those that it shares with other seats count too.
+
     Parameters
     ----------
     records : DataFrame
@@ -147,9 +150,12 @@ def convergence(
     players = players or max(int(seats.max()) + 1, 2)
     seat = checks.whole_number("seat", seat, -players, players - 1) % players
     who = seat_label(check_names(names, players), seat)
+    by_whom = f" by {who}" if players > 1 or names is not None else ""
     first = 10 if len(records) >= 100 else 1
     games = np.unique(np.geomspace(first, len(records), 400).round().astype(int))
-    share = wilson(np.cumsum(seats == seat)[games - 1], games, confidence)
+    share = wilson(
+        np.cumsum(names_seat(records, seat).to_numpy(bool))[games - 1], games, confidence
+    )
 
     chart = Chart(ax, wording)
     ax, colour, few = chart.ax, chart.theme.palette[0], len(games) < 30
@@ -166,7 +172,7 @@ def convergence(
     chart.x.numbers(locator=FixedLocator(powers) if powers else None)
     chart.y.percentages()
     chart.legend(entries)
-    y_label = f"Games {'won' if column == 'winner' else 'lost'} by {who}"
+    y_label = f"Games {'won' if column == 'winner' else 'lost'}{by_whom}"
     source = _source(records, len(records))
     return chart.finish(_titled("An estimate settles", records), "Games played", y_label, source)
 
@@ -186,7 +192,7 @@ def _last_place_loses(records: pd.DataFrame, players: int) -> bool:
     if "loser" not in records:
         return "winner" not in records
     return all(
-        records[f"place_{seat}"].eq(players).fillna(False).eq(records["loser"] == seat).all()
+        records[f"place_{seat}"].eq(players).fillna(False).eq(names_seat(records, seat)).all()
         for seat in range(players)
     )
 

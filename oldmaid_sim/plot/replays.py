@@ -12,7 +12,7 @@ from matplotlib.patches import Patch
 from oldmaid_sim.analysis.replay import Replay
 from oldmaid_sim.core import checks
 from oldmaid_sim.core.checks import Array
-from oldmaid_sim.core.wording import plural, title_in_words
+from oldmaid_sim.core.wording import listed, plural, title_in_words
 from oldmaid_sim.plot.drawing import add_colour_bar, draw_cells, seat_ticks
 from oldmaid_sim.plot.layout import Chart, ChartAxes, Entry
 from oldmaid_sim.plot.style import LOW_TO_HIGH
@@ -57,7 +57,7 @@ def hand_sizes(
     seats = check_names(names, players)
     if not np.any(transcript.standings):
         raise ValueError(
-            "no seat holds a card in its hand in this game, so there is nothing to draw; "
+            "no hand holds a card in this game, so there is nothing to draw; "
             "print the replay to see any piles"
         )
     lengths = _sampled(np.arange(len(transcript.standings)))
@@ -78,6 +78,9 @@ def hand_sizes(
         chart.ax.add_collection(marks, autolim=False)
         chart.legend([(Patch(facecolor=_MARK_COLOUR, linewidth=0), label)], below=True)
     chart.x.numbers(whole=True)
+    if players == 1:
+        chart.y.categories([seats[0] or ""])
+        return _finish(chart, replay, seats, "Hand")
     seat_ticks(chart.y, seats, position=replay.game._traits.position, separator=" ")
     return _finish(chart, replay, seats, "Seat")
 
@@ -168,9 +171,17 @@ def _strips(held: Array, cell: float) -> list[list[tuple[float, float]]]:
 def _finish(
     chart: Chart, replay: Replay, seats: SeatNames, y_label: str, note: str = ""
 ) -> ChartAxes:
-    game, seat = replay.game, replay._transcript.seat
-    verb = "loses" if game._traits.outcome == "loss" else "wins"
-    ending = "unfinished" if seat is None else f"{seat_label(seats, seat)} {verb}"
+    game, named = replay.game, replay._transcript.seats
+    verb = "lose" if game._traits.outcome == "loss" else "win"
+    if named is None:
+        ending = "unfinished"
+    elif game.players == 1:
+        ending = "won" if bool(named) == (verb == "win") else "lost"
+    elif named:
+        who = listed(seat_label(seats, seat) for seat in named)
+        ending = f"{who} {verb}{'s' if len(named) == 1 else ''}"
+    else:
+        ending = f"nobody {verb}s"
     return chart.finish(
         f"One game of {title_in_words(game)}: {ending}",
         plural(game._traits.step).capitalize(),

@@ -56,10 +56,11 @@ def tournament(
     if by == "wins":
         winners = winners_a_game(game)
         fair, label = winners / game.players, f"fair: {winners}/{game.players}"
-        if table["unfinished"].any():
-            bars.own_levels(
-                fair * (1 - table["unfinished"].to_numpy()), f"{label} of finished games"
-            )
+        levels = np.array([tournament._fair_share(*pair) for pair in table.index])
+        if tournament._has("drawn") or tournament._has("shared"):
+            bars.own_levels(levels, "fair: the mean of all seats")
+        elif table["unfinished"].any():
+            bars.own_levels(levels, f"{label} of finished games")
         else:
             bars.level(fair, label)
         chart.y.percentages()
@@ -74,10 +75,11 @@ def tournament(
     chart.x.categories(strategies)
     chart.legend(bars.entries, "Lone player")
     played = title_in_words(game, leave_out=(game._option_phrases.seat_option,))
-    note = "; nobody wins an unfinished game" if table["unfinished"].any() else ""
+    no_win = [ending for ending in ("unfinished", "drawn") if np.any(table.get(ending, 0))]
+    note = f"; nobody wins {'an' if 'unfinished' in no_win else 'a'} {' or '.join(no_win)} game"
     return chart.finish(
         f"One strategy against the rest: {played}",
         "The other players' strategy",
         "Games won" if by == "wins" else f"Net {by} a game",
-        tournament_source(tournament) + note,
+        tournament_source(tournament) + (note if no_win else ""),
     )

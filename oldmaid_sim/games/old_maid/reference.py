@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from oldmaid_sim.core.checks import Array
-from oldmaid_sim.core.engine import Columns, Engine, Move, by_seat, counter_columns, outcome_columns
+from oldmaid_sim.core.engine import Columns, Engine, Move, by_seat, outcome_columns
 from oldmaid_sim.core.stream import RunKey, Stream
 from oldmaid_sim.core.tally import Halt, Outcomes, blank_outcomes
 from oldmaid_sim.engines import ReferenceGame
@@ -89,14 +89,12 @@ def note_out(log: Log, row: int, seat: int, length: int) -> None:
 
 
 def record_columns(game: OldMaid, outcomes: Outcomes, log: Log) -> Columns:
-    loser, length, finished, *_ = outcome_columns(game, outcomes).items()
     still_in = log.place == 0
     place = log.place + still_in * np.int8(game.players)  # np.where is many times slower
     out_at = np.ma.masked_array(log.out_at, place == game.players)
     if game._traits.cap:  # the game may stop with several seats in
         place = np.ma.masked_array(place, still_in & (log.seats_out < game.players - 1))
-    return {
-        **dict([loser, length]),
+    details = {
         **by_seat("hand", log.hand),
         **by_seat("holds_odd", log.holds_odd),
         **by_seat("place", place),
@@ -104,9 +102,12 @@ def record_columns(game: OldMaid, outcomes: Outcomes, log: Log) -> Columns:
         **by_seat("purgatory", log.purgatory),
         **by_seat("pairs", log.pairs),
         "odd_moves": log.odd_moves,
-        **dict([finished] if game._traits.cap else []),
-        **counter_columns(game, outcomes),
     }
+    columns = outcome_columns(game, outcomes, details)
+    del columns["first_out"]  # The places tell it.
+    if not game._traits.cap:
+        del columns["finished"]
+    return columns
 
 
 def move_columns(log: Log) -> Columns:
