@@ -39,7 +39,8 @@ def is_sweep_column(name: str, game: Game) -> bool:
     counters = game._counter_names
     stems = (*counters, *(f"{counter}_gap" for counter in counters), "length", "gap")
     intervals = [stem + end for stem in stems for end in _TAKEN_ENDINGS]
-    return name in _SWEEP_COLUMNS or name in counters or name in intervals
+    means = [stem + end for stem in game._table_counter_names for end in ("", "_low", "_high")]
+    return name in _SWEEP_COLUMNS or name in (*counters, *intervals, *means)
 
 
 def free_name(name: str, *games: Game, options: Collection[str] = ()) -> str:
@@ -58,7 +59,8 @@ def _spelled(name: str) -> str:
     return name.lower().replace(" ", "_")  # Printed tables show an underscore as a space.
 
 
-def check_counter_name(name: object) -> str:
+def check_counter_name(name: object, *, loaded: bool = False) -> str:
+    """A name `loaded` from a file was allowed when it was saved, and so it is never reserved."""
     if not isinstance(name, str):
         raise TypeError(f"a counter's name must be text, not {checks.shown(name)}")
     if not re.fullmatch(r"\w+([ -]\w+)*", name):  # A report makes a file name of it.
@@ -67,7 +69,7 @@ def check_counter_name(name: object) -> str:
             f"not {checks.shown(name)}"
         )
     spelled = _spelled(name)
-    if spelled in _TAKEN_NAMES or spelled.endswith(_TAKEN_ENDINGS):
+    if not loaded and (spelled in _TAKEN_NAMES or spelled.endswith(_TAKEN_ENDINGS)):
         raise ValueError(
             f"a counter cannot be named {name!r}, which would clash with a column or a measure of "
             f"the library's tables; choose another name, such as {name + '_total'!r}"

@@ -26,7 +26,7 @@ from oldmaid_sim.core.wording import (
 from oldmaid_sim.engines.scripted.fingerprint import Fingerprint
 from oldmaid_sim.results.result import Result
 from oldmaid_sim.results.summary import model_note
-from oldmaid_sim.results.tables import contending_seats
+from oldmaid_sim.results.tables import contending_seats, fair_share
 
 GAME = "game"  # the axis of a list or mapping of games
 
@@ -151,12 +151,13 @@ class Cell:
 
     @property
     def fair_shares(self) -> list[float]:
-        """Each seat's equal part of the finished games, as a share of all games."""
-        seats = contending_seats(self.game, self.result._frequencies if self.result else None)
-        finished = (
-            1 - self.result._frequencies.unfinished / (self.result.games or 1) if self.result else 1
-        )
-        return [finished * (seat in seats) / len(seats) for seat in range(self.game.players)]
+        """The mean of the contending seats' chances for each of them, and 0 for the others."""
+        game, frequencies = self.game, self.result._frequencies if self.result else None
+        if game.players == 1 or (frequencies is None and game._traits.any_seats):
+            return [math.nan] * game.players
+        seats = contending_seats(game, frequencies)
+        fair = fair_share(game, frequencies) if frequencies else 1 / len(seats)
+        return [fair * (seat in seats) for seat in range(game.players)]
 
 
 def check_label(label: object) -> Label:
@@ -188,7 +189,7 @@ def _label_columns(cells: Sequence[Cell]) -> dict[str, list[Label]]:
     if any(cell.wanted and cell.game in solved for cell in cells):
         labels["method"] = ["simulated" if cell.wanted else "exact" for cell in cells]
     if len(set(editions := _editions(cells))) > 1:
-        taken = "code" in labels or any("code" in cell.game._counter_names for cell in cells)
+        taken = "code" in labels or any(is_sweep_column("code", cell.game) for cell in cells)
         labels["code (edition)" if taken else "code"] = editions
     return labels
 

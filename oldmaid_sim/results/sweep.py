@@ -9,8 +9,9 @@ import pandas as pd
 
 from oldmaid_sim.core import checks
 from oldmaid_sim.core.checks import Array
-from oldmaid_sim.core.columns import BOUNDS, with_units
-from oldmaid_sim.core.game import Game
+from oldmaid_sim.core.columns import BOUNDS, free_name, with_units
+from oldmaid_sim.core.game import TIED, Game
+from oldmaid_sim.core.tally import Tally
 from oldmaid_sim.core.wording import counted, steps_of, title_of
 from oldmaid_sim.results.cells import GAME, Cell, Label, LabelledCells, integers
 from oldmaid_sim.results.comparison import check_comparable, effects, effects_table
@@ -18,9 +19,10 @@ from oldmaid_sim.results.fairness import fairness_summary
 from oldmaid_sim.results.result import Result, check_minutes, check_pace
 from oldmaid_sim.results.statistics import check_confidence, share_interval
 from oldmaid_sim.results.summary import BRACKETS, Summarised, Summary, as_words, unfinished_note
-from oldmaid_sim.results.tables import length_summary, mean_scores, score_counts
+from oldmaid_sim.results.tables import length_summary, mean_scores, score_counts, table_mean
 
 _SHOWN_ROWS = 30
+_ENDS = ("", "_low", "_high")  # of the names of an estimate's three columns
 # Summary columns, from the entries of `length()` and of `fairness()`.
 _LENGTH = {
     "mean_length": "mean",
@@ -80,7 +82,7 @@ class Sweep(Summarised):
             A column an option, then `seat`, `outcome` ("loss" or "win"), `estimate`, `low`,
             `high`, the `fair` share, and whether the cell is `complete`. With Ochse, the mean
             `chips`, `chips_low` and `chips_high` follow, and likewise for each counter. Shares are
-            of all games, so `fair` is an equal part of those that finished.
+            of all games, and `fair` is the mean of the seats' chances. A patience has none.
         """
         check_confidence(confidence)
         together = checks.flag("simultaneous", simultaneous)
@@ -127,6 +129,10 @@ class Sweep(Summarised):
             for each counter. The mean length and the fairness count finished games only;
             `unfinished` is the share left out. `worst_seat` and `best_seat` are missing unless
             the games single one out.
+
+            The shares `drawn` and `tied` follow if any cell has such games, `won` if any is a
+            patience, and then each table counter's mean, all with `_low` and `_high`. A cell is
+            blank where one doesn't apply, or where an older release did not record its ties.
         """
         rows = [_summary_row(cell.result, tolerance, confidence) for cell in self._cells]
         table = pd.DataFrame(rows, columns=[*_LENGTH, *_FAIRNESS])
@@ -143,9 +149,12 @@ class Sweep(Summarised):
             complete=[cell.complete for cell in self._cells],
         )
         gaps = self._score_columns("_gap", lambda cell, name: _score_gap(cell, name, confidence))
-        table = pd.concat([progress, table], axis=1).assign(seed=str(self.seed), **gaps)
-        shares = [name + end for name in ("gap", "ends_within") for end in ("", "_low", "_high")]
-        units = dict.fromkeys([*shares, "unfinished"], "share") | {"p_value": "p_value"}
+        endings = self._ending_columns(confidence)
+        table = pd.concat([progress, table], axis=1).assign(
+            seed=str(self.seed), **gaps, **endings, **self._table_counter_columns(confidence)
+        )
+        shares = [name + end for name in ("gap", "ends_within") for end in _ENDS]
+        units = dict.fromkeys([*shares, *endings, "unfinished"], "share") | {"p_value": "p_value"}
         return self._with_units(table, units)
 
     def result(self, label: Label | Game = None, /, **options: Any) -> Result:
@@ -248,10 +257,68 @@ class Sweep(Summarised):
             if name + suffix in self._grid.labels:
                 raise ValueError(f"{name!r} is both a counter and a swept option; rename one")
             values = np.vstack([rows(cell, name) for cell in self._cells]).T
-            columns |= zip(
-                (name + suffix + end for end in ("", "_low", "_high")), values, strict=True
-            )
+            columns |= _interval_columns(name + suffix, values)
         return columns
+
+    def _column_name(self, ending: str) -> str:
+        return free_name(ending, *(cell.game for cell in self._cells), options=self._grid.labels)
+
+    def _ending_columns(
+        self, confidence: float = 0.95, names: Sequence[str] = ("won", "drawn", "tied")
+    ) -> dict[str, Array]:
+        """The shares of won patiences, and of drawn and tied games unless none had any."""
+        counts = [_endings(cell) for cell in self._cells]
+        columns = {}
+        for name in names:
+            if any(name in each and (name == "won" or each[name] != 0) for each in counts):
+                rows = [
+                    share_interval(cell.result._frequencies, each.get(name, math.nan), confidence)
+                    if cell.result
+                    else [math.nan] * 3
+                    for cell, each in zip(self._cells, counts, strict=True)
+                ]
+                columns |= _interval_columns(self._column_name(name), np.array(rows, float).T)
+        return columns
+
+    def _table_counter_columns(self, confidence: float = 0.95) -> dict[str, Array]:
+        columns = {}
+        for name in dict.fromkeys(
+            n for cell in self._cells for n in cell.game._table_counter_names
+        ):
+            rows = [
+                table_mean(cell.result._frequencies, name, confidence)
+                if cell.result and name in cell.game._table_counter_names
+                else [math.nan] * 3
+                for cell in self._cells
+            ]
+            columns |= _interval_columns(name, np.array(rows, float).T)
+        return columns
+
+
+def _interval_columns(name: str, values: Array) -> dict[str, Array]:
+    return dict(zip((name + end for end in _ENDS), values, strict=True))
+
+
+def _endings(cell: Cell) -> dict[str, float]:
+    """How many of a cell's games ended in each way that applies. NaN means not recorded."""
+    if cell.result is None:
+        return {}
+    tally, traits = cell.result._frequencies, cell.game._traits
+    if not isinstance(tally, Tally):
+        return {"drawn": 0, "tied": 0}
+    if cell.game.players == 1:
+        return {"won": tally.seat[0] if traits.outcome == "win" else tally.drawn}
+    has_ties = any(count.name == TIED.name for count in traits.counts)
+    tied = float(tally.counts.get(TIED.name, math.nan if has_ties else 0))
+    return {"drawn": tally.drawn, "tied": tied}
+
+
+def _in_words(runs: Sweep, table: pd.DataFrame, cells: Sequence[Cell]) -> pd.DataFrame:
+    """`as_words` for a table whose rows are about these cells."""
+    shown = as_words(table, runs._grid.labels)
+    if any(unrecorded := [math.isnan(_endings(cell).get("tied", 0)) for cell in cells]):
+        shown.loc[unrecorded, runs._column_name("tied")] = "not recorded"
+    return shown
 
 
 def sweep_summary(runs: Sweep, table: pd.DataFrame, most_rows: int | None = None) -> Summary:
@@ -263,17 +330,23 @@ def sweep_summary(runs: Sweep, table: pd.DataFrame, most_rows: int | None = None
     if len(runs.skipped):
         title.append(f"{len(runs.skipped):,} skipped")
     columns = [*grid.labels, "mean_length", "length_low", "length_high"]
-    columns += list(table.filter(regex="^ends_within").columns)
+    columns += ["ends_within" + end for end in _ENDS if "ends_within_low" in table]
     columns += ["unfinished"] if table["unfinished"].any() else []
-    columns += ["gap", "gap_low", "gap_high"]
-    dealt = np.array([not cell.game._traits.position for cell in grid.cells])
+    seated = np.array([cell.game.players > 1 for cell in grid.cells])
+    columns += ["gap", "gap_low", "gap_high"] if any(seated) else []
+    dealt = seated & [not cell.game._traits.position for cell in grid.cells]
     columns += ["verdict"] if any(dealt) else []
+    endings, means = runs._ending_columns(), runs._table_counter_columns()
+    columns += [*endings, *means]
     table = table.assign(verdict=table["verdict"].where(dealt))
-    shown = as_words(table[columns][:most_rows], grid.labels)
+    shown = _in_words(runs, table[columns][:most_rows], grid.cells[:most_rows])
+    gap = " The gap is between the chances of the worst seat and the best." if any(seated) else ""
+    unfinished = unfinished_note(table)
     notes = [
-        f"Lengths are in {steps_of([cell.game for cell in grid.cells])}. "
-        "The gap is between the chances of the worst seat and the best.",
-        unfinished_note(table),
+        f"Lengths are in {steps_of([cell.game for cell in grid.cells])}.{gap}",
+        unfinished if gap else unfinished.replace("and the gap count", "counts"),
+        "A drawn game is one that nobody wins or loses." * (runs._column_name("drawn") in endings),
+        "Each counter is given as its mean for a game." * bool(means),
     ]
     if len(shown) < len(table):
         notes.append(f"These are the first {len(shown)} rows; .summary() has them all.")
@@ -285,7 +358,12 @@ def seats_summary(runs: Sweep, table: pd.DataFrame) -> Summary:
     """The main columns of `table`, which is from `Sweep.seats`."""
     outcomes = table["outcome"].unique()
     table = table.drop(columns=["complete", *(["outcome"] if len(outcomes) == 1 else [])])
-    shown = as_words(table, runs._grid.labels)
+    if len(table) == len(runs):  # Every game is a patience.
+        table = table.drop(columns=["seat", "fair"])
+    rows = np.repeat(np.arange(len(runs)), [cell.game.players for cell in runs._cells])
+    endings = {k: v[rows] for k, v in runs._ending_columns(names=("drawn", "tied")).items()}
+    table = with_units(table.assign(**endings), dict.fromkeys(endings, "share"))
+    shown = _in_words(runs, table, [runs._cells[row] for row in rows])
     shown = shown.rename(columns={"estimate": " or ".join(outcomes), "fair": "fair share"})
     return Summary(runs._grid.title(), runs._grid.source(), shown, [])
 
@@ -308,6 +386,8 @@ def _scores(cell: Cell, name: str, confidence: float, together: bool) -> Array:
 
 
 def _score_gap(cell: Cell, name: str, confidence: float) -> Array:
+    if cell.game.players == 1:
+        return np.full(3, math.nan)
     mean, low, high = _scores(cell, name, confidence, together=True).T
     return np.maximum([np.ptp(mean), low.max() - high.min(), high.max() - low.min()], 0)
 
@@ -328,7 +408,8 @@ def _summary_row(result: Result | None, tolerance: float, confidence: float) -> 
     if result is None:
         return {}
     length = length_summary(result._frequencies, confidence)
+    row = {column: length[entry] for column, entry in _LENGTH.items()}
+    if result.game.players == 1:
+        return row
     fairness = fairness_summary(result.game, result._frequencies, tolerance, confidence)
-    return {column: length[entry] for column, entry in _LENGTH.items()} | {
-        column: fairness[entry] for column, entry in _FAIRNESS.items()
-    }
+    return row | {column: fairness[entry] for column, entry in _FAIRNESS.items()}

@@ -20,6 +20,7 @@ from oldmaid_sim.core.files import verify_checksum, with_checksum
 from oldmaid_sim.core.game import game_to_data
 from oldmaid_sim.core.stream import STREAM_VERSION
 from oldmaid_sim.engines.scripted.fingerprint import Fingerprint
+from oldmaid_sim.engines.scripted.script import attribute_for
 from oldmaid_sim.games import game_from_data
 from oldmaid_sim.results.cells import Cell, without_repeats
 from oldmaid_sim.results.result import Result
@@ -209,9 +210,10 @@ def _read_entries(database: "Connection", meta: dict[str, Any]) -> list[dict[str
 
 
 def _cell_from(entry: dict[str, Any]) -> Cell:
-    cell = Cell(
-        game_from_data(entry["game"]), tuple(entry["axes"]), entry["names"], entry["wanted"]
-    )
+    game = game_from_data(entry["game"])
+    axes = tuple(attribute_for(type(game), axis) for axis in entry["axes"])
+    names = {attribute_for(type(game), axis): name for axis, name in entry["names"].items()}
+    cell = Cell(game, axes, names, entry["wanted"])
     if "fingerprint" in entry:
         cell.fingerprint = Fingerprint(*entry["fingerprint"])
     return cell

@@ -25,7 +25,7 @@ MAX_COUNTERS = 16  # in one class
 _LONGEST_FIELD = 10_000
 # Class attributes, so that they travel with a class that is pickled for a Dask worker.
 _COUNTERS, _TABLE_COUNTERS = "__oldmaid_sim_counters__", "__oldmaid_sim_table_counters__"
-_LOADED = "__oldmaid_sim_loaded__"
+_LOADED = "__oldmaid_sim_loaded__"  # It maps each saved field's name to its attribute.
 
 _Script = TypeVar("_Script", bound="Script")
 
@@ -103,9 +103,10 @@ class Script:
         kind: Any = type(self)
         base = self._extends
         version = vars(kind).get("version")  # a base class's version says nothing about this code
+        names = getattr(kind, _LOADED, None) or {f.name: f.name for f in dataclasses.fields(kind)}
         return Declaration(
             name=kind.__name__,
-            fields={each.name: getattr(self, each.name) for each in dataclasses.fields(kind)},
+            fields={name: getattr(self, attribute) for name, attribute in names.items()},
             methods=[
                 hook
                 for hook in base.hooks
@@ -177,8 +178,13 @@ def script_from_data(base: type[_Script], data: Mapping[str, Any]) -> _Script:
     names = (tuple(data.get(part, ())) for part in parts)
     parent: type = base
     kind = _loaded_class(parent, str(data["name"]), data["version"], *names)
-    script: _Script = kind(**data["fields"])
+    script: _Script = kind(**{attribute_for(kind, k): v for k, v in data["fields"].items()})
     return script
+
+
+def attribute_for(kind: type, field: str) -> str:
+    """Where a class keeps a saved field, whose own name a later release may have taken."""
+    return str(getattr(kind, _LOADED, {}).get(field, field))
 
 
 @functools.lru_cache(maxsize=1024)
@@ -194,16 +200,22 @@ def _loaded_class(
     def without_code(self: Script, *arguments: Any) -> None:
         raise ValueError(f"{name} was loaded without its code")
 
+    taken = {*dir(base)} - {field.name for field in _fields_so_far(base)}
+    attributes: dict[str, str] = {}
     for field in fields:  # dataclass writes the names into the source of __init__
         if not field.isidentifier() or keyword.iskeyword(field) or field.startswith("__"):
             raise ValueError(f"{checks.shown(field)} cannot be the name of a field")
+        attribute = field
+        while attribute in taken or (attribute != field and attribute in fields):
+            attribute += "_"
+        attributes[field] = attribute
     members = {
         **{hook: without_code for hook in _BASES[base].hooks if hook in methods},
-        **{field: dataclasses.field(kw_only=True) for field in fields},
-        "__annotations__": dict.fromkeys(fields, object),
+        **{field: dataclasses.field(kw_only=True) for field in attributes.values()},
+        "__annotations__": dict.fromkeys(attributes.values(), object),
         "__reduce__": lambda self: (script_from_data, (base, script_to_data(self))),
         "version": version,
-        _LOADED: True,
+        _LOADED: attributes,
     }
     return type(name, (base,), members, counters=counters, table_counters=table_counters)
 
@@ -218,7 +230,8 @@ def _declare_counters(kind: type, counters: object, table_counters: object) -> N
         if isinstance(given, set | frozenset):
             raise TypeError(f"{word} must be {wanted}; a set has no order")
         names = [name for parent in kind.__bases__ for name in getattr(parent, attribute, ())]
-        names += map(check_counter_name, checks.items_of(word, given, MAX_COUNTERS, wanted=wanted))
+        for name in checks.items_of(word, given, MAX_COUNTERS, wanted=wanted):
+            names.append(check_counter_name(name, loaded=hasattr(kind, _LOADED)))
         both.append(tuple(dict.fromkeys(names)))
         setattr(kind, attribute, both[-1])
     _refuse_both_kinds(*both)
