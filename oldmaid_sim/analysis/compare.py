@@ -51,12 +51,16 @@ def compare(
         - "loss_vs_fair" or "win_vs_fair", that as a multiple of the fair share, if the tables
           differ in size;
         - "unfinished", for games that can be left unfinished;
+        - "drawn" and "tied", if either side has such games and both recorded them; the first
+          is "drawn (outcome)" if a counter has its name;
         - "gap", between the worst and best seats; its interval is conservative;
         - "mean_length", and "mean_length_ratio", the one effect that is not a difference;
-        - "chips", for each seat of Ochse, and likewise each counter that both games have.
+        - "chips", for each seat of Ochse, and likewise each counter that both games have;
+          a table counter has one row, with no seat.
 
         The gap, the lengths and the multiples of the fair share count finished games only.
-        A measure that either side lacks, as observed games may lack lengths, has no row.
+        A measure that either side lacks has no row: observed games may lack lengths, and a game
+        for one player has no gap, fair share, draws or ties.
         ``attrs["source"]`` gives the games and seeds.
 
     Examples
@@ -88,7 +92,7 @@ def compare(
     rows = [
         {"variant": label, **effect}
         for label, result in zip(labels, results, strict=True)
-        for effect in effects(base, result, confidence)
+        for effect in effects(base, result, confidence, [each.game for each in results])
     ]
     table = effects_table(rows, ["variant"])
     title = f"Compared with {title_of(base.game)}"

@@ -6,7 +6,7 @@ suits the lopsided intervals of rare events, and exact numbers, whose margins ar
 """
 
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from functools import cache, partial
 from typing import Any
@@ -15,7 +15,7 @@ import numpy as np
 import pandas as pd
 
 from oldmaid_sim.core.checks import Array
-from oldmaid_sim.core.columns import BOUNDS, with_units
+from oldmaid_sim.core.columns import BOUNDS, free_name, with_units
 from oldmaid_sim.core.game import Count, Game
 from oldmaid_sim.core.tally import Frequencies, Tally
 from oldmaid_sim.core.wording import title_of
@@ -23,7 +23,14 @@ from oldmaid_sim.results.fairness import EXACT_ERROR, seat_gap
 from oldmaid_sim.results.result import Result
 from oldmaid_sim.results.statistics import Interval, check_confidence, difference, share_interval
 from oldmaid_sim.results.summary import Summary, as_words
-from oldmaid_sim.results.tables import has_lengths, length_summary, mean_scores, score_counts
+from oldmaid_sim.results.tables import (
+    draws_and_ties,
+    has_lengths,
+    length_summary,
+    mean_scores,
+    score_counts,
+    table_mean,
+)
 
 EFFECT_COLUMNS = ["measure", "seat", "baseline", "value", "estimate", "low", "high", "p_value"]
 RATIO = "mean_length_ratio"
@@ -44,23 +51,31 @@ def check_comparable(baseline: Game, variant: Game, label: object) -> None:
         )
 
 
-def effects(baseline: Result, variant: Result, confidence: float) -> Iterator[dict[str, Any]]:
-    """A row of `EFFECT_COLUMNS` for each measure.
+def effects(
+    baseline: Result, variant: Result, confidence: float, others: Iterable[Game] = ()
+) -> Iterator[dict[str, Any]]:
+    """A row of `EFFECT_COLUMNS` for each measure. `others` are the other games in the same table.
 
-    A row has three more entries for `effects_table`: `tested` says whether Holm's method counts it,
-    `left_out` has both sides' unfinished shares if the measure leaves those games out, and
-    `position` says whether either side starts from given hands.
+    A row has more entries for `effects_table`: `tested` says whether Holm's method counts it,
+    `share` whether the measure is a share, `left_out` has both sides' unfinished shares if the
+    measure leaves those games out, and `position` says whether either side starts from given hands.
     """
     check_confidence(confidence)
     unfinished = [float(each.unfinished_share()["estimate"]) for each in (baseline, variant)]
-    # People record only the games that finished.
+    # People record only the games that ended with one winner or loser.
     if observed := baseline._is_observed or variant._is_observed:
-        baseline, variant = map(_finished_games, (baseline, variant))
+        baseline, variant = map(_decided_games, (baseline, variant))
     seats = max(baseline.game.players, variant.game.players)
     resized = len(baseline._fair_seats) != len(variant._fair_seats)
     capped = bool(baseline.game._traits.cap or variant.game._traits.cap)
+    endings = {
+        ending: free_name(ending, baseline.game, variant.game, *others)
+        for each in (baseline, variant)
+        for ending, games in draws_and_ties(each.game, each._frequencies).items()
+        if games
+    }
     before, after, before_to_test, after_to_test = (
-        _measures(each, seats, resized, capped, share)
+        _measures(each, seats, resized, capped, endings, share)
         for share in (_share, _share_to_test)
         for each in (baseline, variant)
     )
@@ -75,6 +90,7 @@ def effects(baseline: Result, variant: Result, confidence: float) -> Iterator[di
             "baseline": old.estimate,
             "value": new.estimate,
             "p_value": _p_value(before_to_test[measure, seat], after_to_test[measure, seat]),
+            "share": measure in (*_SHARES, *endings.values()),
             "position": baseline.game._traits.position or variant.game._traits.position,
             "left_out": unfinished if observed or measure in FINISHED_ONLY else [],
         }
@@ -98,8 +114,8 @@ def effects_table(rows: list[dict[str, Any]], leading: list[str]) -> pd.DataFram
             left_out.setdefault(row["measure"], []).append([str(variant), *row["left_out"]])
     table.attrs |= {"left_out": left_out, "position": any(row["position"] for row in rows)}
     table = table.astype({"seat": "Int64"}).assign(p_holm=adjusted)
-    for measure in table["measure"].unique():
-        sides, change = ("share", "points") if measure in _SHARES else ("number", "number")
+    for measure, share in {row["measure"]: row["share"] for row in rows}.items():
+        sides, change = ("share", "points") if share else ("number", "number")
         units = dict.fromkeys(BOUNDS, "ratio" if measure == RATIO else change)
         with_units(table, {"baseline": sides, "value": sides, **units}, measure)
     p_values = {"p_value": "p_value", "p_holm": "p_value"}
@@ -123,17 +139,26 @@ def holm(p_values: Array) -> Array:
     return np.minimum(adjusted, 1.0)
 
 
-def _finished_games(result: Result) -> Result:
-    frequencies = result._frequencies
-    if not isinstance(frequencies, Tally) or not result._frequencies.unfinished:
+def _decided_games(result: Result) -> Result:
+    tally = result._frequencies
+    if tally.shared:
+        raise ValueError("observed games name one seat each, so can't be compared with shared ones")
+    if not isinstance(tally, Tally) or not (tally.unfinished or tally.drawn):
         return result
-    if not frequencies.finished:
-        raise ValueError("observed games are compared with finished ones, and none finished")
-    return replace(result, _frequencies=replace(frequencies, games=frequencies.finished))
+    if not (games := tally.finished - tally.drawn):
+        why = "all were drawn" if tally.drawn else "none finished"
+        raise ValueError(f"observed games are compared with finished ones, and {why}")
+    length = np.zeros(1, np.int64) if tally.drawn else tally.length  # Draws' lengths are mixed in.
+    return replace(result, _frequencies=replace(tally, games=games, drawn=0, length=length))
 
 
 def _measures(
-    result: Result, seats: int, resized: bool, capped: bool, share: Callable[..., Interval]
+    result: Result,
+    seats: int,
+    resized: bool,
+    capped: bool,
+    endings: dict[str, str],
+    share: Callable[..., Interval],
 ) -> dict[tuple[str, int | None], Measure]:
     game, frequencies = result.game, result._frequencies
     outcome = game._traits.outcome
@@ -141,13 +166,10 @@ def _measures(
         outcome: [partial(share, frequencies, weight, 1) for weight in frequencies.seat]
     }
     # Between table sizes, a seat's chance says little until it is set against the fair share.
-    if resized:
-        by_seat[f"{outcome}_vs_fair"] = []
-        if result._frequencies.unfinished != result.games:
-            finished, times = _finished_games(result)._frequencies, len(result._fair_seats)
-            by_seat[f"{outcome}_vs_fair"] = [
-                partial(share, finished, weight, times) for weight in finished.seat
-            ]
+    if resized and game.players > 1:
+        by_seat[f"{outcome}_vs_fair"] = [
+            partial(share, *each, len(result._fair_seats)) for each in _parts_of_all(frequencies)
+        ]
     measures: dict[tuple[str, int | None], Measure] = {
         (name, seat): shares[seat] if seat < len(shares) else lambda _: _ABSENT
         for name, shares in by_seat.items()
@@ -157,12 +179,19 @@ def _measures(
         measures["unfinished", None] = partial(
             share, frequencies, result._frequencies.unfinished, 1
         )
-    measures["gap", None] = partial(seat_gap, game, frequencies)
+    for ending, games in draws_and_ties(game, frequencies).items():
+        if ending in endings:
+            measures[endings[ending], None] = partial(share, frequencies, games, 1)
+    if game.players > 1:
+        measures["gap", None] = partial(seat_gap, game, frequencies)
     if has_lengths(frequencies):
         measures["mean_length", None] = partial(_mean_length, frequencies)
     for count in score_counts(game):
         for seat in range(len(frequencies.counts.get(count.name, ()))):
             measures[count.name, seat] = partial(_mean_score, frequencies, count, seat)
+    for name in game._table_counter_names:
+        if name in frequencies.counts:
+            measures[name, None] = partial(table_mean, frequencies, name)
     return measures
 
 
@@ -194,12 +223,28 @@ def _mean_score(frequencies: Frequencies, count: Count, seat: int, confidence: f
 
 
 def multiples_of_fair(result: Result, confidence: float) -> Array:
-    """Each seat's interval, divided by an equal share of the finished games."""
-    if result._frequencies.unfinished == result.games:
-        return np.full((result.game.players, 3), math.nan)
-    frequencies = _finished_games(result)._frequencies
-    shares = np.array(share_interval(frequencies, frequencies.seat, confidence), float).T
-    return np.asarray(shares * len(result._fair_seats))
+    """Each seat's interval, divided by the mean of the contending seats' chances."""
+    times = len(result._fair_seats)
+    rows = [_share(*each, times, confidence) for each in _parts_of_all(result._frequencies)]
+    return np.array(rows or [_ABSENT] * result.game.players)
+
+
+def _parts_of_all(frequencies: Frequencies) -> list[tuple[Frequencies, Any]]:
+    """Each seat's wins, or losses, as a sample and a count in it. It is empty if there are none.
+
+    The sample is all seats' wins. Those that one game shares are not independent, so the sample
+    is shrunk by the most that this could add to the variance of the seat's part of it.
+    """
+    if not isinstance(frequencies, Tally):
+        return [(frequencies, weight) for weight in frequencies.seat]
+    if not (whole := int(frequencies.seat.sum())):
+        return []
+    companions = (len(frequencies.seat) - 1) * frequencies.sharers / whole  # of a win, at most
+    parts: list[tuple[Frequencies, Any]] = []
+    for count in frequencies.seat:
+        inflation = 1 + companions * count / (whole - count) if companions else 1
+        parts.append((replace(frequencies, games=whole / inflation), count / inflation))
+    return parts
 
 
 def _ratio(old: Interval, new: Interval) -> Interval:

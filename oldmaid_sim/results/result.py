@@ -12,13 +12,14 @@ import numpy as np
 import pandas as pd
 
 from oldmaid_sim.core import checks, files
+from oldmaid_sim.core.checks import Array
 from oldmaid_sim.core.columns import with_units
 from oldmaid_sim.core.game import TIED, Count, Game
 from oldmaid_sim.core.tally import Frequencies, Observed, Tally
 from oldmaid_sim.core.wording import counted, listed, title_of
 from oldmaid_sim.results import saved, summary, tables
 from oldmaid_sim.results.fairness import fairness_summary
-from oldmaid_sim.results.statistics import effect_size, endings, fit_summary, games_to_reject
+from oldmaid_sim.results.statistics import effect_size, fit_summary, games_to_reject
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -251,6 +252,8 @@ class Result(summary.Summarised):
             `estimate`, `low`, `high` and, if simulated, `count`.
         """
         self._needs_opponents("drawn_share")
+        if self._is_observed and self.game._traits.any_seats:
+            raise ValueError("observed games leave out drawn ones, so they have no drawn_share()")
         return tables.one_share(self._frequencies, self._frequencies.drawn, confidence, "drawn")
 
     def tied_share(self, confidence: float = 0.95) -> "pd.Series[Any]":
@@ -306,7 +309,8 @@ class Result(summary.Summarised):
         """Whether these games fit a model: a small `p_value` says that they don't.
 
         The test keeps its level however few the games, and allows for a simulated model's own
-        error. It is of who lost, or won, among finished games, with nobody as one more answer.
+        error. It is of who lost, or won, among finished games. A draw is one more way to end,
+        except beside observed games, which leave draws out; the lengths then go untested.
         It refuses games that named several seats.
 
         Parameters
@@ -359,8 +363,9 @@ class Result(summary.Summarised):
         Returns
         -------
         int or float
-            Finished games with which the test has at least that power. It is infinite if the
-            chances are equal, or if `against` has too few games ever to be rejected.
+            Finished games, not counting drawn ones, with which the test has at least that power.
+            It is infinite if the chances are equal, or if `against` has too few games ever to be
+            rejected.
 
         Examples
         --------
@@ -371,23 +376,20 @@ class Result(summary.Summarised):
         power = checks.real_number("power", power, level, 1, ends=False)
         sides = [self] if against is None else [self, check_result(against, "against")]
         _check_same_table(self, sides[-1], "against", "games_needed")
-        counts = endings(self._frequencies, sides[-1]._frequencies)
-        truth, model = (each.astype(float) / each.astype(float).sum() for each in counts)
+        self._needs_opponents("games_needed")
+        truth, model = _chances(self), _chances(sides[-1])
         if against is None:
-            self._needs_opponents("games_needed", "; give it another result as against=")
-            decided = 1 - truth[self.game.players :].sum()
-            model[: self.game.players] = 0
-            model[self._fair_seats] = decided / len(self._fair_seats)
+            model = np.bincount(self._fair_seats, minlength=len(truth)) / len(self._fair_seats)
         # Sampling adds about `noise` to the effect size for each seat. Once the effect is 100
         # times that, the answer's standard error is a fifth of the answer.
-        noise = sum(1 / (each.games - each._frequencies.unfinished) for each in sides if each.games)
+        noise = sum(1 / each._frequencies.seat.sum() for each in sides if each.games)
         if effect_size(truth, model) < (100 + len(truth)) * noise:
             checks.warn(
                 "these games are too few to say how many are needed, since the difference in "
                 "chances is not well above their noise; simulate more games, or use exact()"
             )
         if against is not None and against.games:  # `test` allows for this model's own error.
-            return games_to_reject(truth, counts[1], power, level, sampled=True)
+            return games_to_reject(truth, against._frequencies.seat, power, level, sampled=True)
         return games_to_reject(truth, model, power, level, sampled=False)
 
     def save(self, path: str | os.PathLike[str]) -> None:
@@ -495,11 +497,11 @@ class Result(summary.Summarised):
             + checks.suggestion(name, names)
         )
 
-    def _needs_opponents(self, method: str, advice: str = "") -> None:
+    def _needs_opponents(self, method: str) -> None:
         if self.game.players == 1:
             raise ValueError(
-                f"{method}() does not apply to a game for one player, which is only won or lost"
-                + (advice or f"; use {self.game._traits.outcome}_by_seat()")
+                f"{method}() does not apply to a game for one player, which is only won or lost; "
+                f"use {self.game._traits.outcome}_by_seat()"
             )
 
     def _lacks(self, method: str) -> TypeError:
@@ -514,13 +516,21 @@ def _check_same_table(result: Result, model: Result, name: str, method: str) -> 
             f"{name} must be of a game with {ours.players} players and a {ours._traits.outcome} "
             f"for one of them, as these games are, but it is of {title_of(theirs)}"
         )
-    if not (tables.any_finished(result._frequencies) and tables.any_finished(model._frequencies)):
-        raise ValueError("there is nothing to test, since on one side no game finished")
+    for side in (result._frequencies, model._frequencies):
+        if not side.seat.any():
+            why = f"ended in a {ours._traits.outcome}" if side.drawn else "finished"
+            raise ValueError(f"there is nothing to test, since on one side no game {why}")
     if result._frequencies.shared or model._frequencies.shared:
         raise ValueError(
             f"{method}() does not apply where several seats share a {ours._traits.outcome}, as "
             "they do in these games; use fairness() or compare()"
         )
+
+
+def _chances(result: Result) -> Array:
+    """Each seat's share of the games that name a seat."""
+    weights = result._frequencies.seat.astype(float)
+    return np.asarray(weights / weights.sum())
 
 
 def file_content(result: Result) -> bytes:

@@ -8,7 +8,7 @@ import numpy as np
 
 from oldmaid_sim.core import checks
 from oldmaid_sim.core.checks import Array
-from oldmaid_sim.core.tally import CounterSums, Frequencies, Tally
+from oldmaid_sim.core.tally import CounterSums, Frequencies, Observed, Tally
 
 
 class Interval(NamedTuple):
@@ -164,18 +164,17 @@ class Fit(NamedTuple):
     method: str
 
 
-def endings(one: Frequencies, other: Frequencies) -> tuple[Array, Array]:
-    """Each side's games by seat, and then its drawn games if either side has any."""
-    if not (one.drawn or other.drawn):
-        return one.seat, other.seat
-    return np.append(one.seat, one.drawn), np.append(other.seat, other.drawn)
-
-
 def fit_summary(frequencies: Tally, model: Frequencies) -> dict[str, Any]:
-    sampled = isinstance(model, Tally)
-    seats = fit_test(*endings(frequencies, model), sampled=sampled)
-    summary = {**seats._asdict(), "games": frequencies.finished}
-    if frequencies.length.any() and model.length.any():
+    sampled, sides = isinstance(model, Tally), (frequencies, model)
+    # Observed games leave out draws. The other side's can be left out too, but not their lengths.
+    draws = any(side.drawn for side in sides)
+    draws_left_out = draws and any(isinstance(side, Observed) for side in sides)
+    counts, weights = (
+        np.append(side.seat, side.drawn) if draws and not draws_left_out else side.seat
+        for side in sides
+    )
+    summary = {**fit_test(counts, weights, sampled=sampled)._asdict(), "games": int(counts.sum())}
+    if frequencies.length.any() and model.length.any() and not draws_left_out:
         size = max(len(frequencies.length), len(model.length))
         seen, expected = (
             np.pad(each, (0, size - len(each))) for each in (frequencies.length, model.length)

@@ -8,7 +8,7 @@ import pandas as pd
 
 from oldmaid_sim.core.checks import Array
 from oldmaid_sim.core.columns import BOUNDS, Table, with_units
-from oldmaid_sim.core.game import TIED, Count, Game, option_names
+from oldmaid_sim.core.game import TIED, Count, Game
 from oldmaid_sim.core.tally import CounterSums, Frequencies, Observed, Tally
 from oldmaid_sim.results.statistics import (
     Interval,
@@ -115,15 +115,15 @@ def overall_shares(game: Game, frequencies: Frequencies) -> dict[str, "pd.Series
 
 def draws_and_ties(game: Game, frequencies: Frequencies) -> dict[str, int]:
     """How many games were "drawn" and "tied", where that applies and was recorded."""
-    if game.players == 1:
+    if game.players == 1 or isinstance(frequencies, Observed):
         return {}
     tied = frequencies.counts.get(TIED.name) if TIED in game._traits.counts else None
     return {"drawn": frequencies.drawn} | ({} if tied is None else {TIED.name: int(tied)})
 
 
 def has_tie_rule(game: Game) -> bool:
-    """Whether an option says how ties are settled, as in the passing games. Others draw lots."""
-    return "tie" in option_names(game._base)
+    """The passing games settle ties by their rules. All others draw lots."""
+    return game._traits.cap_option == "max_passes"
 
 
 def any_finished(frequencies: Frequencies) -> bool:
