@@ -11,6 +11,7 @@ from matplotlib.lines import Line2D
 
 from oldmaid_sim.core import checks
 from oldmaid_sim.core.checks import Array
+from oldmaid_sim.core.columns import unit_of
 from oldmaid_sim.core.wording import option_label
 from oldmaid_sim.plot.drawing import can_be_seen
 from oldmaid_sim.plot.labels import FittedText, Ruler, show_if_they_fit
@@ -65,6 +66,11 @@ class Effects:
         rows = table[(table["measure"] == measure) & table["estimate"].notna()]
         if rows.empty:
             raise ValueError(f"the table has no estimate of {measure!r} to draw")
+        # A patience has no seats. Any other comparison has a gap, even if its rows were cut out.
+        recorded = {*measures, *(each for _, each, _, _ in table.attrs.get("units", ()))}
+        alone = "mean_length" in recorded and "gap" not in recorded
+        one_player = rows["players"].eq(1) if "players" in settings else False
+        rows = rows.assign(seat=rows["seat"].mask(np.full(len(rows), alone) | one_player))
         by = [*settings, "variant"]
         self.groups = [group for _, group in rows.groupby(by, sort=False, dropna=False)]
         self.varied = [name for name in by if rows[name].nunique(dropna=False) > 1]
@@ -76,6 +82,9 @@ class Effects:
         note = unfinished_note(_unfinished_shares(table, rows, measure))
         self.caption: str = (table.attrs.get("source", "") + note).removeprefix("; ")
         usual = f"Change in {measure.replace('_', ' ')}", 1
+        # Only the recorded unit tells the drawn or the tied share from a counter of that name.
+        if unit_of(rows, "estimate", measure) == "points":
+            usual = f"Change in {measure.removesuffix(' (outcome)')} games, {_POINTS}", 100
         words, self.scale = _AXES.get(measure, usual)
         words = words.replace("{steps}", self._worded.get("steps", "draws or passes"))
         self.words = words + (" (finished games)" if note else "")
@@ -225,6 +234,7 @@ def _label_seats(chart: Chart, seats: "pd.Series[Any]", names: SeatNames, at: Ar
     labels = [
         chart.label(seat_label(names, int(seat)), 0, y, 0.8, ha="right", **style)
         for seat, y in zip(seats, at, strict=True)
+        if pd.notna(seat)
     ]
     for label in labels:
         label.text.set_position((-4, 0))

@@ -28,6 +28,7 @@ from oldmaid_sim.plot.sweeps import (
     summary_column,
     too_many_options,
     unfinished_cells,
+    with_seats,
 )
 from oldmaid_sim.plot.wording import (
     LegendOption,
@@ -65,6 +66,7 @@ def seat_heatmap(
 ) -> ChartAxes:
     """Seat against table size: how far each seat's losses, or wins, are from a fair share.
 
+    A fair share is the mean of the seats' chances, and games for one player are left out.
     Of a comparison, it shows how each seat's chance changes, in percentage points. A change that
     may be noise is grey and in brackets.
 
@@ -93,7 +95,8 @@ def seat_heatmap(
         limit = checks.real_number("limit", limit, 0, math.inf, ends=False)
     if isinstance(runs, pd.DataFrame):
         return _changes(Effects(runs, None, where), limit, ax, wording, names)
-    return _against_fair(narrowed(runs, where)._grid, limit, ax, wording, names)
+    grid = with_seats("seat_heatmap", narrowed(runs, where))._grid
+    return _against_fair(grid, limit, ax, wording, names)
 
 
 def _against_fair(
@@ -119,6 +122,9 @@ def _against_fair(
     draw_cells(chart, relative, *scale, labels)
     note = unfinished_cells(grid)
     share = ("an equal share" if position else "a fair share") + " of finished games" * bool(note)
+    counts = [cell.result._frequencies for cell in cells if cell.result]
+    if any(each.drawn and not each.seat.any() for each in counts):
+        note += "; blank where every finished game was drawn"
     add_colour_bar(chart, _signed, f"{noun} relative to {share}")
     seat_ticks(chart.x, seats, position=position)
     chart.y.categories(list(map(str, sizes)))
@@ -129,12 +135,13 @@ def _against_fair(
 def _changes(
     shown: Effects, limit: float | None, ax: Axes | None, wording: Wording, names: Names
 ) -> ChartAxes:
-    if shown.rows["seat"].isna().any():
+    groups = [group for group in shown.groups if group["seat"].notna().all()]
+    if not groups:
         raise ValueError(f"{shown.words!r} has no value for each seat; draw it with forest")
     most = 1 if shown.measure in ("loss", "win") else math.inf
     if limit and limit > most:
         raise ValueError(f"limit is a fraction, such as 0.05 for 5 points, so not {limit:g}")
-    groups, by_size = shown.groups, shown.varied == ["players"]
+    by_size = shown.varied == ["players"]
     if by_size:
         groups = sorted(groups, key=lambda group: group["players"].iloc[0])
     seats = check_names(names, int(shown.rows["seat"].max()) + 1)

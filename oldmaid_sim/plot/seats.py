@@ -20,6 +20,7 @@ from oldmaid_sim.plot.sweeps import (
     narrowed,
     other_option,
     unfinished_cells,
+    with_seats,
 )
 from oldmaid_sim.plot.wording import (
     LegendOption,
@@ -32,6 +33,7 @@ from oldmaid_sim.plot.wording import (
     capitalised,
     check_names,
     interval_label,
+    no_seats,
     number,
     percent,
     seat_axis,
@@ -40,6 +42,7 @@ from oldmaid_sim.plot.wording import (
 from oldmaid_sim.results.comparison import multiples_of_fair
 from oldmaid_sim.results.result import Result, check_result, sources_of
 from oldmaid_sim.results.sweep import Sweep
+from oldmaid_sim.results.tables import draws_and_ties, fair_share, has_tie_rule
 
 Results = Result | Mapping[Any, Result]
 
@@ -62,6 +65,8 @@ def loss_by_seat(
     words: Words = None,
 ) -> ChartAxes:
     """Bars of each seat's chance of losing, with intervals and the fair share.
+
+    The fair share is the mean of the seats' chances. Drawn and unfinished games have grey bars.
 
     Parameters
     ----------
@@ -105,7 +110,7 @@ def win_by_seat(
     names: Names = None,
     words: Words = None,
 ) -> ChartAxes:
-    """Bars of each seat's chance of winning, and of the unfinished share.
+    """Bars of each seat's chance of winning, and of the drawn and unfinished shares.
 
     Parameters
     ----------
@@ -147,6 +152,8 @@ def mean_by_seat(
         label: each.mean_by_seat(name, confidence).to_numpy() for label, each in results.items()
     }
     games = [each.game for each in results.values()]
+    if any(game.players == 1 for game in games):
+        raise no_seats("plot.mean_by_seat", f"result.mean_by_seat({name!r})")
     players = max(game.players for game in games)
     seats, position = check_names(names, players), any_position(games)
 
@@ -201,12 +208,17 @@ class SeatShares:
             else getattr(result, f"{outcome}_by_seat")(confidence)[BOUNDS].to_numpy(float)
             for label, result in results.items()
         }
-        self._unfinished = {
-            label: result.unfinished_share(confidence)[BOUNDS].to_numpy(float)
-            for label, result in results.items()
-        }
-        has_nobody = not relative and any(share for share, _, _ in self._unfinished.values())
-        self._extra_ticks = ["nobody\n(unfinished)"] if has_nobody else []
+        self._extra: dict[str, dict[str, Array]] = {}  # the bars after the seats', by their ticks
+        for tick, share in {
+            f"drawn\n(no {'loser' if outcome == 'loss' else 'winner'})": Result.drawn_share,
+            "nobody\n(unfinished)": Result.unfinished_share,
+        }.items():
+            rows = {
+                label: share(result, confidence)[BOUNDS].to_numpy(float)
+                for label, result in results.items()
+            }
+            if not relative and any(row[0] for row in rows.values()):
+                self._extra[tick] = rows
 
     def option_in_ticks(self, names: SeatNames) -> tuple[str, ...]:
         """Return the option, if any, that the seats' labels show and the title can leave out."""
@@ -229,11 +241,14 @@ class SeatShares:
             bars.entries.append((Patch(facecolor=chart.theme.colours(2)[1]), "dealer"))
         fair: dict[float, list[tuple[str, str]]] = {}
         for label, result in self.results.items():
-            unfinished, seats = self._unfinished[label][0], len(result._fair_seats)
-            words = f"{'equal share' if self.position else 'fair'}: 1/{seats}"
-            words += " of finished games" if unfinished else ""
-            share = 1 if self._relative else (1 - unfinished) / seats
-            fair.setdefault(share, []).append((label, words))
+            counts, seats = result._frequencies, len(result._fair_seats)
+            share = round(fair_share(result.game, counts), 12)
+            words = f"1/{seats}" + " of finished games" * bool(counts.unfinished)
+            if counts.drawn or counts.shared:
+                words = f"{100 * share:.3g}%, the seats' mean"
+            if share or not counts.drawn:  # If every game is drawn, there is nothing to share.
+                words = f"{'equal share' if self.position else 'fair'}: {words}"
+                fair.setdefault(1 if self._relative else share, []).append((label, words))
         for share, ((label, words), *_) in fair.items():
             bars.level(share, words, colours[label] if colours and len(fair) > 1 else None)
         bars.intervals(interval_label(self._confidence))
@@ -241,22 +256,23 @@ class SeatShares:
             heights = []
             for label, rows in self._rows.items():
                 exact = marks.get(label, np.full(len(rows), np.nan))
-                heights.append(np.r_[exact, [np.nan] * len(self._extra_ticks)])
+                heights.append(np.r_[exact, [np.nan] * len(self._extra)])
             bars.marks(heights, "exact")
         unit = "number" if self._relative else "share"
-        bars.finish(unit if value_labels else None, self.players + len(self._extra_ticks))
+        bars.finish(unit if value_labels else None, self.players + len(self._extra))
         chart.y.numbers(number if self._relative else percent, grid=True)
         shown, notes = names[: self.players], self._notes(names)
-        seat_ticks(chart.x, shown, notes, *self._extra_ticks, position=self.position)
+        seat_ticks(chart.x, shown, notes, *self._extra, position=self.position)
         return bars.entries
 
     def _series(self, chart: Chart, label: str, colours: Mapping[str, str] | None) -> BarSeries:
         rows, theme = self._rows[label], chart.theme
-        places = np.r_[range(len(rows)), [self.players] * len(self._extra_ticks)]
+        places = np.r_[range(len(rows)), self.players + np.arange(len(self._extra))]
         others, dealer = theme.colours(2)
-        plain = [others if self.position else dealer, *[others] * (len(rows) - 1), theme.grey]
-        rows = np.vstack([rows, self._unfinished[label]])[: len(places)]
-        return BarSeries(label, places, rows, [colours[label]] if colours else plain[: len(places)])
+        plain = [others if self.position else dealer, *[others] * (len(rows) - 1)]
+        plain += [theme.grey] * len(self._extra)
+        rows = np.vstack([rows, *(extra[label] for extra in self._extra.values())])
+        return BarSeries(label, places, rows, [colours[label]] if colours else plain)
 
     def _notes(self, names: SeatNames) -> list[str]:
         if self.option_in_ticks(names):
@@ -275,6 +291,8 @@ def _chart(
     names: Names,
 ) -> ChartAxes:
     results = labelled(result, "result")
+    if any(each.game.players == 1 for each in results.values()):
+        raise no_seats(f"plot.{outcome}_by_seat", f"result.{outcome}_by_seat(), or plot.trend")
     shares = SeatShares(outcome, results, confidence)
     seats = check_names(_own_names(results) if names is None else names, shares.players)
     marks: dict[str, Array] = {}
@@ -287,9 +305,21 @@ def _chart(
     colours = dict(zip(results, chart.theme.colours(len(results)), strict=True))
     chart.legend(shares.draw(chart, seats, colours if any(results) else None, marks))
     game = title_in_words(*shares.games, leave_out=shares.option_in_ticks(seats))
-    source = sources_of(results.values())
+    source = sources_of(results.values()) + _ties_note(list(results.values()))
     heading = f"{_QUESTIONS[outcome]}: {game}"
     return chart.finish(heading, seat_axis(shares.position), _SHARES[outcome], source)
+
+
+def _ties_note(results: Sequence[Result]) -> str:
+    """Return the end of a caption, if luck picked the seat in some of the games."""
+    shares = [
+        draws_and_ties(each.game, each._frequencies).get("tied", 0) / each.games
+        for each in results
+        if each.games and not has_tie_rule(each.game)
+    ]
+    if not any(shares):
+        return ""
+    return f"; {'up to ' * (len(results) > 1)}{100 * max(shares):.3g}% tied, and settled by lot"
 
 
 def _own_names(results: Mapping[str, Result]) -> Names:
@@ -318,14 +348,15 @@ def seat_panels(
     ----------
     runs : Sweep
         If it varies one more option, each value of that option gets a bar in every group.
+        Games for one player are left out.
     by : str
         The option that has a panel for each value.
     where : mapping, optional
         A value or a list of values for any options, such as
         ``{"order": "offer", "players": [3, 5, 8]}``.
     relative : bool
-        Show each seat as a multiple of its fair share of the finished games, so that small and
-        large tables can be read on one scale.
+        Show each seat as a multiple of the seats' mean, so that small and large tables can be
+        read on one scale.
     names : list of str, or a mapping from seat to str, optional
         The names at the largest table.
 
@@ -342,7 +373,8 @@ def seat_panels(
     ['2 players', '3 players']
     """
     wording = Wording(title, legend, caption, words)
-    grid, relative = narrowed(runs, where)._grid, checks.flag("relative", relative)
+    grid = with_seats("seat_panels", narrowed(runs, where))._grid
+    relative = checks.flag("relative", relative)
     panels, outcome = OptionValues(grid, by), common_outcome(grid)
     groups = OptionValues(
         grid, other_option(grid, by, "one variant for each panel and group of bars")
@@ -385,6 +417,7 @@ def seat_panels(
     if relative:
         y_label += f", as a multiple of {'an' if position else 'a'} {level}"
     entries.append((Line2D([], [], color=chart.theme.ink, ls="--", lw=1), level))
+    ties = _ties_note([result for panel in shares for result in panel.results.values()])
     if (interval := interval_label(confidence)) in drawn:
         entries.append((drawn[interval], interval))
     game = title_in_words(*(cell.game for cell in grid.cells))
@@ -395,6 +428,6 @@ def seat_panels(
         entries,
         title=f"{_QUESTIONS[outcome]}: {game}",
         labels=(seat_axis(position), y_label),
-        caption=grid.source() + (unfinished_cells(grid) if relative else ""),
+        caption=grid.source() + (unfinished_cells(grid) if relative else "") + ties,
     )
     return axes

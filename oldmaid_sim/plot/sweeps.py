@@ -25,6 +25,7 @@ from oldmaid_sim.plot.wording import (
     Words,
     capitalised,
     minus,
+    no_seats,
     number,
     percent,
     unfinished_note,
@@ -36,11 +37,10 @@ from oldmaid_sim.results.sweep import Sweep
 VERDICTS = ["fair", "undecided", "unfair"]
 
 _SHARES = ("unfinished", "ends_within")
+_ENDINGS = {"won": "Games won", "drawn": "Drawn games", "tied": "Games with a tie to break"}
+_OF_SEATS = ("gap", "p_value", "log10_p", "verdict", "worst_seat", "best_seat")
 # These columns of a summary leave out the unfinished games.
-_FINISHED_ONLY = {
-    *("mean_length", "length_std"),
-    *("gap", "p_value", "log10_p", "verdict", "worst_seat", "best_seat"),
-}
+_FINISHED_ONLY = ("mean_length", "length_std", *_OF_SEATS)
 
 
 def trend(
@@ -67,7 +67,8 @@ def trend(
     runs : Sweep
         It must have one cell for each point.
     column : str
-        A column of numbers in `Sweep.summary`, such as "mean_length", "gap" or "ends_within".
+        A column of numbers in `Sweep.summary`, such as "mean_length", "gap", "drawn", a table
+        counter, or "won" for a patience.
     x : str
         The option to go across.
     hue : str, optional
@@ -157,6 +158,13 @@ def narrowed(runs: object, where: Mapping[str, Any] | None) -> Sweep:
     return Sweep([grid.cells[row] for row in rows_where(where, grid.rows_with)], runs.seed)
 
 
+def with_seats(chart: str, runs: Sweep) -> Sweep:
+    """Return a sweep without its patiences, and refuse one that has nothing else."""
+    if cells := [cell for cell in runs._grid.cells if cell.game.players > 1]:
+        return runs if len(cells) == len(runs) else Sweep(cells, runs.seed)
+    raise no_seats(chart, f"trend with column={runs._column_name('won')!r}")
+
+
 def rows_where(where: Mapping[str, Any], rows_with: Callable[[str, Any], set[int]]) -> list[int]:
     """Return the rows that `where=` picks. `rows_with` finds those with one option's value."""
     if not isinstance(where, Mapping):
@@ -233,6 +241,7 @@ class SummaryColumn:
     format_tick: Callable[[float], str]
     labels: list[str]  # each value as a heatmap writes it
     from_zero: bool  # whether a scale that left out zero would mislead
+    signed: bool = False
 
     @property
     def with_unit(self) -> str:
@@ -243,7 +252,8 @@ class SummaryColumn:
         """The least and the greatest value that the column can have."""
         if self.measure == "log10_p":
             return -math.inf, 0
-        return 0, 1 if self.measure in (*_SHARES, "gap", "p_value") else math.inf
+        at_most_one = self.format_tick is percent or self.measure in ("gap", "p_value")
+        return -math.inf if self.signed else 0, 1 if at_most_one else math.inf
 
 
 def summary_column(
@@ -261,6 +271,8 @@ def summary_column(
     drawable = [str(name) for name in summary if name not in (*grid.labels, "seed")]
     name = checks.one_of("column", column, drawable)
     series, measure = summary[name], _measure_of(name)
+    if measure in _OF_SEATS or measure.endswith("_gap"):
+        with_seats(f"column={name!r}", runs)
     if name == "verdict":
         dealt = np.array([not cell.game._traits.position for cell in grid.cells])
         if not any(dealt):
@@ -270,16 +282,24 @@ def summary_column(
     bounds = _bounds(grid, summary, name, confidence)
     rows = np.column_stack([values, *([values, values] if bounds is None else bounds.T)])
 
-    words = _in_words(measure, tolerance, minutes, pace)
+    # A counter may have the name of an ending, whose column then has another.
+    endings = {runs._column_name(ending): words for ending, words in _ENDINGS.items()}
+    is_counter = any(measure in cell.game._table_counter_names for cell in grid.cells)
+    words = endings.get(measure) or _in_words(measure, tolerance, minutes, pace)
+    words = f"Mean {measure.replace('_', ' ')} a game" if is_counter else words
     if name != measure:
         words += f": the {name.rpartition('_')[2]} end of the interval"
     note = unfinished_cells(grid) if measure in _FINISHED_ONLY else ""
     words += " (finished games)" if note else ""
+    if measure == runs._column_name("tied") and np.isnan(values).any():
+        note = "; blank where ties were not recorded, or cannot occur"
     column_of = partial(SummaryColumn, measure, values, bounds, words, grid.source() + note)
     if measure == "gap":
         labels = value_labels(rows, "points")
         return column_of("percentage points", in_percentage_points, labels, from_zero=True)
-    if measure in _SHARES:
+    if is_counter:
+        return column_of("", number, value_labels(rows, "number"), from_zero=False, signed=True)
+    if measure in (*_SHARES, *endings):
         return column_of("", percent, value_labels(rows, "share"), from_zero=True)
     if measure == "verdict":
         return column_of("", _verdict, list(map(_verdict, np.nan_to_num(values))), from_zero=False)

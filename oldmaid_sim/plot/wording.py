@@ -164,6 +164,10 @@ def any_position(games: Iterable[Game]) -> bool:
     return any(game._traits.position for game in games)
 
 
+def no_seats(chart: str, instead: str) -> ValueError:
+    return ValueError(f"{chart} does not apply to a game for one player; use {instead}")
+
+
 def seat_axis(position: bool) -> str:
     return "Seat, clockwise" if position else "Seat, clockwise from the dealer"
 

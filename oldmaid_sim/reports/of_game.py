@@ -16,6 +16,7 @@ from oldmaid_sim.core.wording import counted, listed, option_in_words, plural, t
 from oldmaid_sim.reports.page import Page, chart_files, file_stems
 from oldmaid_sim.results.fairness import extreme_seats
 from oldmaid_sim.results.findings import (
+    _DONE,
     VERBS,
     Findings,
     Names,
@@ -29,7 +30,15 @@ from oldmaid_sim.results.findings import (
 from oldmaid_sim.results.formatting import format_intervals
 from oldmaid_sim.results.result import Result, file_content
 from oldmaid_sim.results.statistics import Interval, normal_quantile
-from oldmaid_sim.results.tables import has_lengths, score_counts, seat_table_names, seat_tables
+from oldmaid_sim.results.tables import (
+    any_finished,
+    fair_share,
+    has_lengths,
+    score_counts,
+    seat_table_names,
+    seat_tables,
+    table_means,
+)
 from oldmaid_sim.run.exact import exact
 
 _MOST_RECORDS = 50_000
@@ -40,7 +49,8 @@ _CHARTS = ["length", "still_playing", "fairer", "odd_card", "evening", "first_ga
 def file_names(game: Game) -> list[str]:
     """Every file that a game's report may have, so that a clash is found before a long run."""
     charts = [*_seat_files(game).values(), *_CHARTS, "first_game_odds"]
-    return ["result.json", "length_distribution.csv", "rules_tried.csv", *chart_files(charts)]
+    tables = ["length_distribution.csv", "rules_tried.csv", "table_counters.csv", "figures.csv"]
+    return ["result.json", *tables, *chart_files(charts)]
 
 
 def _seat_files(game: Game) -> dict[str, str]:
@@ -71,12 +81,16 @@ class Study(NamedTuple):
 def study(result: Result, seed: int, running: dict[str, Any]) -> Study:
     """Play and solve what a report needs beyond its result. `seed` is for any further games."""
     game, playable = result.game, can_be_played(result.game)
-    games, alike = min(result.games or 0, _MOST_RECORDS), _every_round_is_alike(game)
+    if game.players == 1:  # The further questions are all about seats.
+        return Study(result, None, None, None, {}, None)
+    counts, games = result._frequencies, min(result.games or 0, _MOST_RECORDS)
+    # An evening and the odd card's effect need one loser in every game.
+    alike = not (counts.drawn or counts.shared) and _every_round_is_alike(game)
     ways = {"the same dealer": "same", "the deal passes left": "left"} if alike else {}
     return Study(
         result,
         quick_solution(game) if games and playable else None,
-        remedy(result, seed, running) if playable else None,
+        remedy(result, seed, running) if playable and counts.seat.any() else None,
         records(game, games, rng=result.seed, progress=False) if games and alike else None,
         {name: evening(result, _ROUNDS, way) for name, way in ways.items()},
         _first_replay(result) if games and playable else None,
@@ -103,16 +117,20 @@ def _first_replay(result: Result) -> Replay | None:
 def game_page(studied: Study, names: Names, pace: float) -> Page:
     result, solved, advice, rows, nights, played = studied
     game, said = result.game, Findings(result.game, result._frequencies, names)
+    unfinished, who = said.how_many_unfinished(), said.who()
     found = [
-        said.how_many_unfinished(),
-        said.who(),
+        *([who, unfinished] if game.players == 1 else [unfinished, who]),
+        *said.other_endings(),
         said.how_fair(),
         said.how_long(pace),
+        *Findings(game, result._frequencies, in_full=True).table_counters(),
         _how_to_be_fairer(result, advice) if advice else "",
         said.unseen_cards(),
     ]
     page = _opening(result, names, title_in_words(game), found)
     _seats(page, result, names, solved, "exact")
+    if means := table_means(game, result._frequencies):
+        page.csv("table_counters", pd.DataFrame(means.values(), pd.Index(means, name="counter")))
     if advice:
         _fairer_rules(page, result, names, advice)
     _lengths(page, result, solved, "exact", pace)
@@ -129,15 +147,19 @@ def observed_page(seen: Result, model: Result | None, pace: float) -> Page:
     """The report of real games, which sets them against a model of the same rules."""
     names = seen._names
     said = Findings(seen.game, seen._frequencies, names)
-    found = [said.who(), said.how_long(pace)]
-    if model and model._frequencies.seat.any():
-        expected = Findings(model.game, model._frequencies, names).who(
-            "In a model of the same rules, "
+    found = [said.who(), *said.other_endings()]
+    if model and any_finished(model._frequencies):
+        expected = Findings(model.game, model._frequencies, names)
+        found.append(
+            " ".join([expected.who("In a model of the same rules, "), *expected.other_endings()])
         )
-        found[1:1] = [expected, _fit(seen, model)]
-        found.append(_games_needed(seen, model))
+        if model._frequencies.shared or seen._frequencies.shared:
+            found += ["Shared games cannot be tested against a model.", said.how_long(pace)]
+        else:
+            found += [_fit(seen, model), said.how_long(pace), _games_needed(seen, model)]
     else:
-        found += [said.how_fair(), "No model of these rules could be played to the end."]
+        found += [said.how_long(pace), said.how_fair()]
+        found.append("No model of these rules could be played to the end.")
     title = f"{counted(seen.games or 0, 'real game')} of {title_in_words(seen.game)}"
     notes = [f"The model's source: {model._source}."] if model else []
     page = _opening(seen, names, title, found, *notes, *said.about_real_games())
@@ -150,7 +172,8 @@ def observed_page(seen: Result, model: Result | None, pace: float) -> Page:
 def _fit(seen: Result, model: Result) -> str:
     """With lengths there are two tests, so each is held to half of the 5% level."""
     test, verb = seen.test(model), VERBS[seen.game._traits.outcome]
-    tested = {f"who {verb}s": test["p_value"], "length": test.get("length_p_value", math.nan)}
+    who = f"who {verb}s" if seen.game.players > 1 else "how often they come out"
+    tested = {who: test["p_value"], "length": test.get("length_p_value", math.nan)}
     tested = {what: p for what, p in tested.items() if not math.isnan(p)}
     unusual = {what: p for what, p in tested.items() if p < 0.05 / len(tested)}
     about = [f"in {what} ({_p_value(p)})" for what, p in (unusual or tested).items()]
@@ -164,6 +187,8 @@ def _p_value(p: float) -> str:
 
 
 def _games_needed(seen: Result, model: Result) -> str:
+    if model.game.players == 1 or not model._frequencies.seat.any():
+        return ""
     gap = model.fairness()
     unequal = extreme_seats(model.game, model._frequencies).worst
     if not unequal and model.games is None:
@@ -196,13 +221,20 @@ def _opening(result: Result, names: Names, title: str, found: list[str], *notes:
 
 def _seats(page: Page, result: Result, names: Names, other: Result | None, label: str) -> None:
     """Chart each seat's chances, beside those of an exact result or a model if there is one."""
-    game, traits = result.game, result.game._traits
+    game, traits, counts = result.game, result.game._traits, result._frequencies
+    if game.players == 1:
+        _patience(page, result)
+        return
     tables, files = seat_tables(game, result._frequencies), _seat_files(game)
     shown, data = result._summary(names).table, tables[traits.outcome]
     verb, draw = VERBS[traits.outcome], getattr(plot, f"{traits.outcome}_by_seat")
     title = f"Who {verb}s: {title_in_words(game)}"
     text = f"Each bar is the share of games that a seat {verb}s."
-    if not traits.position:
+    if counts.drawn or counts.shared:
+        if counts.seat.any() and not traits.position:
+            fair = 100 * fair_share(game, counts)
+            text += f" A fair share is the mean of the seats' chances, {fair:.3g}%."
+    elif not traits.position:
         finished = " of finished games" if result.unfinished_share()["estimate"] else ""
         text += f" A fair share is 1 in {len(result._fair_seats)}{finished}."
     if other:
@@ -219,6 +251,7 @@ def _seats(page: Page, result: Result, names: Names, other: Result | None, label
     page.chart(files[traits.outcome], ax, title, text, data)
     page.table(shown)
     page.paragraph(
+        *Findings(game, counts, in_full=True).other_endings(),
         "“First out” is the chance of being the first to have no cards." * ("first out" in shown),
         "Brackets hold 95% intervals." if result.games else "These chances are exact.",
     )
@@ -232,6 +265,15 @@ def _seats(page: Page, result: Result, names: Names, other: Result | None, label
             text = f"The seats' mean {count.words} in a game: {ends}."
             ax = plot.mean_by_seat(result, count.name, title=title, names=names)
             page.chart(files[count.name], ax, title, text, tables[count.name])
+
+
+def _patience(page: Page, result: Result) -> None:
+    tables = seat_tables(result.game, result._frequencies)
+    page.heading(f"How often it is {_DONE[result.game._traits.outcome]}")
+    page.table(result._summary().table, labels=0)
+    means = "Each counter is given as its mean for a game." * (len(tables) > 1)
+    page.paragraph(means, "Brackets hold 95% intervals.")
+    page.csv("figures", pd.concat(tables, names=["figure", "seat"]).droplevel("seat"))
 
 
 def _new_rule(fairer: Game, changed: tuple[str, ...]) -> str:
@@ -268,6 +310,8 @@ def _fairer_rules(page: Page, result: Result, names: Names, advice: Remedy) -> N
         f"“{rule}” changes the fewest rules. Its bars come from new games, so that "
         "luck in the search does not flatter it."
     )
+    if endings := Findings(advice.fairer.game, advice.fairer._frequencies).other_endings():
+        text += f" These figures are for that rule. {' '.join(endings)}"
     tables = {name: getattr(each, f"{outcome}_by_seat")() for name, each in both.items()}
     page.heading("A fairer way to play")
     ax = getattr(plot, f"{outcome}_by_seat")(both, title=title, names=names)
@@ -290,7 +334,7 @@ def _lengths(page: Page, result: Result, other: Result | None, label: str, pace:
 
     title = f"How long games last: {name}"
     text = over("median", "half", lambda steps: counted(steps, traits.step))
-    if other and other._frequencies.seat.any():
+    if other and any_finished(other._frequencies):
         mean = rounded(*other.length().iloc[:3], unit="number")
         text += f" The {label} mean is {mean} {plural(traits.step)}."
     ax = plot.length(both if result._is_observed else result, title=title)
@@ -372,9 +416,12 @@ def _evening(page: Page, result: Result, names: Names, nights: dict[str, Evening
 
 def _first_game(page: Page, played: Replay, names: Names, *, with_odds: bool) -> None:
     traits, name = played.game._traits, title_in_words(played.game)
-    seat = played.loser if traits.outcome == "loss" else played.winner
-    verb = VERBS[traits.outcome]
-    end = "it is stopped" if seat is None else f"{seat_name(played.game, seat, names)} {verb}s"
+    seats, verb = played._transcript.seats, VERBS[traits.outcome]
+    if seats:
+        named = listed(seat_name(played.game, seat, names) for seat in seats)
+        end = f"{named} {verb}{'s' * (len(seats) == 1)}"
+    else:
+        end = "it is stopped" if seats is None else f"nobody {verb}s: it is drawn"
     title = f"The first game, {traits.step} by {traits.step}: {name}"
     text = (
         f"Each row shows one seat's {played._transcript.standing.lower()}. This is just one "

@@ -9,6 +9,7 @@ import pandas as pd
 from oldmaid_sim import plot
 from oldmaid_sim.core.wording import counted, listed, steps_of, title_in_words
 from oldmaid_sim.plot.comparisons import are_clear
+from oldmaid_sim.plot.sweeps import with_seats
 from oldmaid_sim.reports.page import Page, chart_files, file_stems
 from oldmaid_sim.results.cells import GAME
 from oldmaid_sim.results.comparison import RATIO
@@ -22,15 +23,20 @@ from oldmaid_sim.results.findings import (
     sentence,
     span,
 )
-from oldmaid_sim.results.summary import as_words, unfinished_note
-from oldmaid_sim.results.sweep import Sweep
+from oldmaid_sim.results.summary import unfinished_note
+from oldmaid_sim.results.sweep import Sweep, _endings, _in_words
 
 _MOST_FINDINGS = 5
 _MOST_ROWS = 60  # of a table, or of a chart that has a row for each variant
 _MOST_PANELS = 9
-_BOUNDS = {"gap": ["gap_low", "gap_high"], "mean_length": ["length_low", "length_high"]}
+# The measures that a report follows, as a chart's title and as a sentence names them.
+_MEASURES = {
+    "won": ("Games won", "how often the game is won"),
+    "gap": ("Gap between the seats", "the gap"),
+    "mean_length": ("Mean length", "a game's mean length"),
+}
 _OTHERWISE = ", with no clear change otherwise"
-_CHARTS = [*_BOUNDS, "seats", "seat_changes"]
+_CHARTS = [*_MEASURES, "seats", "seat_changes"]
 
 
 def sweep_page(whole: Sweep, pace: float) -> Page:
@@ -45,15 +51,18 @@ def sweep_page(whole: Sweep, pace: float) -> Page:
         for subject, *clauses in changes.values()
         for clause in (clauses if 2 * len(options) < _MOST_FINDINGS else ["; it ".join(clauses)])
     ]
-    page.bullets([_overview(runs, options), *found][:_MOST_FINDINGS])
+    seated = [game for game in games if game.players > 1]
+    overview = [_overview(runs, options) if seated else "", _how_often_won(runs)]
+    page.bullets([*[*filter(None, overview), *found][:_MOST_FINDINGS], *_other_endings(runs)])
+    unfinished = unfinished_note(runs.summary())
     left_out = len(whole) - len(runs) + len(whole.skipped)
     page.paragraph(
         "The gap is the difference between the chances of the worst seat and the best, in "
-        "percentage points.",
-        seat_numbering(games[0]),
+        "percentage points." * bool(seated),
+        seat_numbering((seated or games)[0]),
         f"Times assume that a {games[0]._traits.step} takes {counted(pace, 'second')}.",
         f"Source: {grid.source()}.",
-        unfinished_note(runs.summary()),
+        unfinished if seated else unfinished.replace("and the gap count", "counts"),
         f"Left out as impossible or not yet played: {counted(left_out, 'variant')}."
         * bool(left_out),
     )
@@ -61,21 +70,25 @@ def sweep_page(whole: Sweep, pace: float) -> Page:
     page.paragraph(f"These are the rules of the first variant ({_variants(runs, options)[0]}):")
     page.paragraph(games[0].describe())
     page.csv("summary", whole.summary())
-    page.csv("seats", whole.seats())
+    if seated:
+        page.csv("seats", whole.seats())
     across = options[0]
     for option in options:
         page.heading(grid.heading(option))
         subject, *clauses = changes[option]
-        if len(options) > 2:
-            page.paragraph(sentence(f"{subject} {'; it '.join(clauses)}"))
-        _other_rules(page, _part(runs, [option], options)[0], option)
         shown = list(dict.fromkeys([across, option]))
         part, held = _part(runs, shown, options)
+        has_seats = "gap" in _measures(part)
+        if len(options) > 2 or (len(options) == 2 and not has_seats):
+            page.paragraph(sentence(f"{subject} {'; it '.join(clauses)}"))
+        _other_rules(page, _part(runs, [option], options)[0], option)
         if all(len(set(part._grid.labels.get(name, ()))) > 1 for name in shown):
             name = file_stems(options)[option]
             if option != across or len(options) == 1:
                 _trends(page, part, shown, name, held, pace)
-            (_seats if option == across else _seat_changes)(page, part, option, name, held)
+            if has_seats:
+                draw = _seats if option == across else _seat_changes
+                draw(page, with_seats("report", part), option, name, held)
     _all_variants(page, runs, options, pace)
     return page
 
@@ -150,12 +163,55 @@ def _comparison(runs: Sweep, option: str) -> pd.DataFrame | None:
         return None
 
 
-def _overview(runs: Sweep, options: Sequence[str]) -> str:
+def _measures(runs: Sweep) -> list[str]:
+    """The measures that at least two variants have."""
+    alone = sum(cell.game.players == 1 for cell in runs._grid.cells)
+    return ["won"] * (alone > 1) + ["gap"] * (len(runs) - alone > 1) + ["mean_length"]
+
+
+def _columns(runs: Sweep, measure: str) -> list[str]:
+    """The summary's columns for a measure and its bounds."""
+    column = runs._column_name(measure) if measure in ("won", "drawn", "tied") else measure
+    stem = "length" if column == "mean_length" else column
+    return [column, f"{stem}_low", f"{stem}_high"]
+
+
+def _shares(runs: Sweep, ending: str) -> str:
+    """The least and greatest share of games that end in some way, or "" if none is known."""
+    table = pd.DataFrame(runs._ending_columns()).reindex(columns=_columns(runs, ending)).dropna()
+    return span(rounded(*row) for row in sorted(table.to_numpy().tolist())) if len(table) else ""
+
+
+def _how_often_won(runs: Sweep) -> str:
+    mixed = any(cell.game.players > 1 for cell in runs._grid.cells)
+    opening = "With one player" if mixed else f"Over the {len(runs)} variants"
+    won = _shares(runs, "won")
+    return f"{opening}, the game is won {won} of the time." if won else ""
+
+
+def _other_endings(runs: Sweep) -> list[str]:
+    """The drawn and tied shares, which belong wherever the seats' chances are."""
+    words = {"drawn": "Drawn, with no winner or loser", "tied": "With a tie to break"}
+    said = [
+        f"{words[ending]}: {shares} of a variant's games."
+        for ending in words
+        if (shares := _shares(runs, ending))
+    ]
+    if unknown := sum(math.isnan(_endings(cell).get("tied", 0)) for cell in runs._grid.cells):
+        said.append(f"Ties were not recorded for {counted(unknown, 'variant')}.")
+    return said
+
+
+def _overview(whole: Sweep, options: Sequence[str]) -> str:
+    runs = with_seats("report", whole)
+    variants = counted(len(runs), "variant") + " for several players" * (len(runs) < len(whole))
     if dealt := sum(cell.game._traits.position for cell in runs._grid.cells):
-        return f"In {dealt} of the {len(runs)} variants, play starts from hands that are given."
+        return f"In {dealt} of the {variants}, play starts from hands that are given."
     # These intervals hold for all variants at once, so that no verdict is a fluke.
     verdicts = runs.summary(confidence=1 - 0.05 / len(runs))["verdict"].tolist()
-    fair = [n for n, v in zip(_variants(runs, options), verdicts, strict=True) if v == "fair"]
+    said = zip(_variants(whole, options), whole._grid.cells, strict=True)
+    names = [name for name, cell in said if cell.game.players > 1]
+    fair = [name for name, verdict in zip(names, verdicts, strict=True) if verdict == "fair"]
     parts = {
         "clearly unfair, with a gap of over 1 point between the worst seat and the best": "unfair",
         "fair to within 1 point" + (f" ({'; '.join(fair)})" if len(fair) <= 3 else ""): "fair",
@@ -163,14 +219,14 @@ def _overview(runs: Sweep, options: Sequence[str]) -> str:
     }
     counts = {words: verdicts.count(verdict) for words, verdict in parts.items()}
     clauses = [f"{n} {'is' if n == 1 else 'are'} {words}" for words, n in counts.items() if n]
-    return f"Of the {len(runs)} variants, {'; '.join(clauses)}."
+    return f"Of the {variants}, {'; '.join(clauses)}."
 
 
 def _what_changes(runs: Sweep, option: str, options: Sequence[str], pace: float) -> list[str]:
-    """A subject, and then a clause about fairness and another about length."""
+    """A subject, and then a clause about each measure."""
     values = list(dict.fromkeys(runs._grid.in_words(option)))
     table = _comparison(runs, option) if len(values) == 2 and len(options) > 1 else None
-    if table is not None:
+    if table is not None and _clear_rows(table, "gap")[1]:
         subject = f"changing from “{values[0]}” to “{values[1]}”"
         cases = "at {} table sizes" if {*options} - {option} == {"players"} else "in {} cases"
         return [subject, _paired_gaps(table, cases), _paired_lengths(table, cases)]
@@ -178,16 +234,16 @@ def _what_changes(runs: Sweep, option: str, options: Sequence[str], pace: float)
     subject = f"{f'with “{held}”, ' if held else ''}the choice of {_headings(runs, [option])}"
     if len(part) < 2:
         return [subject, "cannot be judged, since no two variants differ in that alone"]
-    return [subject, *(_range(part, [option], column, pace) for column in _BOUNDS)]
+    return [subject, *(_range(part, [option], measure, pace) for measure in _measures(part))]
 
 
-def _range(runs: Sweep, options: Sequence[str], column: str, pace: float) -> str:
-    """A clause about a column's least and greatest values, if they clearly differ."""
-    low, high = _BOUNDS[column]
+def _range(runs: Sweep, options: Sequence[str], measure: str, pace: float) -> str:
+    """A clause about a measure's least and greatest values, if they clearly differ."""
+    column, low, high = _columns(runs, measure)
     table = runs.summary(confidence=1 - 0.05 / len(runs)).assign(said=_variants(runs, options))
     table = table.dropna(subset=column).sort_values(column, kind="stable")
-    what = "the gap" if column == "gap" else "a game's mean length"
-    what += " in finished games" if table["unfinished"].any() else ""
+    what = _MEASURES[measure][1]
+    what += " in finished games" if table["unfinished"].any() and measure != "won" else ""
     if len(table) < 2:
         return f"has an unknown effect on {what}, since too few games finished"
     if table[low].max() <= table[high].min() + EXACT_ERROR:
@@ -195,7 +251,9 @@ def _range(runs: Sweep, options: Sequence[str], column: str, pace: float) -> str
 
     def end(row: "pd.Series[float]") -> str:
         value = row[column], row[low], row[high]
-        if column == "gap":
+        if measure == "won":
+            return f"{rounded(*value)} ({row['said']})"
+        if measure == "gap":
             return f"{rounded(*value, unit='points')} points ({row['said']})"
         steps = steps_of([cell.game for cell in runs._grid.cells])
         time = duration(row[column], pace)
@@ -250,14 +308,15 @@ def _held(held: str) -> str:
 
 def _trends(page: Page, runs: Sweep, shown: list[str], name: str, held: str, pace: float) -> None:
     summary, by = runs.summary(), _headings(runs, shown)
-    for column, words in (("gap", "Gap between the seats"), ("mean_length", "Mean length")):
-        if summary[column].isna().all():
+    for measure in _measures(runs):
+        column, *bounds = _columns(runs, measure)
+        if summary[column].isna().all() or (measure == "won" and "players" in shown):
             continue
-        title = _title(f"{words}, by {by}", runs)
-        text = sentence(f"the choice of {by} {_range(runs, shown, column, pace)}") + _held(held)
+        title = _title(f"{_MEASURES[measure][0]}, by {by}", runs)
+        text = sentence(f"the choice of {by} {_range(runs, shown, measure, pace)}") + _held(held)
         ax = plot.trend(runs, column, *shown, title=title)
-        data = summary[[*shown, "games", column, *_BOUNDS[column]]]
-        page.chart(f"{column}_by_{name}", ax, title, text, data)
+        data = summary[[*shown, "games", column, *bounds]]
+        page.chart(f"{measure}_by_{name}", ax, title, text, data)
 
 
 def _seats(page: Page, runs: Sweep, option: str, name: str, held: str) -> None:
@@ -283,7 +342,8 @@ def _seats(page: Page, runs: Sweep, option: str, name: str, held: str) -> None:
     else:
         ax = plot.seat_panels(runs, option, title=title)[0]
         text = f"Each bar is the share of games that a seat {verb}s."
-    page.chart(f"seats_by_{name}", ax, title, text + _held(held), seats)
+    text = " ".join([text + _held(held), *_other_endings(runs)])
+    page.chart(f"seats_by_{name}", ax, title, text, seats)
 
 
 def _seat_changes(page: Page, runs: Sweep, option: str, name: str, held: str) -> None:
@@ -315,9 +375,11 @@ def _seat_changes(page: Page, runs: Sweep, option: str, name: str, held: str) ->
 
 def _all_variants(page: Page, runs: Sweep, options: Sequence[str], pace: float) -> None:
     summary = runs.summary()[:_MOST_ROWS]
-    numbers = [name for column, bounds in _BOUNDS.items() for name in (column, *bounds)]
+    seated = any(cell.game.players > 1 for cell in runs._grid.cells)
+    numbers = [*_columns(runs, "gap") * seated, *runs._ending_columns()]
+    numbers += [*_columns(runs, "mean_length"), *(means := runs._table_counter_columns())]
     numbers += ["unfinished"] if summary["unfinished"].any() else []
-    table = as_words(summary[[*options, *numbers]])
+    table = _in_words(runs, summary[[*options, *numbers]], runs._grid.cells[:_MOST_ROWS])
     times = [duration(mean, pace) if mean == mean else "" for mean in summary["mean_length"]]
     page.heading("All the variants")
     headings = [runs._grid.heading(option).lower() for option in options]
@@ -325,6 +387,7 @@ def _all_variants(page: Page, runs: Sweep, options: Sequence[str], pace: float) 
     page.table(table.assign(**{"mean time": times}), len(options))
     page.paragraph(
         f"Lengths are in {steps_of([cell.game for cell in runs._grid.cells])}.",
+        "Each counter is given as its mean for a game." * bool(means),
         "" if summary["exact"].all() else "Brackets hold 95% intervals.",
         f"These are the first {_MOST_ROWS}; summary.csv has them all." * (len(runs) > _MOST_ROWS),
     )
