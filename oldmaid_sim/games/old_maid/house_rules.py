@@ -12,6 +12,7 @@ from oldmaid_sim.engines.scripted.script import (
     Base,
     Hook,
     Script,
+    counters_of,
     register_base,
     script_from_data,
     script_to_data,
@@ -314,6 +315,7 @@ def checked_rules(value: object) -> Rules:
                 f"{claims[0]} and {claims[1]} would decide the same thing; keep one, or write "
                 "one rule that does what both do"
             )
+    counters_of(rules)  # It refuses a name that is both kinds of counter.
     return tuple(rules) if len(rules) > 1 else next(iter(rules), None)
 
 

@@ -12,7 +12,7 @@ import cloudpickle
 import numpy as np
 import pandas as pd
 import pytest
-from support import DATA, UNLIKELY, fit_p_value
+from support import DATA, UNLIKELY, fit_p_value, means_agree, shares_agree
 
 import oldmaid_sim as om
 from oldmaid_sim.core.files import with_checksum
@@ -23,25 +23,24 @@ from oldmaid_sim.engines import compiler
 from oldmaid_sim.games import game_from_data
 
 
-class Frustration(om.CardGame, counters=["matches"]):
-    """Seat 0 calls two, three and so on while turning up the pack, and loses on a match."""
+class Frustration(om.CardGame, table_counters=["matches"]):
+    """The player calls ace, two and so on while turning up the pack, and loses on a match."""
 
-    players: int = 2
+    players: int = 1
 
     def deal(self, table):
         pass
 
     def take_turn(self, table):
-        card = table.card(table.stock, 0)
-        if table.rank(card) == 2 + table.length % 13:
-            table.add_to("matches", 0)
-        table.move(card, table.stock, table.pile(0))
+        card = table.move_top(table.stock, table.pile(0))
+        if table.rank(card) == 2 + (table.length + 12) % 13:
+            table.add_to("matches")
 
     def is_over(self, table):
-        return table.total("matches", 0) > 0 or table.size(table.stock) == 0
+        return table.total("matches") > 0 or table.size(table.stock) == 0
 
     def winner(self, table):
-        return 1 if table.total("matches", 0) else 0
+        return table.nobody if table.total("matches") else 0
 
 
 @pytest.mark.slow
@@ -52,12 +51,13 @@ def test_frustration_agrees_with_its_rook_polynomial():
             rooks, np.array([comb(4, k) ** 2 * factorial(k) for k in range(5)], object)
         )
     chance = sum((-1) ** k * n * factorial(52 - k) for k, n in enumerate(rooks)) / factorial(52)
-    assert round(chance, 4) == 0.0162
+    assert round(chance, 5) == 0.01623  # as at vamshij.com/books/riddler/read/133
     result = om.simulate(Frustration(), 4_000_000, rng=1, engine="numba")
-    wins, independent = result.win_by_seat()["count"], (12 / 13) ** 52
+    (won,), independent = result.win_by_seat()["count"], (12 / 13) ** 52
+    wins = [won, result.games - won]
     assert fit_p_value(wins, [chance, 1 - chance]) > UNLIKELY
     assert fit_p_value(wins, [independent, 1 - independent]) < UNLIKELY
-    assert result.mean_by_seat("matches")["estimate"].tolist() == [wins[1] / result.games, 0]
+    assert result.mean("matches")["estimate"] == wins[1] / result.games
     plain, fast = (om.records(Frustration(), 300, rng=1, engine=e) for e in ("reference", "numba"))
     pd.testing.assert_frame_equal(fast, plain)
 
@@ -117,6 +117,20 @@ def test_beggar_my_neighbours_records_to_the_card(deal, cards, tricks):
     rows = om.records(beggar(deal), 3, rng=1, engine="numba")
     assert rows["length"].tolist() == [cards] * 3
     assert (rows["tricks_0"] + rows["tricks_1"]).tolist() == [tricks] * 3
+
+
+@pytest.mark.slow
+def test_beggar_my_neighbour_from_a_shuffled_pack_agrees_with_an_independent_program():
+    values = json.loads((DATA / "card_values.json").read_text(encoding="utf-8"))
+    row, games = next(row for row in values if row["game"].startswith("beggar")), 100_000
+    rows = om.records(Beggar(), games, rng=1, engine="numba")
+    lengths, theirs = rows["length"], row["games"]
+    assert rows["finished"].all()
+    assert shares_agree((rows["loser"] == 1).mean(), row["win"][0], games, theirs)
+    assert means_agree(lengths.mean(), row["mean_length"], row["var_length"], games, theirs)
+    squares = (lengths - lengths.mean()) ** 2
+    assert means_agree(squares.mean(), row["var_length"], squares.var(), games, theirs)
+    pd.testing.assert_frame_equal(om.records(Beggar(), 40, rng=1, engine="reference"), rows[:40])
 
 
 @pytest.mark.slow
@@ -220,7 +234,11 @@ def test_it_is_identified_by_its_name_and_all_of_its_fields():
 
 def test_a_released_file_opens_and_its_seed_gives_the_same_games():
     game = HighCard(strategy=["high", "random", "random"], max_turns=50)
-    assert om.load(DATA / "format_3" / "card-game.json") == om.simulate(game, 200, rng=1)
+    then, now = om.load(DATA / "format_3" / "card-game.json"), om.simulate(game, 200, rng=1)
+    assert (then.game, then.seed) == (game, 1)
+    for table in ("win_by_seat", "length_distribution"):  # it has no count of ties to compare
+        pd.testing.assert_frame_equal(getattr(then, table)(), getattr(now, table)())
+    pd.testing.assert_frame_equal(then.mean_by_seat("tricks"), now.mean_by_seat("tricks"))
 
 
 def test_a_saved_game_loads_without_its_code():
@@ -342,7 +360,7 @@ def test_a_wrong_game_is_named_with_its_method_and_number(method, code, message)
         (lambda: om.simulate(variant(make_deck=lambda s: [1])(), 1), "must return a Deck"),
         (lambda: variant(_rules=lambda s, card: 0), "Mine._rules is a name that CardGame uses"),
         (lambda: variant(_ready_made=True), "Mine._ready_made is a name that CardGame uses"),
-        (lambda: HighCard(players=1), "players must be a whole number from 2 to 32"),
+        (lambda: HighCard(players=0), "players must be a whole number from 1 to 32"),
         (lambda: HighCard(max_turns=0), "max_turns must be"),
         (lambda: HighCard(3, 2, "high", 50), "too many positional"),
         (lambda: HighCard(round=2), "did you mean 'rounds'"),

@@ -15,7 +15,7 @@ from support import DATA, ROOT, game_named, means_agree, outcomes, shares_agree
 import oldmaid_sim as om
 from oldmaid_sim.cli import main
 from oldmaid_sim.core.stream import run_key
-from oldmaid_sim.core.tally import Halt
+from oldmaid_sim.core.tally import NOBODY, Halt
 from oldmaid_sim.core.wording import title_of
 from oldmaid_sim.engines import compiler
 from oldmaid_sim.engines.scripted.program import Batch
@@ -36,8 +36,8 @@ def in_the_manual(name):
 
 def agrees(game, row, games=100_000):
     rows = om.records(game, games, rng=1, engine="numba")
-    winners = rows["winner"] if "winner" in rows else 1 - rows["loser"]
-    wins, sets = [(winners == s).mean() for s in range(game.players)], rows.filter(like="sets_")
+    wins = [(rows["winner"] == seat).mean() for seat in range(game.players)]
+    sets = rows.filter(like="sets_")
     return (
         rows["finished"].mean() == 1 - row["unfinished"]
         and shares_agree(wins, row["win"], games, row["games"])
@@ -56,10 +56,11 @@ def agrees(game, row, games=100_000):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("row", VALUES, ids=lambda row: row["game"])
+@pytest.mark.parametrize(
+    "row", [row for row in VALUES if "beggar" not in row["game"]], ids=lambda row: row["game"]
+)
 def test_a_game_agrees_with_an_independent_program(row):
-    is_beggar = row["game"].startswith("beggar")
-    game = in_the_manual("Beggar")() if is_beggar else game_named(row["game"])
+    game = game_named(row["game"])
     assert agrees(game, row)
     plain, fast = (om.records(game, 40, rng=2, engine=e) for e in ("reference", "numba"))
     pd.testing.assert_frame_equal(fast, plain)
@@ -303,3 +304,77 @@ def test_a_description_covers_every_option():
 def test_a_wrong_option_is_refused(call, message):
     with pytest.raises((TypeError, ValueError), match=message):
         game_named(call)
+
+
+class Cut(om.CardGame):
+    """Each of two seats cuts a card. Equal ranks are a draw."""
+
+    players: int = 2
+
+    def deal(self, table):
+        table.deal(1)
+
+    def take_turn(self, table):
+        pass
+
+    def is_over(self, table):
+        return True
+
+    def winner(self, table):
+        lead = table.rank(table.card(0, 0)) - table.rank(table.card(1, 0))
+        return table.nobody if lead == 0 else 0 if lead > 0 else 1
+
+
+@pytest.mark.slow
+def test_one_cut_in_17_is_drawn():
+    result = om.simulate(Cut(), 200_000, rng=1, engine="numba")
+    drawn = result.drawn_share()["estimate"]
+    assert shares_agree(drawn, 1 / 17, result.games)
+    assert not shares_agree(drawn, 1 / 13, result.games)  # as if the first card were put back
+    assert shares_agree(result.win_by_seat()["estimate"], 8 / 17, result.games)
+
+
+@pytest.mark.slow
+def test_clock_comes_out_once_in_13_games():
+    result = om.simulate(in_the_manual("Clock")(), 400_000, rng=1, engine="numba")
+    won = result.win_by_seat()["estimate"]
+    assert shares_agree(won, 1 / 13, result.games)
+    assert not shares_agree(won, 1 / 14, result.games)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["CrazyEights", "Clock", "War", "TwoCardShips", "ToTheEnd"])
+def test_a_game_in_the_manual_compiles_to_the_same_games(name):
+    game = in_the_manual(name)()
+    assert outcomes(game, "numba", range(30)) == outcomes(game, "reference", range(30))
+
+
+@pytest.mark.slow
+def test_crazy_eights_is_drawn_only_when_no_hand_is_empty():
+    game = in_the_manual("CrazyEights")()
+    seats = outcomes(game, "numba", range(1000))["seat"]  # 1.4% are drawn
+    for seat in (0, 1, 2, 3, NOBODY):
+        hands = om.replay(game, seats.index(seat), rng=1).final_hands
+        assert [each for each in range(4) if not hands[each]] == [seat] * (seat != NOBODY)
+
+
+@pytest.mark.parametrize(
+    ("game", "score"),
+    [
+        (om.GoFish(6), "sets_"),
+        (om.HappyFamilies(3, 6), "sets_"),
+        (om.OldMaid(rules=om.MostPairsWins()), "pairs_"),
+    ],
+    ids=str,
+)
+def test_a_game_is_tied_when_several_seats_have_the_best_score(game, score):
+    scores = om.records(game, 100, rng=1, engine="reference").filter(like=score)
+    tied = (scores.eq(scores.max(axis=1), axis=0).sum(axis=1) > 1).sum()
+    assert 0 < tied == om.simulate(game, 100, rng=1, engine="reference").tied_share()["count"]
+
+
+def test_pig_is_tied_when_several_seats_have_four_of_a_kind():
+    hands = (om.replay(om.Pig(3), index, rng=1).final_hands for index in range(30))
+    tied = [sum(len({card[:-1] for card in hand}) == 1 for hand in each) > 1 for each in hands]
+    assert 0 < sum(tied) < 30
+    assert outcomes(om.Pig(3), "reference", range(30))["tied"] == tied

@@ -121,7 +121,7 @@ def test_a_named_action_card():
 @pytest.mark.slow
 def test_partners_win_together():
     plain = om.OldMaid(4, om.Deck.pairs(6))
-    wins = compiled(plain.replace(rules=recipe("Partners")())).mean_by_seat("wins")["estimate"]
+    wins = compiled(plain.replace(rules=recipe("Partners")())).win_by_seat()["estimate"]
     odd_seats_lose = om.exact(plain).loss_by_seat()["estimate"][[1, 3]].sum()
     assert shares_agree(wins, np.array([odd_seats_lose, 1 - odd_seats_lose] * 2), GAMES)
     assert not shares_agree(wins, np.full(4, 0.5), GAMES)

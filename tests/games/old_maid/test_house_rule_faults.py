@@ -48,9 +48,9 @@ SCORES = {}
         (
             "after_deal",
             lambda self, t: t.label(0),
-            "no 'label'; it has add_to, below, card, .*, turn",
+            "no 'label'; it has add_to, below, .*, turn",
         ),
-        ("after_deal", lambda self, t: t.count(0, t.rank(50)), r"no group 14.*table\.group"),
+        ("after_deal", lambda self, t: t.count(0, t.rank(50)), r"no group 14.*count_rank"),
         ("after_deal", lambda self, t: t + 1, "'Table' and 'int'"),
         ("after_deal", lambda self, t: setattr(self, "seen", 1), "table.remember"),
         ("after_deal", lambda self, t: t.remember(0, 0.5), "0.5 is not a whole number"),

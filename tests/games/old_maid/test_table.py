@@ -189,7 +189,7 @@ def test_a_card_is_found_by_its_name_or_label():
         (lambda t: t.group_named("QH"), "has no card 'QH'"),
         (lambda t: t.group_named("Witch"), "has no card 'Witch'"),
         (lambda t: t.group_named("Q"), "has no card 'Q'; give a rank and a suit"),
-        (lambda t: t.count(0, "QS"), "'QS' is not a whole number; table.group_named gives"),
+        (lambda t: t.count(0, "QS"), "'QS' is not a whole number; table.card_named gives"),
         (lambda t: t.pile(64), "no pile 64"),
         (lambda t: t.shuffle(0), "needs a pile"),
         (lambda t: t.move_under(0, t.stock, 1), "needs a pile"),
