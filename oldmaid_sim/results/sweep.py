@@ -268,7 +268,7 @@ class Sweep(Summarised):
     ) -> dict[str, Array]:
         """The shares of won patiences, and of drawn and tied games unless none had any."""
         counts = [_endings(cell) for cell in self._cells]
-        columns = {}
+        columns: dict[str, Array] = {}
         for name in names:
             if any(name in each and (name == "won" or each[name] != 0) for each in counts):
                 rows = [
@@ -281,7 +281,7 @@ class Sweep(Summarised):
         return columns
 
     def _table_counter_columns(self, confidence: float = 0.95) -> dict[str, Array]:
-        columns = {}
+        columns: dict[str, Array] = {}
         for name in dict.fromkeys(
             n for cell in self._cells for n in cell.game._table_counter_names
         ):
