@@ -243,7 +243,8 @@ def _parts_of_all(frequencies: Frequencies) -> list[tuple[Frequencies, Any]]:
     parts: list[tuple[Frequencies, Any]] = []
     for count in frequencies.seat:
         inflation = 1 + companions * count / (whole - count) if companions else 1
-        parts.append((replace(frequencies, games=whole / inflation), count / inflation))
+        size = math.ceil(whole / inflation)
+        parts.append((replace(frequencies, games=size), count * (size / whole)))
     return parts
 
 

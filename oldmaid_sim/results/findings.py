@@ -104,7 +104,8 @@ class Findings:
         verb, exact = VERBS[self._traits.outcome], self._games is None
         table = shares_by_seat(frequencies, frequencies.seat, 0.95)[["estimate", "low", "high"]]
         if game.players == 1:
-            share, done = self._figure(*table.iloc[0], unit="share"), _DONE[self._traits.outcome]
+            estimate, low, high = table.iloc[0]
+            share, done = self._figure(estimate, low, high, "share"), _DONE[self._traits.outcome]
             return sentence(f"{opening}the game is {done} {share} of the time")
         if frequencies.drawn and not frequencies.seat.any():
             return sentence(f"{opening}no seat {_DONE[self._traits.outcome]} any game")
@@ -216,7 +217,7 @@ class Findings:
             )
         if tied is not None and (tied or (by_rule and self._in_full)):
             words = TIED.words.capitalize() if by_rule else "Tied, and settled by lot"
-            said.append(f"{words}: {how_many(int(tied))}.")
+            said.append(f"{words}: {how_many(tied.item())}.")
         if tied is None and TIED in self._traits.counts and not isinstance(frequencies, Observed):
             said.append("Ties were not recorded for these games.")
         return said

@@ -118,7 +118,7 @@ def draws_and_ties(game: Game, frequencies: Frequencies) -> dict[str, int]:
     if game.players == 1 or isinstance(frequencies, Observed):
         return {}
     tied = frequencies.counts.get(TIED.name) if TIED in game._traits.counts else None
-    return {"drawn": frequencies.drawn} | ({} if tied is None else {TIED.name: int(tied)})
+    return {"drawn": frequencies.drawn} | ({} if tied is None else {TIED.name: tied.item()})
 
 
 def has_tie_rule(game: Game) -> bool:

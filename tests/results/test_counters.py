@@ -205,7 +205,7 @@ def test_a_counter_cannot_hide_a_swept_option():
 
 
 def test_a_misspelt_keyword_is_named():
-    with pytest.raises(TypeError, match=r"given \['counter'\]; its own keyword is counters="):
+    with pytest.raises(TypeError, match=r"given \['counter'\]; its own keywords are counters="):
         type("Mine", (om.HouseRule,), {}, counter=["score"])
 
 
