@@ -122,7 +122,7 @@ def test_chips_in_a_sweeps_tables():
     assert ox.chips_gap_low <= ox.chips_gap == np.ptp(expected["estimate"]) < ox.chips_gap_high
     assert np.isnan(ship.chips_gap)
     plain = om.sweep(om.MyShipSails(), games=10, rng=1)
-    assert (list(plain.seats())[-1], list(plain.summary())[-1]) == ("complete", "seed")
+    assert not [column for column in [*plain.seats(), *plain.summary()] if "chips" in column]
 
 
 def test_chips_in_compare():

@@ -81,7 +81,7 @@ def test_pig_finds_four_of_a_kind_anywhere_in_a_larger_hand():
 
 
 def test_hand_sizes_are_not_drawn_for_a_game_without_hands():
-    with pytest.raises(ValueError, match="no seat holds a card in its hand"):
+    with pytest.raises(ValueError, match="no hand holds a card"):
         om.plot.hand_sizes(om.replay(HighCard(), 0, rng=1))
 
 
