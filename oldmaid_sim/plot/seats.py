@@ -242,9 +242,10 @@ class SeatShares:
         fair: dict[float, list[tuple[str, str]]] = {}
         for label, result in self.results.items():
             counts, seats = result._frequencies, len(result._fair_seats)
-            share = round(fair_share(result.game, counts), 12)
+            share = (1 - counts.unfinished / (result.games or 1)) / seats
             words = f"1/{seats}" + " of finished games" * bool(counts.unfinished)
             if counts.drawn or counts.shared:
+                share = fair_share(result.game, counts)
                 words = f"{100 * share:.3g}%, the seats' mean"
             if share or not counts.drawn:  # If every game is drawn, there is nothing to share.
                 words = f"{'equal share' if self.position else 'fair'}: {words}"
