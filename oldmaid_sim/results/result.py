@@ -402,6 +402,9 @@ class Result(summary.Summarised):
         mine, theirs = (saved.frequencies_to_data(each._frequencies) for each in (self, other))
         for data in (mine, theirs):
             data.get("observed", {}).pop("dealer_known", None)  # It affects only the summary.
+        if any(TIED.name not in each._frequencies.counts for each in (self, other)):
+            for data in (mine, theirs):  # An older file has the same games, without their ties.
+                data.get("counts", {}).pop(TIED.name, None)
         return (self.game, self.seed, mine) == (other.game, other.seed, theirs)
 
     @property

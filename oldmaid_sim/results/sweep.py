@@ -222,7 +222,8 @@ class Sweep(Summarised):
             check_comparable(base.game, variant.game, labels[row])
             leading = {other: self._grid.labels[other][row] for other in others}
             leading["variant"] = labels[row]
-            rows += [leading | effect for effect in effects(base, variant, confidence)]
+            games = [cell.game for cell in self._cells]
+            rows += [leading | effect for effect in effects(base, variant, confidence, games)]
         if not rows:
             raise ValueError(
                 f"no two cells differ in {option!r} alone, so there is nothing to compare"
