@@ -379,7 +379,9 @@ def _all_variants(page: Page, runs: Sweep, options: Sequence[str], pace: float) 
     numbers = [*_columns(runs, "gap") * seated, *runs._ending_columns()]
     numbers += [*_columns(runs, "mean_length"), *(means := runs._table_counter_columns())]
     numbers += ["unfinished"] if summary["unfinished"].any() else []
-    table = _in_words(runs, summary[[*options, *numbers]], runs._grid.cells[:_MOST_ROWS])
+    others = [name for name in runs._grid.labels if name not in options]
+    table = _in_words(runs, summary[[*others, *options, *numbers]], runs._grid.cells[:_MOST_ROWS])
+    table = table.iloc[:, len(others) :]
     times = [duration(mean, pace) if mean == mean else "" for mean in summary["mean_length"]]
     page.heading("All the variants")
     headings = [runs._grid.heading(option).lower() for option in options]
