@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
@@ -192,6 +193,11 @@ def exact_shares(exact: object, outcome: str, keys: Sequence[str | None]) -> Arr
     return shares
 
 
+def _drawn_share(result: Result, confidence: float) -> "pd.Series[Any]":
+    """People record only the games that named a seat, so theirs get no bar."""
+    return pd.Series(math.nan, BOUNDS) if result._is_observed else result.drawn_share(confidence)
+
+
 class SeatShares:
     """The numbers in a chart by seat. They are computed first, so an error leaves no figure."""
 
@@ -210,14 +216,14 @@ class SeatShares:
         }
         self._extra: dict[str, dict[str, Array]] = {}  # the bars after the seats', by their ticks
         for tick, share in {
-            f"drawn\n(no {'loser' if outcome == 'loss' else 'winner'})": Result.drawn_share,
+            f"drawn\n(no {'loser' if outcome == 'loss' else 'winner'})": _drawn_share,
             "nobody\n(unfinished)": Result.unfinished_share,
         }.items():
             rows = {
                 label: share(result, confidence)[BOUNDS].to_numpy(float)
                 for label, result in results.items()
             }
-            if not relative and any(row[0] for row in rows.values()):
+            if not relative and any(row[0] > 0 for row in rows.values()):
                 self._extra[tick] = rows
 
     def option_in_ticks(self, names: SeatNames) -> tuple[str, ...]:

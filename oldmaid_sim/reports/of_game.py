@@ -153,9 +153,11 @@ def observed_page(seen: Result, model: Result | None, pace: float) -> Page:
         found.append(
             " ".join([expected.who("In a model of the same rules, "), *expected.other_endings()])
         )
-        if model._frequencies.shared or seen._frequencies.shared:
+        if model._frequencies.drawn:
+            found.append("The real games leave out drawn ones, which the model's shares count.")
+        if model._frequencies.shared:
             found += ["Shared games cannot be tested against a model.", said.how_long(pace)]
-        else:
+        elif model._frequencies.seat.any():
             found += [_fit(seen, model), said.how_long(pace), _games_needed(seen, model)]
     else:
         found += [said.how_long(pace), said.how_fair()]
@@ -172,8 +174,7 @@ def observed_page(seen: Result, model: Result | None, pace: float) -> Page:
 def _fit(seen: Result, model: Result) -> str:
     """With lengths there are two tests, so each is held to half of the 5% level."""
     test, verb = seen.test(model), VERBS[seen.game._traits.outcome]
-    who = f"who {verb}s" if seen.game.players > 1 else "how often they come out"
-    tested = {who: test["p_value"], "length": test.get("length_p_value", math.nan)}
+    tested = {f"who {verb}s": test["p_value"], "length": test.get("length_p_value", math.nan)}
     tested = {what: p for what, p in tested.items() if not math.isnan(p)}
     unusual = {what: p for what, p in tested.items() if p < 0.05 / len(tested)}
     about = [f"in {what} ({_p_value(p)})" for what, p in (unusual or tested).items()]
@@ -187,8 +188,6 @@ def _p_value(p: float) -> str:
 
 
 def _games_needed(seen: Result, model: Result) -> str:
-    if model.game.players == 1 or not model._frequencies.seat.any():
-        return ""
     gap = model.fairness()
     unequal = extreme_seats(model.game, model._frequencies).worst
     if not unequal and model.games is None:

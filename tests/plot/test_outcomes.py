@@ -119,3 +119,10 @@ def test_a_sweeps_report_gives_the_drawn_and_tied_shares(text_of):
     text = text_of(om.sweep(Cut(), {"players": [1, 2, 3]}, **RUN))
     for words in ("2 variants for several players", "With one player", "Drawn, ", "With a tie"):
         assert words in text
+
+
+def test_real_games_have_no_bar_for_draws_beside_a_model_that_has():
+    both = {"real": om.observed(Cut(), [0, 1, 1, 1]), "model": om.simulate(Cut(), **RUN)}
+    heights = [bar.get_height() for bar in om.plot.win_by_seat(both).patches]
+    assert heights[:3] == pytest.approx([0.25, 0.75, np.nan], nan_ok=True)
+    assert heights[-1] == both["model"].drawn_share()["estimate"]
