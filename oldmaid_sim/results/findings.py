@@ -124,14 +124,17 @@ class Findings:
 
         worst, best = self._extremes
         most, least = (worst, best) if self._traits.outcome == "loss" else (best, worst)
-        if worst:
+        if worst and not {*worst} & {*best}:
             text = f"{opening}{group(most, 'most')}, and {group(least, 'least')}"
             return f"{text}." if names and len(most) <= _MOST_NAMED else sentence(text)
         everyone = shares(contending_seats(game, frequencies))
         if exact:
             return sentence(f"{opening}every seat in play {verb}s {everyone} of games")
+        clause = f"no seat clearly {verb}s more than another"
+        if worst:
+            clause = f"some seats {verb} more than others, but the order is not yet clear"
         return sentence(
-            f"{opening}no seat clearly {verb}s more than another: their shares of the "
+            f"{opening}{clause}: their shares of the "
             f"{counted(self._games or 0, 'game')} are {everyone}"
         )
 
@@ -174,6 +177,9 @@ class Findings:
         text += " on average"
         if isinstance(frequencies, Observed) and frequencies.timed < frequencies.games:
             text += f" in the {counted(frequencies.timed, 'game')} with a length"
+        is_fixed = self._games and frequencies.length.max() == self._games > 1
+        if is_fixed:
+            text = f"every game took {counted(round(length['mean']), step)}"
         if pace is not None:
             time = duration(float(length["mean"]), pace)
             return sentence(
@@ -184,7 +190,7 @@ class Findings:
             f"{words} {beyond if math.isinf(length[key]) else format(length[key], ',.0f')}"
             for key, words in (("median", "median"), ("p99", "99th percentile"), ("max", "longest"))
         )
-        return sentence(f"{text}; {spread}")
+        return sentence(text if is_fixed else f"{text}; {spread}")
 
     def how_many_unfinished(self) -> str:
         if not self._unfinished:
@@ -193,7 +199,8 @@ class Findings:
         figure = self._figure(share["estimate"], share["low"], share["high"], "share")
         return (
             f"Of the {counted(self._games or 0, 'game')}, {self._unfinished:,} ({figure}) had not "
-            f"finished after {counted(self._traits.cap or 0, self._traits.step)}, and were stopped."
+            f"finished after {counted(self._traits.cap or 0, self._traits.step)}, and "
+            f"{'was' if self._unfinished == 1 else 'were'} stopped."
         )
 
     def other_endings(self) -> list[str]:
@@ -223,8 +230,9 @@ class Findings:
         return said
 
     def table_counters(self) -> list[str]:
+        stopped = ", counting the stopped games too" * bool(self._unfinished)
         return [
-            f"The mean of {name!r} is {self._figure(*mean, unit='number')} a game."
+            f"The mean of {name!r} is {self._figure(*mean, unit='number')} a game{stopped}."
             for name, mean in table_means(self._game, self._frequencies).items()
         ]
 

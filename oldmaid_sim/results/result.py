@@ -489,11 +489,13 @@ class Result(summary.Summarised):
             raise ValueError(f"{name!r} is counted for the whole table; use mean({name!r})")
         if name in by_seat:
             raise ValueError(f"{name!r} is counted for each seat; use mean_by_seat({name!r})")
+        if name == "length":
+            raise ValueError("a game's mean length is in length()")
         if not names:
             raise ValueError(
                 f"{title_of(self.game)} has no {keyword.replace('_', ' ')}, and so no mean of "
-                f"{checks.shown(name)}; declare one as in "
-                f"`class MyRule(om.HouseRule, {keyword}=['score'])`"
+                f"{checks.shown(name)}; declare one with {keyword}=['score'] after the base "
+                "class of your rule or game"
             )
         raise ValueError(
             f"name must be {listed(map(repr, names), 'or')}, not {checks.shown(name)}"

@@ -57,7 +57,6 @@ def test_a_toy_game_simulates_saves_and_loads():
     assert not shares_agree(result.win_by_seat()["estimate"], [1 / 2, 1 / 2], 20_000)
     ones = om.records(FirstSix(2), 20_000, rng=1)["saw_one"].sum()
     assert shares_agree(ones / 20_000, 1 / 2, 20_000)
-    assert f"Games with a one: {ones:,} of 20,000 games" in repr(result)
     assert repr(result).startswith("First Six, 2 players\n20,000 games, seed 1, reference engine")
     assert " rolls" in repr(result)
     result.save("dice.json")

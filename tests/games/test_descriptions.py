@@ -97,5 +97,5 @@ def test_an_added_option_is_described_plainly():
 
 def test_one_of_a_thing_is_singular():
     text = str(om.simulate(om.MyShipSails(max_passes=1), 1, rng=1))
-    assert "after 1 pass: 1 of 1 game," in text
+    assert "had not finished after 1 pass, and was stopped." in text
     assert str(om.Deck.from_cards(["a"])) == "1 card in 1 group"

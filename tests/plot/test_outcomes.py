@@ -41,7 +41,7 @@ class Cut(om.CardGame, table_counters=["aces"]):
 @pytest.fixture
 def text_of(tmp_path, monkeypatch):
     monkeypatch.setattr(page, "rendered", lambda ax, kinds: [b""] * len(kinds))
-    return lambda subject: om.report(subject, tmp_path).read_text()
+    return lambda subject: om.report(subject, tmp_path).read_text(encoding="utf-8")
 
 
 def dashed_levels(ax):

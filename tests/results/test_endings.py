@@ -12,6 +12,7 @@ import oldmaid_sim as om
 from oldmaid_sim.core.tally import Tally
 from oldmaid_sim.results.comparison import holm, multiples_of_fair
 from oldmaid_sim.results.fairness import extreme_seats, fairness_summary
+from oldmaid_sim.results.findings import Findings
 from oldmaid_sim.results.formatting import format_interval
 
 
@@ -175,7 +176,7 @@ def test_every_game_may_be_drawn():
     assert result.drawn_share()["estimate"] == 1
     assert result.fairness()[["gap", "low", "verdict"]].tolist() == [0, 0, "fair"]
     assert "No seat won any game.\nDrawn, with no winner: 1,000 of 1,000" in repr(result)
-    assert "A game takes 1.0" in repr(result)
+    assert "Every game took 1 turn." in repr(result)
     assert np.isnan(multiples_of_fair(result, 0.95)).all()
 
 
@@ -219,7 +220,7 @@ def test_a_patience_is_only_won_or_lost():
     won = result.win_by_seat().loc[0]
     assert abs(won["estimate"] - 5 / 13) < 4 * math.sqrt(40 / 169 / 1300)
     assert f"The game is won {format_interval(*won[:3])} of the time." in repr(result)
-    assert "A game takes" in repr(result)
+    assert "Every game took 0 turns." in repr(result)
     assert not [word for word in ("seat", "dealer", "air", "Drawn") if word in repr(result)]
     for method in ("fairness", "drawn_share", "tied_share", "games_needed"):
         with pytest.raises(ValueError, match=rf"{method}\(\) does not apply to a game for one"):
@@ -255,3 +256,10 @@ def test_compare_tests_draws_and_table_counters_with_the_rest():
     assert tested["p_holm"].tolist() == holm(tested["p_value"].to_numpy()).tolist()
     lines = om.format_table(table).splitlines()
     assert [" points" in line for line in lines if "| drawn" in line] == [True, False, False]
+
+
+def test_a_summary_names_no_seat_as_both_best_and_worst():
+    seat, length = np.array([72, 28, 56, 44]), np.array([0, 200])
+    said = Findings(om.Pig(), Tally(200, seat, length, {}))
+    assert said.who().startswith("Some seats win more than others, but the order is not yet clear")
+    assert said.how_long() == "Every game took 1 turn."

@@ -250,7 +250,7 @@ from numba.core import caching
 def refuse(self): raise PermissionError
 caching._CacheLocator.ensure_cache_path = refuse
 import oldmaid_sim as om
-from oldmaid_sim.games.old_maid.simd.engine import play_out
+from oldmaid_sim.games.old_maid.simd_engine import play_out
 print(om.simulate(om.OldMaid(), 100, engine="numba").engine, play_out._cache._folder)
 """
     assert python(code).stdout == "numba None\n"

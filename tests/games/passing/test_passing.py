@@ -100,7 +100,7 @@ def test_a_run_in_which_nothing_finishes():
     assert result.fairness()[["worst_seat", "verdict"]].tolist() == [None, "undecided"]
     chips = result.chips_by_seat()
     assert ((chips["low"] < 0) & (chips["estimate"] == 0) & (chips["high"] > 0)).all()
-    assert "50 of 50 games" in str(result)
+    assert "Of the 50 games, 50 (100%" in str(result)
 
 
 def test_a_quantile_past_the_cap_is_infinite():
