@@ -1,8 +1,9 @@
 """`report`, which writes up a game, a result or a sweep, with the call that reproduces it."""
 
+import math
 import os
 import sys
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -30,8 +31,11 @@ def report(
     engine: str = "auto",
     workers: int | None = None,
     progress: bool | str = "auto",
-    seconds_per_draw: float = SECONDS_PER_DRAW,
+    seconds_per_draw: float | Mapping[str, float] = SECONDS_PER_DRAW,
     names: Sequence[str] | None = None,
+    focus: str | None = None,
+    title: str | None = None,
+    minutes: float | None = None,
 ) -> Path:
     """Write up a game, a result or a sweep: its findings, then its rules, charts and tables.
 
@@ -50,10 +54,17 @@ def report(
     games, rng, precision, engine, workers, progress
         As for `simulate`. With observed games, they are for a model that is too large to solve.
         With an exact result, `rng` seeds the search for fairer rules.
-    seconds_per_draw : float
-        The time that a draw, a pass or a turn is assumed to take.
+    seconds_per_draw : float or dict
+        The time that a draw, a pass or a turn is assumed to take. For a sweep of several games,
+        a dict gives one for each label of its `game` column.
     names : list of str, optional
         The players, clockwise from seat 0. A sweep takes none, and real games have their own.
+    focus : str, optional
+        The option of a sweep that the write-up is about. Its findings and charts come first.
+    title : str, optional
+        The heading.
+    minutes : float, optional
+        Also give the chance that a game ends within this time.
 
     Returns
     -------
@@ -70,7 +81,13 @@ def report(
 
     subject = preset(game) if isinstance(game, str) else game
     folder, overwrite = checks.file_path("out", out), checks.flag("overwrite", overwrite)
-    pace = check_pace(seconds_per_draw)
+    if not (title is None or isinstance(title, str)):
+        raise TypeError(f"title must be text, not {checks.shown(title)}")
+    if title is not None and not title.strip():
+        raise ValueError("title is blank; leave it out for the usual heading")
+    if minutes is not None:
+        minutes = checks.real_number("minutes", minutes, 0, math.inf, ends=False)
+    pace: Any = _checked_pace(subject, seconds_per_draw)
     running: dict[str, Any] = {"engine": engine, "workers": workers, "progress": progress}
     if names is not None and (
         isinstance(subject, Sweep) or (isinstance(subject, Result) and subject._is_observed)
@@ -82,13 +99,20 @@ def report(
         played = [cell.result for cell in subject._grid.cells if cell.result]
         if not played:
             raise ValueError("this sweep has no games yet; run it again first")
-        subject = subject if played[1:] else played[0]
+        if not played[1:]:
+            paces = zip(subject._grid.cells, subject._paces(pace), strict=True)
+            subject, pace = played[0], next(each for cell, each in paces if cell.result)
 
     if isinstance(subject, Sweep):
         check_folder(folder, file_names(subject), overwrite)
-        page, rules = of_sweep.sweep_page(subject, pace), [each.game for each in played]
-        call, arguments = _sweep_call(subject), ""
+        page = of_sweep.sweep_page(subject, pace, focus=focus, title=title, minutes=minutes)
+        rules, call, arguments = [each.game for each in played], _sweep_call(subject), ""
     else:
+        if focus is not None:
+            raise ValueError(
+                f"focus={checks.shown(focus)} is for a sweep that varies that option, and this "
+                "report is of one game; leave focus out"
+            )
         rules = [subject.game if isinstance(subject, Result) else check_game(subject)]
         check_folder(folder, file_names(rules[0]), overwrite)
         if names is not None:
@@ -102,9 +126,10 @@ def report(
             if model is None and of_game.can_be_played(subject.game):
                 model = simulate(subject.game, wanted, rng=seed, **running)
             arguments = f", games={wanted:_}{arguments}" if model and model.games else ""
-            page = of_game.observed_page(subject, model, pace)
+            page = of_game.observed_page(subject, model, pace, title, minutes)
         else:
-            page = of_game.game_page(of_game.study(subject, seed, running), names, pace)
+            studied = of_game.study(subject, seed, running)
+            page = of_game.game_page(studied, names, pace, title, minutes)
             if subject.games:
                 call, arguments = repr(subject.game), f", games={subject.games:_}{arguments}"
 
@@ -118,7 +143,8 @@ def report(
     )
     if call:
         arguments += "" if pace == SECONDS_PER_DRAW else f", seconds_per_draw={pace!r}"
-        arguments += f", names={names!r}" if names else ""
+        given = {"names": names, "focus": focus, "title": title, "minutes": minutes}
+        arguments += "".join(f", {name}={value!r}" for name, value in given.items() if value)
         used = {"report", *({call.partition("(")[0]} & {"load", "sweep"})}
         imports = ", ".join(sorted(used | _library_names(() if "load" in used else tuple(rules))))
         page.code(f"from oldmaid_sim import {imports}\n\nreport({call}, 'report'{arguments})")
@@ -127,6 +153,15 @@ def report(
     folder.mkdir(parents=True, exist_ok=True)
     files.write_together({folder / name: content for name, content in contents.items()})
     return folder / "report.md"
+
+
+def _checked_pace(subject: object, seconds_per_draw: Any) -> float | dict[str, float]:
+    if not isinstance(seconds_per_draw, Mapping):
+        return check_pace(seconds_per_draw)
+    if not isinstance(subject, Sweep):
+        raise TypeError("seconds_per_draw must be one number, as this report is of one game")
+    subject._paces(seconds_per_draw)  # This refuses labels that are missing or unknown.
+    return {label: check_pace(pace) for label, pace in seconds_per_draw.items()}
 
 
 def _check_unused(subject: Result | Sweep, **sampling: object) -> None:

@@ -114,7 +114,9 @@ def _first_replay(result: Result) -> Replay | None:
     return played if played.standings().any(axis=None) else None
 
 
-def game_page(studied: Study, names: Names, pace: float) -> Page:
+def game_page(
+    studied: Study, names: Names, pace: float, title: str | None, minutes: float | None
+) -> Page:
     result, solved, advice, rows, nights, played = studied
     game, said = result.game, Findings(result.game, result._frequencies, names)
     unfinished, who = said.how_many_unfinished(), said.who()
@@ -123,11 +125,12 @@ def game_page(studied: Study, names: Names, pace: float) -> Page:
         *said.other_endings(),
         said.how_fair(),
         said.how_long(pace),
+        _in_time(result, pace, minutes),
         *Findings(game, result._frequencies, in_full=True).table_counters(),
         _how_to_be_fairer(result, advice) if advice else "",
         said.unseen_cards(),
     ]
-    page = _opening(result, names, title_in_words(game), found)
+    page = _opening(result, names, title or title_in_words(game), found)
     _seats(page, result, names, solved, "exact")
     if means := table_means(game, result._frequencies):
         page.csv("table_counters", pd.DataFrame(means.values(), pd.Index(means, name="counter")))
@@ -143,7 +146,18 @@ def game_page(studied: Study, names: Names, pace: float) -> Page:
     return page
 
 
-def observed_page(seen: Result, model: Result | None, pace: float) -> Page:
+def _in_time(result: Result, pace: float, minutes: float | None) -> str:
+    if minutes is None:
+        return ""
+    if not has_lengths(result._frequencies):
+        raise ValueError("minutes needs the games' lengths, and these real games have none")
+    share = rounded(*result.ends_within(minutes, pace)[["estimate", "low", "high"]])
+    return f"At that pace, {share} of games are over within {counted(minutes, 'minute')}."
+
+
+def observed_page(
+    seen: Result, model: Result | None, pace: float, title: str | None, minutes: float | None
+) -> Page:
     """The report of real games, which sets them against a model of the same rules."""
     names = seen._names
     said = Findings(seen.game, seen._frequencies, names)
@@ -162,7 +176,8 @@ def observed_page(seen: Result, model: Result | None, pace: float) -> Page:
     else:
         found += [said.how_long(pace), said.how_fair()]
         found.append("No model of these rules could be played to the end.")
-    title = f"{counted(seen.games or 0, 'real game')} of {title_in_words(seen.game)}"
+    found.append(_in_time(seen, pace, minutes))
+    title = title or f"{counted(seen.games or 0, 'real game')} of {title_in_words(seen.game)}"
     notes = [f"The model's source: {model._source}."] if model else []
     page = _opening(seen, names, title, found, *notes, *said.about_real_games())
     _seats(page, seen, names, model, "model")

@@ -33,7 +33,10 @@ div, pre { overflow-x: auto }
 pre { background: #f4f4f4; padding: 1rem; white-space: pre-wrap }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums }
 th, td { padding: 0.3rem 0.6rem; border-bottom: 1px solid #ddd }
+.narrow { display: none }
 @media (max-width: 540px) {
+  .wide { display: none }
+  .narrow { display: block }
   body { font-size: 1rem; margin: 1rem auto }
   h1 { font-size: 1.6rem }
   ul { padding-left: 1.2rem }
@@ -81,35 +84,44 @@ class Page:
 
     def table(self, table: pd.DataFrame, labels: int = 1) -> None:
         """Add a table of text. The columns after its `labels` hold numbers."""
-        columns = [
-            [str(name), *map(str if place < labels else FormattedNumber, column)]
-            for place, (name, column) in enumerate(table.items())
-        ]
-        # On a narrow screen, a line may break before an interval but not inside it.
-        in_html = re.sub(r"(\[[^][<>]+,) ", r"\1&nbsp;", html_table(columns))
-        self._blocks.append((markdown_table(columns), in_html))
+        self._blocks.append(_table(table, labels))
 
     def code(self, text: str) -> None:
         fence = "`" * max([3, *(len(ticks) + 1 for ticks in re.findall("`+", text))])
         self._blocks.append((f"{fence}python\n{text}\n{fence}", f"<pre>{html.escape(text)}</pre>"))
 
-    def chart(self, name: str, ax: Any, title: str, sentence: str, data: pd.DataFrame) -> None:
-        """Add a chart with a sentence under it, and its files as CSV, SVG and PNG."""
+    def chart(
+        self,
+        name: str,
+        ax: Any,
+        title: str,
+        sentence: str,
+        data: pd.DataFrame,
+        on_phone: pd.DataFrame | None = None,
+    ) -> None:
+        """Add a chart with a sentence under it, and its files as CSV, SVG and PNG.
+
+        `on_phone` is a table of text, with labels in its first column, that replaces a wide chart
+        on a narrow screen.
+        """
         self.csv(name, data)
         svg, png = rendered(ax, ("svg", "png"))
         self._files |= {f"{name}.svg": svg, f"{name}.png": png}
-        width, height = ax.figure.get_size_inches()
-        ax.figure.set_size_inches(_PHONE_SCALE * width, height)
-        (narrow,) = rendered(ax, ("svg",))
+        picture = f'<img src="{_embedded(svg, "image/svg+xml")}" alt="{html.escape(title)}">'
+        if on_phone is None:
+            width, height = ax.figure.get_size_inches()
+            ax.figure.set_size_inches(_PHONE_SCALE * width, height)
+            narrow = _embedded(rendered(ax, ("svg",))[0], "image/svg+xml")
+            source = f'<source media="(max-width: 540px)" srcset="{narrow}">'
+            shown = f"<picture>{source}{picture}</picture>"
+        else:
+            table = f"<b>{html.escape(title)}</b>{_table(on_phone, 1)[1]}"
+            shown = f'<div class="wide">{picture}</div><div class="narrow">{table}</div>'
         in_markdown, in_html = self._link(f"{name}.csv", "Data")
-        picture = (
-            f'<source media="(max-width: 540px)" srcset="{_embedded(narrow, "image/svg+xml")}">'
-            f'<img src="{_embedded(svg, "image/svg+xml")}" alt="{html.escape(title)}">'
-        )
         self._blocks.append(
             (
                 f"![{escaped(title)}]({name}.svg)\n\n{_line(sentence)} {in_markdown}",
-                f"<figure><picture>{picture}</picture>"
+                f"<figure>{shown}"
                 f"<figcaption>{html.escape(sentence)} {in_html}</figcaption></figure>",
             )
         )
@@ -146,6 +158,15 @@ class Page:
         """The HTML page holds the file itself, so its link works wherever the page is sent."""
         address = _embedded(self._files[name], "text/plain")
         return f"[{escaped(words)}]({name})", f'<a download="{name}" href="{address}">{words}</a>'
+
+
+def _table(table: pd.DataFrame, labels: int) -> tuple[str, str]:
+    columns = [
+        [str(name), *map(str if place < labels else FormattedNumber, column)]
+        for place, (name, column) in enumerate(table.items())
+    ]
+    # On a narrow screen, a line may break before an interval but not inside it.
+    return markdown_table(columns), re.sub(r"(\[[^][<>]+,) ", r"\1&nbsp;", html_table(columns))
 
 
 def _line(text: str) -> str:

@@ -29,6 +29,9 @@ VERBS = {"loss": "lose", "win": "win"}
 _DONE = {"loss": "lost", "win": "won"}
 _ROLES = {"loss": "loser", "win": "winner"}
 _MOST_NAMED = 4
+# The words for a gap of up to each multiple of a fair share.
+_SIZES = {"nearly fair": 0.1, "a little uneven": 0.25, "unfair": 0.5, "very unfair": math.inf}
+_NUMBERS = ("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 
 
 def rounded(estimate: float, low: float, high: float, *, unit: str = "share") -> str:
@@ -48,14 +51,46 @@ def interval_in_points(low: float, high: float) -> str:
     return f"(95% interval {span(rounded(end, low, high, unit='points') for end in (low, high))})"
 
 
+def fairness_in_words(low: float, high: float, fair_share: float) -> str:
+    """Words to follow "the game is" that hold for every gap from `low` to `high`, or else "".
+
+    A gap is judged against a fair share, since 3 points matter more to 12 players than to 2.
+    """
+    if high <= EXACT_ERROR:
+        return "exactly fair"
+    least, most = (
+        next(words for words, size in _SIZES.items() if gap <= size * fair_share + EXACT_ERROR)
+        for gap in (low, high)
+    )
+    if least == most:
+        return least
+    if least == "nearly fair":
+        return f"at worst {most}" if most == "a little uneven" else ""
+    return "unfair" if least == "unfair" else f"at best {least}"
+
+
+def chance_in_words(chance: float) -> str:
+    """Words to follow "about", such as "2 games in 5". They are within a point of the chance."""
+    rarer = min(chance, 1 - chance)
+    if rarer <= EXACT_ERROR:
+        return "every game" if chance > 0.5 else "no game"
+    sizes = [*range(2, 11), *([round(1 / rarer)] if rarer < 0.1 else []), 20]
+    close = (n for n in sizes if abs(round(chance * n) / n - chance) <= min(0.01, 0.06 * rarer))
+    games = next(close, 100)
+    return f"{counted(round(chance * games), 'game')} in {games:,}"
+
+
 def duration(steps: float, pace: float) -> str:
-    """A rough time, since the pace is only an assumption."""
+    """Words to follow "about", such as "five minutes". They are rough, as the pace is assumed."""
     seconds = steps * pace
-    unit, size = ("second", 1) if seconds < 90 else ("minute", 60)
-    if seconds >= 7200:
-        unit, size = "hour", 3600
-    amount = float(f"{seconds / size:.2g}")
-    return counted(int(amount) if amount.is_integer() else amount, unit)
+    if seconds < 57.5:
+        return counted(round(seconds) if seconds < 20 else 5 * round(seconds / 5), "second")
+    unit, amount = ("minute", seconds / 60) if seconds < 7200 else ("hour", seconds / 3600)
+    whole, half = divmod(round(2 * amount), 2) if amount < 3 else (round(amount), 0)
+    if whole == 1:
+        return f"a {unit}{' and a half' * half}"
+    number = _NUMBERS[whole - 2] if whole <= 10 else f"{float(f'{whole:.2g}'):,.0f}"
+    return f"{number}{' and a half' * half} {plural(unit)}"
 
 
 def sentence(clause: str) -> str:
