@@ -14,7 +14,7 @@ from oldmaid_sim.core import checks
 from oldmaid_sim.core.checks import MAX_PLAYERS, RECORDS_BYTES, Array
 from oldmaid_sim.core.engine import Columns, Engine, Play
 from oldmaid_sim.core.game import Game, check_game
-from oldmaid_sim.core.progress import check_progress, progress_bar
+from oldmaid_sim.core.progress import progress_bar
 from oldmaid_sim.core.stream import run_key
 from oldmaid_sim.core.tally import Halt
 from oldmaid_sim.core.wording import counted, title_in_words, title_of
@@ -22,7 +22,7 @@ from oldmaid_sim.results.statistics import mean_interval, wilson
 from oldmaid_sim.results.summary import model_note
 from oldmaid_sim.results.tables import in_unit
 from oldmaid_sim.run.scheduler import (
-    check_engine,
+    Settings,
     check_playable,
     choose_engines,
     games_a_task,
@@ -57,6 +57,7 @@ def records(
     rng: Rng = None,
     max_bytes: float = RECORDS_BYTES,
     engine: str = "auto",
+    workers: int | None = None,
     progress: bool | str = "auto",
 ) -> pd.DataFrame:
     """Play games and keep a row for each. They are the games that `simulate` plays.
@@ -67,7 +68,7 @@ def records(
         As for `simulate`. The seed is kept in ``attrs["seed"]``.
     max_bytes : int
         A table that would take more memory than this to build is refused.
-    engine, progress
+    engine, workers, progress
         As for `simulate`.
 
     Returns
@@ -102,7 +103,7 @@ def records(
     >>> list(table.columns[:4])
     ['loser', 'length', 'hand_0', 'hand_1']
     """
-    run = _TableRun(game, games, max_bytes, engine, progress)
+    run = _TableRun(game, games, max_bytes, Settings(engine, workers, None, progress))
     counters = game.players * len(game._counter_names) + len(game._table_counter_names)
     flags = game.players + 1 if game._traits.any_seats else 0
     run.check_size("records", game._record_bytes() + 8 * counters + flags)
@@ -122,6 +123,7 @@ def moves(
     rng: Rng = None,
     max_bytes: float = RECORDS_BYTES,
     engine: str = "auto",
+    workers: int | None = None,
     progress: bool | str = "auto",
 ) -> pd.DataFrame:
     """Play games and keep a row for each card that changes hands. They are the games of `records`.
@@ -133,7 +135,7 @@ def moves(
 
     Parameters
     ----------
-    game, games, rng, max_bytes, engine, progress
+    game, games, rng, max_bytes, engine, workers, progress
         As for `records`.
 
     Returns
@@ -155,7 +157,7 @@ def moves(
     >>> round(float(draws["odd"].sum()) / 10_000, 1)  # how often the joker changes hands
     3.2
     """
-    run = _TableRun(game, games, max_bytes, engine, progress)
+    run = _TableRun(game, games, max_bytes, Settings(engine, workers, None, progress))
     run.start(rng, _MOVES_COST)
     per_step = game._move_rows_a_step()
     index_type = np.int32 if run.games < 2**31 else np.int64
@@ -183,14 +185,11 @@ def moves(
 class _TableRun:
     """Checks the arguments of `records` or `moves`, plays the games in parts and joins them."""
 
-    def __init__(
-        self, game: Game, games: float, max_bytes: float, engine: str, progress: bool | str
-    ) -> None:
+    def __init__(self, game: Game, games: float, max_bytes: float, settings: Settings) -> None:
         self.game, self.games = check_game(game), check_games(games)
         self.max_bytes = checks.whole_number("max_bytes", max_bytes, 1, None)
-        self.progress = check_progress(progress)
-        self._engine_name = check_engine(engine)
-        check_playable(game, self._engine_name)
+        self.settings = settings
+        check_playable(game, self.settings.engine)
 
     def check_size(self, table: str, bytes_a_game: float) -> None:
         if self.games * bytes_a_game > self.max_bytes:
@@ -205,7 +204,7 @@ class _TableRun:
         """Choose the seed and the engine. `cost` is the time a game takes, relative to usual."""
         self.seed = seed_from(rng)
         (self.engine,) = choose_engines(
-            self._engine_name, [(self.game, self.seed, cost * self.games)]
+            self.settings.engine, [(self.game, self.seed, cost * self.games)]
         )
         by_time = games_a_task(self.engine, self.engine.seconds(self.game))
         self.part_size = min(by_time, games_at_once(self.game), _MOST_GAMES)
@@ -217,9 +216,9 @@ class _TableRun:
     def play(
         self, parts: Iterable[range], work: Callable[[range, Play], _Part], unit: str = "games"
     ) -> Iterator[_Part]:
-        """Yield the result of `work` for each part, in order. Parts are played on all cores."""
+        """Yield the result of `work` for each part, in order."""
         key = run_key(self.game, self.seed)
-        auto = self._engine_name == "auto"
+        auto = self.settings.engine == "auto"
 
         def task(numbers: range, halt: Halt) -> tuple[_Part, str | None]:
             def work_on(engine: Engine) -> _Part:
@@ -228,8 +227,8 @@ class _TableRun:
             return with_fallback(work_on, self.engine, self.game, auto)
 
         with (
-            open_workers(None, None, [self.engine]) as workers,
-            progress_bar(self.progress, self.games, unit) as advance,
+            open_workers(self.settings.workers, None, [self.engine]) as workers,
+            progress_bar(self.settings.progress, self.games, unit) as advance,
         ):
             tasks = ((numbers, (task, numbers, workers.halt)) for numbers in parts)
             for numbers, (part, warning) in run_in_order(workers, tasks, workers.number + 1):

@@ -3,7 +3,7 @@
 import dataclasses
 import math
 from collections import Counter
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
@@ -19,7 +19,6 @@ from oldmaid_sim.core.wording import (
     option_in_words,
     option_label,
     shared_title,
-    steps_of,
     title_in_words,
     title_of,
 )
@@ -299,10 +298,7 @@ class LabelledCells:
     ) -> dict[str, str]:
         """A chart's words for a comparison's title, and for each "column=label" in its table."""
         games = [cell.game for cell in self.cells]
-        words = {
-            title: f"Compared with {self.in_words(option)[base]}: {title_in_words(*games)}",
-            "steps": steps_of(games),
-        }
+        words = {title: f"Compared with {self.in_words(option)[base]}: {title_in_words(*games)}"}
         for name, column in {"variant": option, **{other: other for other in others}}.items():
             pairs = zip(self.labels[column], self.in_words(column), strict=True)
             words |= {f"{name}={label}": worded for label, worded in pairs}
@@ -370,6 +366,22 @@ class LabelledCells:
         if option == GAME:  # The options that are not axes are what makes the games differ.
             return [column for column in others if column in axes]
         return others if option in axes else [column for column in others if column != GAME]
+
+
+def rows_where(where: Mapping[str, Any], rows_with: Callable[[str, Any], set[int]]) -> list[int]:
+    """The rows that `where=` picks. `rows_with` finds those with one option's value."""
+    if not isinstance(where, Mapping):
+        raise TypeError(f"where must map options to values, not {checks.shown(where)}")
+    picked = []
+    for option, value in where.items():
+        # A list that is itself one value of the option, such as a bluff, means that value.
+        found = [rows_with(option, value)]
+        if not found[0] and isinstance(value, list | tuple | range | set | np.ndarray):
+            found = [rows_with(option, each) for each in value]
+        picked.append(set().union(*found) if all(found) else set())
+    if not (rows := set.intersection(*picked)):
+        raise ValueError(f"no variant matches {checks.shown(where)}, or one of its values")
+    return sorted(rows)
 
 
 def _in_words(cell: Cell, column: str, label: Label) -> str:

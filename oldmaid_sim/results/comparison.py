@@ -6,7 +6,7 @@ suits the lopsided intervals of rare events, and exact numbers, whose margins ar
 """
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import cache, partial
 from typing import Any
@@ -18,7 +18,7 @@ from oldmaid_sim.core.checks import Array
 from oldmaid_sim.core.columns import BOUNDS, free_name, with_units
 from oldmaid_sim.core.game import Count, Game
 from oldmaid_sim.core.tally import Frequencies, Tally
-from oldmaid_sim.core.wording import title_of
+from oldmaid_sim.core.wording import counted, listed
 from oldmaid_sim.results.fairness import EXACT_ERROR, seat_gap
 from oldmaid_sim.results.result import Result
 from oldmaid_sim.results.statistics import Interval, check_confidence, difference, share_interval
@@ -34,8 +34,10 @@ from oldmaid_sim.results.tables import (
 
 EFFECT_COLUMNS = ["measure", "seat", "baseline", "value", "estimate", "low", "high", "p_value"]
 RATIO = "mean_length_ratio"
+MINUTES = "mean_minutes"
+SECONDS_PER_DRAW = 5.0  # the pace that is assumed unless the user gives one
 # These measures leave out unfinished games.
-FINISHED_ONLY = ("gap", "mean_length", RATIO, "loss_vs_fair", "win_vs_fair")
+FINISHED_ONLY = ("gap", "mean_length", MINUTES, RATIO, "loss_vs_fair", "win_vs_fair")
 _FURTHEST = 7.0  # Beyond this many standard errors, a confidence is too near 1 for a float.
 _SHARES = ("loss", "win", "unfinished", "gap")
 _ABSENT = Interval(math.nan, math.nan, math.nan)
@@ -43,18 +45,31 @@ _ABSENT = Interval(math.nan, math.nan, math.nan)
 Measure = Callable[[float], Interval]  # This gives the interval at any confidence.
 
 
-def check_comparable(baseline: Game, variant: Game, label: object) -> None:
-    if baseline._traits.outcome != variant._traits.outcome:
-        raise ValueError(
-            f"variant {label!r} ({title_of(variant)}) and the baseline ({title_of(baseline)}) "
-            "cannot be compared: one has a loser and the other a winner"
-        )
+def steps_differ(games: Iterable[Game]) -> bool:
+    """Whether these games count their lengths in different units, such as draws and turns."""
+    return len({game._traits.step for game in games}) > 1
+
+
+def pace_note(games: Sequence[Game], paces: Sequence[float]) -> str:
+    """The words to add to a comparison's source if its lengths are in minutes."""
+    each = dict.fromkeys(
+        f"{counted(pace, 'second')} a {game._traits.step} in {game._traits.name}"
+        for game, pace in zip(games, paces, strict=False)
+    )
+    return f"; minutes at {listed(each)}" if each else ""
 
 
 def effects(
-    baseline: Result, variant: Result, confidence: float, others: Iterable[Game] = ()
+    baseline: Result,
+    variant: Result,
+    confidence: float,
+    others: Sequence[Game] = (),
+    paces: Sequence[float] = (),
 ) -> Iterator[dict[str, Any]]:
     """A row of `EFFECT_COLUMNS` for each measure. `others` are the other games in the same table.
+
+    With the two sides' `paces`, lengths are in minutes. A game with a loser has no measure by seat
+    in common with one that has a winner.
 
     A row has more entries for `effects_table`: `tested` says whether Holm's method counts it,
     `share` whether the measure is a share, `left_out` has both sides' unfinished shares if the
@@ -74,10 +89,11 @@ def effects(
         for ending, games in draws_and_ties(each.game, each._frequencies).items()
         if games
     }
+    scales = [pace / 60 for pace in paces] or [1, 1]
     before, after, before_to_test, after_to_test = (
-        _measures(each, seats, resized, capped, endings, share)
+        _measures(each, seats, resized, capped, endings, share, scale)
         for share in (_share, _share_to_test)
-        for each in (baseline, variant)
+        for each, scale in zip((baseline, variant), scales, strict=True)
     )
     sampled = baseline.games is not None or variant.games is not None
     for measure, seat in before:
@@ -94,6 +110,8 @@ def effects(
             "position": baseline.game._traits.position or variant.game._traits.position,
             "left_out": unfinished if observed or measure in FINISHED_ONLY else [],
         }
+        if paces and measure == "mean_length":
+            row["measure"] = free_name(MINUTES, baseline.game, variant.game, *others)
         yield {**row, **difference(old, new)._asdict(), "tested": sampled}
         if measure == "mean_length":
             yield {**row, **_ratio(old, new)._asdict(), "measure": RATIO, "tested": False}
@@ -116,6 +134,7 @@ def effects_table(rows: list[dict[str, Any]], leading: list[str]) -> pd.DataFram
     table = table.astype({"seat": "Int64"}).assign(p_holm=adjusted)
     for measure, share in {row["measure"]: row["share"] for row in rows}.items():
         sides, change = ("share", "points") if share else ("number", "number")
+        sides = "points" if measure == "gap" else sides
         units = dict.fromkeys(BOUNDS, "ratio" if measure == RATIO else change)
         with_units(table, {"baseline": sides, "value": sides, **units}, measure)
     p_values = {"p_value": "p_value", "p_holm": "p_value"}
@@ -159,6 +178,7 @@ def _measures(
     capped: bool,
     endings: dict[str, str],
     share: Callable[..., Interval],
+    length_scale: float,
 ) -> dict[tuple[str, int | None], Measure]:
     game, frequencies = result.game, result._frequencies
     outcome = game._traits.outcome
@@ -185,7 +205,7 @@ def _measures(
     if game.players > 1:
         measures["gap", None] = partial(seat_gap, game, frequencies)
     if has_lengths(frequencies):
-        measures["mean_length", None] = partial(_mean_length, frequencies)
+        measures["mean_length", None] = partial(_mean_length, frequencies, length_scale)
     for count in score_counts(game):
         for seat in range(len(frequencies.counts.get(count.name, ()))):
             measures[count.name, seat] = partial(_mean_score, frequencies, count, seat)
@@ -212,9 +232,9 @@ def _share_to_test(frequencies: Frequencies, weight: Any, times: int, level: flo
     return Interval(*(times * float(each) for each in (weight / frequencies.games, low, high)))
 
 
-def _mean_length(frequencies: Frequencies, confidence: float) -> Interval:
+def _mean_length(frequencies: Frequencies, scale: float, confidence: float) -> Interval:
     length = length_summary(frequencies, confidence)
-    return Interval(*(float(length[name]) for name in ("mean", "low", "high")))
+    return Interval(*(scale * float(length[name]) for name in ("mean", "low", "high")))
 
 
 def _mean_score(frequencies: Frequencies, count: Count, seat: int, confidence: float) -> Interval:

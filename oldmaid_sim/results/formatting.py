@@ -35,6 +35,7 @@ _PLAIN_NAMES = {
     "max_length": "longest game",
     "ends_within": "ends in time",
     "mean_length": "mean length",
+    "mean_minutes": "mean length in minutes",
     "mean_length_ratio": "ratio of mean lengths",
     "loss_vs_fair": "loss as a multiple of fair",
     "win_vs_fair": "win as a multiple of fair",
@@ -245,8 +246,8 @@ def format_table(
         The markup.
     units : mapping, optional
         The unit of each column that would be shown plain: "share" (shown as a percentage),
-        "points" (a difference between shares), "ratio", "number", "p_value", or "label" (never
-        rounded). An estimate's unit is also that of its bounds.
+        "points" (a difference between shares, such as a gap), "ratio", "number", "p_value", or
+        "label" (never rounded). An estimate's unit is also that of its bounds.
     words : mapping, optional
         Your own words for headings and labels, as the charts take them. A key is a phrase as it
         is shown, or a column's name. The keys "." and "," replace the separators in numbers.

@@ -3,7 +3,7 @@
 import json
 import math
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
@@ -302,7 +302,8 @@ class Result(summary.Summarised):
         self._needs_opponents("fairness")
         verdict = fairness_summary(self.game, self._frequencies, tolerance, confidence)
         table = pd.Series(verdict | self._left_out, dtype=object, name="fairness")
-        shares = dict.fromkeys(["gap", "low", "high", "tolerance", "unfinished"], "share")
+        shares = dict.fromkeys(["gap", "low", "high", "tolerance"], "points")
+        shares["unfinished"] = "share"
         return with_units(table, shares | {"p_value": "p_value"})
 
     def test(self, model: "Result") -> "pd.Series[Any]":
@@ -549,6 +550,18 @@ def sources_of(results: Iterable[Result]) -> str:
 
 def check_minutes(minutes: object) -> float:
     return checks.real_number("minutes", minutes, 0, math.inf)
+
+
+def paces_of(labels: Sequence[Any], seconds_per_draw: object) -> list[float]:
+    """A pace for each game's label, from one number or from a mapping, which may have others."""
+    if not isinstance(seconds_per_draw, Mapping):
+        return [check_pace(seconds_per_draw)] * len(labels)
+    if missing := [label for label in dict.fromkeys(labels) if label not in seconds_per_draw]:
+        raise ValueError(
+            f"{checks.term('seconds_per_draw')} needs a pace for {checks.shown(missing)} too; "
+            f"it has {checks.shown(list(seconds_per_draw))}"
+        )
+    return [check_pace(seconds_per_draw[label]) for label in labels]
 
 
 def check_pace(seconds_per_draw: object) -> float:

@@ -1,7 +1,7 @@
 """The results of a sweep, as tidy tables."""
 
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,11 +12,17 @@ from oldmaid_sim.core.checks import Array
 from oldmaid_sim.core.columns import BOUNDS, free_name, with_units
 from oldmaid_sim.core.game import TIED, Game
 from oldmaid_sim.core.tally import Tally
-from oldmaid_sim.core.wording import counted, steps_of, title_of
-from oldmaid_sim.results.cells import GAME, Cell, Label, LabelledCells, integers
-from oldmaid_sim.results.comparison import check_comparable, effects, effects_table
+from oldmaid_sim.core.wording import counted, option_label, steps_of, title_of
+from oldmaid_sim.results.cells import GAME, Cell, Label, LabelledCells, integers, rows_where
+from oldmaid_sim.results.comparison import (
+    SECONDS_PER_DRAW,
+    effects,
+    effects_table,
+    pace_note,
+    steps_differ,
+)
 from oldmaid_sim.results.fairness import fairness_summary
-from oldmaid_sim.results.result import Result, check_minutes, check_pace
+from oldmaid_sim.results.result import Result, check_minutes, paces_of
 from oldmaid_sim.results.statistics import check_confidence, share_interval
 from oldmaid_sim.results.summary import BRACKETS, Summarised, Summary, as_words, unfinished_note
 from oldmaid_sim.results.tables import length_summary, mean_scores, score_counts, table_mean
@@ -65,8 +71,44 @@ class Sweep(Summarised):
     ) -> None:
         self.seed = seed
         self.skipped = pd.DataFrame(skipped) if skipped else pd.DataFrame(columns=["reason"])
-        self._cells = list(cells)
+        self._cells, self._skipped = list(cells), list(skipped)
+        # For the result of `where`, the sweep that it is a part of, and the labels that pick it.
+        self._part_of: tuple[Sweep, dict[str, list[Label]]] | None = None
         self._grid = LabelledCells(self._cells, seed)
+
+    def where(self, /, **selection: Any) -> "Sweep":
+        """A sweep of just some cells, with the skipped cells that match too.
+
+        Parameters
+        ----------
+        **selection
+            For each column, a label or the option's value, or a list of those.
+
+        Examples
+        --------
+        >>> runs = om.sweep(om.OldMaid(), {"players": [2, 3, 4]}, games=1000, rng=1)
+        >>> runs.where(players=[3, 4]).summary()["players"].tolist()
+        [3, 4]
+        """
+        if not selection:
+            return self
+        rows = rows_where(selection, self._rows_with)
+        played = [row for row in rows if row < len(self)]
+        skipped = [self._skipped[row - len(self)] for row in rows[len(played) :]]
+        if not played:
+            raise ValueError(
+                f"no variant matches {checks.shown(selection)} but for skipped ones, "
+                f"the first because {skipped[0]['reason']}"
+            )
+        part = Sweep([self._cells[row] for row in played], self.seed, skipped)
+        picked = {
+            column: [self._grid.labels[column][row] for row in played]
+            + [cell[column] for cell in skipped if column in cell]
+            for column in selection
+            if column in self._grid.labels
+        }
+        part._part_of = self, {name: list(dict.fromkeys(each)) for name, each in picked.items()}
+        return part
 
     def seats(self, confidence: float = 0.95, simultaneous: bool = False) -> pd.DataFrame:
         """A row for each cell and seat, with its chance of losing or of winning.
@@ -107,7 +149,7 @@ class Sweep(Summarised):
         confidence: float = 0.95,
         *,
         minutes: float | None = None,
-        seconds_per_draw: float | None = None,
+        seconds_per_draw: float | Mapping[Any, float] | None = None,
     ) -> pd.DataFrame:
         """A row for each cell, with its length and fairness.
 
@@ -117,7 +159,8 @@ class Sweep(Summarised):
             As for `Result.fairness`.
         minutes, seconds_per_draw : float, optional
             Add `ends_within`, the chance of `Result.ends_within`, and its bounds. They are
-            blank, with a warning, for a cell whose games were stopped before that time.
+            blank, with a warning, for a cell whose games were stopped before that time. The pace
+            may map each label of the `game` column to its own.
 
         Returns
         -------
@@ -133,6 +176,7 @@ class Sweep(Summarised):
             The shares `drawn` and `tied` follow if any cell has such games, `won` if any is a
             patience, and then each table counter's mean, all with `_low` and `_high`. A cell is
             blank where one doesn't apply, or where an older release did not record its ties.
+            If the games' steps differ, `length_unit` says which each row counts.
         """
         rows = [_summary_row(cell.result, tolerance, confidence) for cell in self._cells]
         table = pd.DataFrame(rows, columns=[*_LENGTH, *_FAIRNESS])
@@ -140,9 +184,14 @@ class Sweep(Summarised):
         for seat in ("worst_seat", "best_seat"):
             table[seat] = integers(table[seat].tolist())
         if minutes is not None or seconds_per_draw is not None:
-            pace = check_minutes(minutes), check_pace(seconds_per_draw)
-            chances = [chance_of_ending(cell.result, *pace, confidence) for cell in self._cells]
+            limit, paces = check_minutes(minutes), self._paces(seconds_per_draw)
+            chances = [
+                chance_of_ending(cell.result, limit, pace, confidence)
+                for cell, pace in zip(self._cells, paces, strict=True)
+            ]
             table[["ends_within", "ends_within_low", "ends_within_high"]] = np.array(chances)
+        if steps_differ(cell.game for cell in self._cells):
+            table.insert(3, "length_unit", [steps_of([cell.game]) for cell in self._cells])
         progress = self._grid.label_table().assign(
             games=integers([cell.played for cell in self._cells]),
             exact=[cell.wanted is None for cell in self._cells],
@@ -153,9 +202,9 @@ class Sweep(Summarised):
         table = pd.concat([progress, table], axis=1).assign(
             seed=str(self.seed), **gaps, **endings, **self._table_counter_columns(confidence)
         )
-        shares = [name + end for name in ("gap", "ends_within") for end in _ENDS]
+        shares = ["ends_within" + end for end in _ENDS]
         units = dict.fromkeys([*shares, *endings, "unfinished"], "share") | {"p_value": "p_value"}
-        return self._with_units(table, units)
+        return self._with_units(table, units | {"gap" + end: "points" for end in _ENDS})
 
     def result(self, label: Label | Game = None, /, **options: Any) -> Result:
         """One cell's full result.
@@ -185,7 +234,14 @@ class Sweep(Summarised):
             )
         return self._grid.played(rows.pop())
 
-    def compare(self, option: str, baseline: Any = ..., confidence: float = 0.95) -> pd.DataFrame:
+    def compare(
+        self,
+        option: str,
+        baseline: Any = ...,
+        confidence: float = 0.95,
+        *,
+        seconds_per_draw: float | Mapping[Any, float] | None = None,
+    ) -> pd.DataFrame:
         """What changing one option does, at each combination of the others.
 
         Parameters
@@ -194,6 +250,8 @@ class Sweep(Summarised):
             A swept option, or "game" for a list or mapping of games.
         baseline : optional
             The value to compare the others with; by default the first in the tables.
+        seconds_per_draw : float or mapping, optional
+            As for `compare`. A mapping has a pace for each label of the `game` column.
 
         Returns
         -------
@@ -216,14 +274,16 @@ class Sweep(Summarised):
                 f"not {checks.shown(baseline)}"
             )
         others = self._grid.held_fixed(option)
+        games, paces = [cell.game for cell in self._cells], []
+        if seconds_per_draw is not None or steps_differ(games):
+            paces = self._paces(SECONDS_PER_DRAW if seconds_per_draw is None else seconds_per_draw)
         rows = []
         for base_row, row in self._grid.pairs(option, bases):
             base, variant = self._grid.played(base_row), self._grid.played(row)
-            check_comparable(base.game, variant.game, labels[row])
             leading = {other: self._grid.labels[other][row] for other in others}
             leading["variant"] = labels[row]
-            games = [cell.game for cell in self._cells]
-            rows += [leading | effect for effect in effects(base, variant, confidence, games)]
+            both = paces and [paces[base_row], paces[row]]
+            rows += [leading | each for each in effects(base, variant, confidence, games, both)]
         if not rows:
             raise ValueError(
                 f"no two cells differ in {option!r} alone, so there is nothing to compare"
@@ -233,8 +293,9 @@ class Sweep(Summarised):
         table.attrs |= {
             "title": title,
             "option": option,
-            "words": self._grid.comparison_in_words(title, option, min(bases), others),
-            "source": self._grid.source(),
+            "words": self._grid.comparison_in_words(title, option, min(bases), others)
+            | {"steps": "minutes" if paces else steps_of(games)},
+            "source": self._grid.source() + pace_note(games, paces),
             "confidence": confidence,
         }
         return table
@@ -247,6 +308,28 @@ class Sweep(Summarised):
 
     def _summary(self) -> Summary:
         return sweep_summary(self, self.summary(), _SHOWN_ROWS)
+
+    def _paces(self, seconds_per_draw: object) -> list[float]:
+        """Each cell's pace, from one number or from a mapping by the `game` column's labels."""
+        if isinstance(seconds_per_draw, Mapping) and GAME not in self._grid.labels:
+            raise ValueError(
+                f"{checks.term('seconds_per_draw')} must be one number, since this sweep is of "
+                "one game and has no `game` column"
+            )
+        return paces_of(self._grid.labels.get(GAME, self._cells), seconds_per_draw)
+
+    def _rows_with(self, column: str, value: Any) -> set[int]:
+        """As `LabelledCells.rows_with`, and then the skipped cells, numbered after the others."""
+        rows = self._grid.rows_with(column, value)
+        axis = column if column in self.skipped else GAME  # Any other option comes with the game.
+        if isinstance(value, Game) or axis not in self.skipped or axis not in self._grid.labels:
+            return rows
+        labels = [self._grid.labels[axis][row] for row in rows]
+        if axis == column and isinstance(value, int | float | str | np.number):
+            labels.append(value)
+        wanted = {str(option_label(label)) for label in labels}
+        skipped = enumerate(self._skipped, len(self))
+        return rows | {row for row, cell in skipped if str(option_label(cell[axis])) in wanted}
 
     def _with_units(self, table: pd.DataFrame, units: dict[str, str]) -> pd.DataFrame:
         return with_units(table, units | dict.fromkeys(self._grid.labels, "label"))
@@ -331,6 +414,7 @@ def sweep_summary(runs: Sweep, table: pd.DataFrame, most_rows: int | None = None
     if len(runs.skipped):
         title.append(f"{len(runs.skipped):,} skipped")
     columns = [*grid.labels, "mean_length", "length_low", "length_high"]
+    columns += ["length_unit"] if "length_unit" in table else []
     columns += ["ends_within" + end for end in _ENDS if "ends_within_low" in table]
     columns += ["unfinished"] if table["unfinished"].any() else []
     seated = np.array([cell.game.players > 1 for cell in grid.cells])
@@ -343,8 +427,9 @@ def sweep_summary(runs: Sweep, table: pd.DataFrame, most_rows: int | None = None
     shown = _in_words(runs, table[columns][:most_rows], grid.cells[:most_rows])
     gap = " The gap is between the chances of the worst seat and the best." if any(seated) else ""
     unfinished = unfinished_note(table)
+    unit = "each game's own unit" if "length_unit" in table else steps_of([grid.cells[0].game])
     notes = [
-        f"Lengths are in {steps_of([cell.game for cell in grid.cells])}.{gap}",
+        f"Lengths are in {unit}.{gap}",
         unfinished if gap else unfinished.replace("and the gap count", "counts"),
         "A drawn game is one that nobody wins or loses." * (runs._column_name("drawn") in endings),
         "Each counter is given as its mean for a game." * bool(means),
@@ -365,7 +450,9 @@ def seats_summary(runs: Sweep, table: pd.DataFrame) -> Summary:
     endings = {k: v[rows] for k, v in runs._ending_columns(names=("drawn", "tied")).items()}
     table = with_units(table.assign(**endings), dict.fromkeys(endings, "share"))
     shown = _in_words(runs, table, [runs._cells[row] for row in rows])
-    shown = shown.rename(columns={"estimate": " or ".join(outcomes), "fair": "fair share"})
+    shown = shown.rename(
+        columns={"estimate": "chance" if outcomes[1:].size else outcomes[0], "fair": "fair share"}
+    )
     return Summary(runs._grid.title(), runs._grid.source(), shown, [])
 
 

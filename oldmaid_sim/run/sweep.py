@@ -108,10 +108,12 @@ def sweep(
         if to_store := [cell for cell in cells if cell not in afresh]:
             store_file.register(to_store)
 
-    _solve([cell for cell in cells if not (cell.wanted or cell.result)], settings, store_file)
-    jobs = {cell: _job_for(cell, seed, wanted) for cell in cells if not cell.complete}
+    jobs = {
+        cell: _job_for(cell, seed, wanted) for cell in cells if cell.wanted and not cell.complete
+    }
     stored = {job: cell for cell, job in jobs.items() if cell not in afresh}
-    with _Checkpoints(store_file, stored) as checkpoints:
+    with _Checkpoints(store_file if len(afresh) < len(cells) else None, stored) as checkpoints:
+        _solve([cell for cell in cells if not (cell.wanted or cell.result)], settings, store_file)
         run_jobs(list(jobs.values()), settings, checkpoints.job_advanced, checkpoints.save_if_due)
     for cell, job in jobs.items():
         cell.result = job.result()
@@ -265,6 +267,12 @@ class _Checkpoints:
                 raise
             if type(failure) is not type(error):
                 error.add_note(f"the games since the last save are not stored: {failure}")
+        else:
+            if self.store and isinstance(error, KeyboardInterrupt):
+                error.add_note(
+                    f"the games so far are saved in {self.store.path}; "
+                    "run the same sweep again to go on from there"
+                )
 
     def _save(self, wait: float = LOCK_SECONDS) -> None:
         if self.store and self._unsaved:
