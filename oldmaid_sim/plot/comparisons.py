@@ -16,7 +16,6 @@ from oldmaid_sim.core.wording import option_label
 from oldmaid_sim.plot.drawing import can_be_seen
 from oldmaid_sim.plot.labels import FittedText, Ruler, show_if_they_fit
 from oldmaid_sim.plot.layout import Chart, ChartAxes, Entry
-from oldmaid_sim.plot.sweeps import rows_where
 from oldmaid_sim.plot.wording import (
     LegendOption,
     Names,
@@ -30,19 +29,24 @@ from oldmaid_sim.plot.wording import (
     seat_label,
     unfinished_note,
 )
-from oldmaid_sim.results.comparison import EFFECT_COLUMNS, FINISHED_ONLY, RATIO
+from oldmaid_sim.results.cells import rows_where
+from oldmaid_sim.results.comparison import EFFECT_COLUMNS, FINISHED_ONLY, MINUTES, RATIO
 
 _POINTS = "in percentage points"
+_OUTCOMES = {"loss": "losing", "win": "winning"}
+EITHER = "loss or win"  # the two as one measure, for a table that has both kinds of game
 # Each measure has an axis label, and a factor by which its values are multiplied.
 _AXES = {
     "loss": (f"Change in the chance of losing, {_POINTS}", 100),
     "win": (f"Change in the chance of winning, {_POINTS}", 100),
+    EITHER: (f"Change in the chance of losing or winning, {_POINTS}", 100),
     "loss_vs_fair": ("Change in losses, in percent of a fair share", 100),
     "win_vs_fair": ("Change in wins, in percent of a fair share", 100),
     "unfinished": (f"Change in unfinished games, {_POINTS}", 100),
     "gap": (f"Change in the gap between seats, {_POINTS}", 100),
     "chips": ("Change in net chips a game", 1),
     "mean_length": ("Change in mean length, in {steps}", 1),
+    MINUTES: ("Change in mean length, in minutes", 1),
     RATIO: ("Mean length, as a multiple of the baseline's", 1),
 }
 _MOST_FULL_ROWS = 24  # With more rows than this, a row is less than a line of text high.
@@ -62,16 +66,20 @@ class Effects:
         if where:
             table = table.iloc[rows_where(where, partial(_rows_with, table, settings))]
         measures = list(table["measure"].unique())
-        measure = measures[0] if measure is None else checks.one_of("measure", measure, measures)
-        rows = table[(table["measure"] == measure) & table["estimate"].notna()]
+        by = [*settings, "variant"]
+        if measure is None:
+            measure = _usual_measure(table, by)
+        else:
+            checks.one_of("measure", measure, measures)
+        chosen = list(_OUTCOMES) if measure == EITHER else [measure]
+        rows = table[table["measure"].isin(chosen) & table["estimate"].notna()]
         if rows.empty:
             raise ValueError(f"the table has no estimate of {measure!r} to draw")
         # A patience has no seats. Any other comparison has a gap, even if its rows were cut out.
         recorded = {*measures, *(each for _, each, _, _ in table.attrs.get("units", ()))}
-        alone = "mean_length" in recorded and "gap" not in recorded
+        alone = bool({"mean_length", MINUTES} & recorded) and "gap" not in recorded
         one_player = rows["players"].eq(1) if "players" in settings else False
         rows = rows.assign(seat=rows["seat"].mask(np.full(len(rows), alone) | one_player))
-        by = [*settings, "variant"]
         self.groups = [group for _, group in rows.groupby(by, sort=False, dropna=False)]
         self.varied = [name for name in by if rows[name].nunique(dropna=False) > 1]
         self.measure, self.rows, self._settings = measure, pd.concat(self.groups), settings
@@ -80,13 +88,16 @@ class Effects:
         heading = table.attrs.get("title", "Effects")
         self.title: str = self._worded.get(heading, heading)
         note = unfinished_note(_unfinished_shares(table, rows, measure))
-        self.caption: str = (table.attrs.get("source", "") + note).removeprefix("; ")
+        source = table.attrs.get("source", "")
+        if not measure.startswith((MINUTES, RATIO)):  # Only lengths depend on the pace.
+            source = source.partition("; minutes at ")[0]
+        self.caption: str = (source + note).removeprefix("; ")
         usual = f"Change in {measure.replace('_', ' ')}", 1
         # Only the recorded unit tells the drawn or the tied share from a counter of that name.
         if unit_of(rows, "estimate", measure) == "points":
             usual = f"Change in {measure.removesuffix(' (outcome)')} games, {_POINTS}", 100
         words, self.scale = _AXES.get(measure, usual)
-        words = words.replace("{steps}", self._worded.get("steps", "draws or passes"))
+        words = words.replace("{steps}", self._worded.get("steps", "steps"))
         self.words = words + (" (finished games)" if note else "")
 
     def name(self, group: pd.DataFrame, leave_out: str = "") -> str:
@@ -97,7 +108,17 @@ class Effects:
             for name in self._settings
             if pd.notna(row[name]) and name != leave_out
         ]
-        return ValueLabel(", ".join([variant, *held]), "" if held else row["variant"])
+        outcome = f" ({_OUTCOMES[row['measure']]})" if self.measure == EITHER else ""
+        return ValueLabel(", ".join([variant, *held]) + outcome, "" if held else row["variant"])
+
+
+def _usual_measure(table: pd.DataFrame, by: list[str]) -> str:
+    """Return the seats' chances if every variant has them, and otherwise the gap."""
+    measures: list[str] = list(table["measure"].unique())
+    by_seat = table[table["measure"].isin(list(_OUTCOMES))]
+    if "gap" in measures and len(by_seat[by].drop_duplicates()) < len(table[by].drop_duplicates()):
+        return "gap"
+    return EITHER if by_seat["measure"].nunique() > 1 else measures[0]
 
 
 def are_clear(rows: pd.DataFrame) -> Array:
@@ -136,7 +157,8 @@ def forest(
     table : DataFrame
         From `compare` or `Sweep.compare`, or some of its rows.
     measure : str, optional
-        One of the table's measures; by default its first, each seat's losses or wins.
+        One of the table's measures; by default each seat's losses or wins. Between a game with a
+        loser and one with a winner, the default is the gap.
 
     Examples
     --------

@@ -133,8 +133,8 @@ class Bars:
         self._tops = np.fmax(self._tops, heights)
         self.entries.append((marks, label))
 
-    def finish(self, unit: str | None, groups: int, *, signed: bool = False) -> None:
-        """Set the limits, and write each bar's value above it if there is a unit to write it in."""
+    def finish(self, unit: str | list[str] | None, groups: int, *, signed: bool = False) -> None:
+        """Set the limits, and write each bar's value above it, given a unit or the texts."""
         chart = self._chart
         top = max([*self._tops, *self._levels]) or 1
         bottom = min(np.nanmin(self._rows, initial=0), 0)
@@ -142,7 +142,7 @@ class Bars:
         chart.x.cover(-0.55, groups - 0.45)
         chart.y.cover(1.05 * bottom, top + headroom * (top - bottom))
         if unit and len(self._x) <= _MOST_VALUE_LABELS:
-            texts = value_labels(self._rows, unit, signed=signed)
+            texts = value_labels(self._rows, unit, signed=signed) if isinstance(unit, str) else unit
             # The backing keeps a level's line from running through the digits.
             backing = {"facecolor": chart.theme.background, "linewidth": 0, "pad": 0.5}
             labels = [
@@ -282,7 +282,12 @@ def _ink(chart: Chart, value: float) -> str:
 
 # These two are not lambdas, because a figure that holds a lambda cannot be pickled.
 def _fit_cells(chart: Chart, labels: list[FittedText]) -> None:
-    show_if_they_fit(labels, *chart.unit)
+    """Numbers that are too wide for their cells are turned upright before they are given up."""
+    width, height = chart.unit
+    flat = show_if_they_fit(labels, width, height)
+    upright = not flat and show_if_they_fit(labels, height, width)
+    for label in labels:
+        label.text.set_rotation(90 * upright)
 
 
 def _fit_axis_label(axis: Axis, label: FittedText) -> None:

@@ -17,7 +17,6 @@ from oldmaid_sim.plot.drawing import BOUNDS, Bars, BarSeries, seat_ticks, width_
 from oldmaid_sim.plot.layout import Chart, ChartAxes, Entry, PanelText, new_figure
 from oldmaid_sim.plot.sweeps import (
     OptionValues,
-    common_outcome,
     narrowed,
     other_option,
     unfinished_cells,
@@ -28,6 +27,7 @@ from oldmaid_sim.plot.wording import (
     Names,
     SeatNames,
     TextOption,
+    UserText,
     Wording,
     Words,
     any_position,
@@ -355,7 +355,8 @@ def seat_panels(
     ----------
     runs : Sweep
         If it varies one more option, each value of that option gets a bar in every group.
-        Games for one player are left out.
+        Games for one player are left out. Games with a loser and games with a winner get
+        separate panels, whose titles say which they show.
     by : str
         The option that has a panel for each value.
     where : mapping, optional
@@ -382,7 +383,13 @@ def seat_panels(
     wording = Wording(title, legend, caption, words)
     grid = with_seats("seat_panels", narrowed(runs, where))._grid
     relative = checks.flag("relative", relative)
-    panels, outcome = OptionValues(grid, by), common_outcome(grid)
+    values = OptionValues(grid, by)
+    panels: dict[tuple[str, str], list[int]] = {}
+    for label, its_rows in zip(values.words, values.rows, strict=True):
+        for row in its_rows:
+            panels.setdefault((label, grid.cells[row].game._traits.outcome), []).append(row)
+    outcomes = {outcome for _, outcome in panels}
+    mixed = len(outcomes) > 1
     groups = OptionValues(
         grid, other_option(grid, by, "one variant for each panel and group of bars")
     )
@@ -395,7 +402,7 @@ def seat_panels(
         SeatShares(
             outcome, {groups.of(row): grid.played(row) for row in rows}, confidence, relative
         )
-        for rows in panels.rows
+        for (_, outcome), rows in panels.items()
     ]
     seats = check_names(names, max(each.players for each in shares))
 
@@ -408,19 +415,22 @@ def seat_panels(
         spare.remove()
     few_bars = columns * len(seats) * len(groups) <= 16  # Values go on every panel or on none.
     in_panel, drawn = wording.for_panel(), dict[str, Any]()
-    for ax, label, panel in zip(axes, panels.words, shares, strict=True):
+    for ax, (label, outcome), panel in zip(axes, panels, shares, strict=True):
         chart = Chart(ax, in_panel)
         colours = dict(zip(groups.words, chart.theme.colours(len(groups)), strict=True))
         entries = panel.draw(
             chart, seats, colours if len(groups) > 1 else None, {}, value_labels=few_bars
         )
         drawn |= {label: handle for handle, label in entries}
-        chart.finish(wording.renamed(label), "", "", "")
+        heading = wording.renamed(label)
+        if mixed:
+            heading = UserText("\n".join(map(in_panel.translate, [heading, _QUESTIONS[outcome]])))
+        chart.finish(heading, "", "", "")
 
     entries = [(drawn[label], label) for label in [*groups.words, "dealer"] if label in drawn]
     position = any(panel.position for panel in shares)
     level = "equal share" if position else "fair share"
-    y_label = _SHARES[outcome]
+    y_label = "Games lost or won" if mixed else _SHARES[outcome]
     if relative:
         y_label += f", as a multiple of {'an' if position else 'a'} {level}"
     entries.append((Line2D([], [], color=chart.theme.ink, ls="--", lw=1), level))
@@ -433,7 +443,7 @@ def seat_panels(
         wording,
         chart.theme,
         entries,
-        title=f"{_QUESTIONS[outcome]}: {game}",
+        title=f"{'Who loses or wins' if mixed else _QUESTIONS[outcome]}: {game}",
         labels=(seat_axis(position), y_label),
         caption=grid.source() + (unfinished_cells(grid) if relative else "") + ties,
     )

@@ -1,4 +1,4 @@
-"""The line chart of a sweep, and the helpers with which every chart reads a sweep."""
+"""The line or bar chart of a sweep, and the helpers with which every chart reads a sweep."""
 
 import math
 from collections.abc import Callable, Mapping
@@ -15,7 +15,7 @@ from matplotlib.ticker import MaxNLocator
 from oldmaid_sim.core import checks
 from oldmaid_sim.core.checks import Array
 from oldmaid_sim.core.wording import counted, steps_of, title_in_words
-from oldmaid_sim.plot.drawing import Points, draw_lines
+from oldmaid_sim.plot.drawing import Bars, Points, draw_lines, width_for_bars
 from oldmaid_sim.plot.layout import Chart, ChartAxes
 from oldmaid_sim.plot.wording import (
     LegendOption,
@@ -24,20 +24,26 @@ from oldmaid_sim.plot.wording import (
     Wording,
     Words,
     capitalised,
+    interval_label,
     minus,
     no_seats,
     number,
+    paces_in_words,
     percent,
     unfinished_note,
     value_labels,
 )
-from oldmaid_sim.results.cells import LabelledCells
+from oldmaid_sim.results.cells import GAME, LabelledCells, rows_where
+from oldmaid_sim.results.comparison import SECONDS_PER_DRAW, steps_differ
 from oldmaid_sim.results.sweep import Sweep
+
+Pace = float | Mapping[Any, float] | None
 
 VERDICTS = ["fair", "undecided", "unfair"]
 
 _SHARES = ("unfinished", "ends_within")
 _ENDINGS = {"won": "Games won", "drawn": "Drawn games", "tied": "Games with a tie to break"}
+_LENGTHS = ("mean_length", "length_std", "median_length", "p90_length", "p99_length", "max_length")
 _OF_SEATS = ("gap", "p_value", "log10_p", "verdict", "worst_seat", "best_seat")
 # These columns of a summary leave out the unfinished games.
 _FINISHED_ONLY = ("mean_length", "length_std", *_OF_SEATS)
@@ -53,14 +59,16 @@ def trend(
     confidence: float = 0.95,
     tolerance: float = 0.01,
     minutes: float | None = None,
-    seconds_per_draw: float | None = None,
+    seconds_per_draw: Pace = None,
     ax: Axes | None = None,
     caption: TextOption = True,
     title: TextOption = True,
     legend: LegendOption = True,
     words: Words = None,
 ) -> ChartAxes:
-    """One column of a sweep's summary as lines, with intervals where the column has them.
+    """One column of a sweep's summary, with intervals where the column has them.
+
+    Numbers across are joined by lines. Games and other values without an order get bars.
 
     Parameters
     ----------
@@ -72,7 +80,7 @@ def trend(
     x : str
         The option to go across.
     hue : str, optional
-        The option that has a line for each value; by default the sweep's other one, if any.
+        The option that has a colour for each value; by default the sweep's other one, if any.
     where, tolerance, minutes, seconds_per_draw
         As for `heatmap`.
 
@@ -93,22 +101,32 @@ def trend(
     lines = OptionValues(grid, hue or other_option(grid, x, f"one variant for each {x} and line"))
     if hue:
         check_one_cell_each(grid, x, hue)
-    at = np.array(across.values, float)[across.codes] if across.are_numbers else across.codes
     values = np.where(np.isfinite(shown.values), shown.values, np.nan)
     bounds = np.column_stack([values, values]) if shown.bounds is None else shown.bounds
 
-    chart = Chart(ax, wording)
-    in_order = [np.array(rows)[np.argsort(at[rows])] for rows in lines.rows]
-    points = [Points(at[rows], values[rows], bounds[rows]) for rows in in_order]
-    entries = draw_lines(chart, dict(zip(lines.words, points, strict=True)), confidence)
     if across.are_numbers:
+        chart, at = Chart(ax, wording), np.array(across.values, float)[across.codes]
+        in_order = [np.array(rows)[np.argsort(at[rows])] for rows in lines.rows]
+        points = [Points(at[rows], values[rows], bounds[rows]) for rows in in_order]
+        entries = draw_lines(chart, dict(zip(lines.words, points, strict=True)), confidence)
         whole = bool((at % 1 == 0).all())
         chart.x.numbers(locator=MaxNLocator(14, steps=[1, 2, 5, 10], integer=whole, min_n_ticks=1))
     else:
+        chart = Chart(ax, wording, width_for_bars(len(across) * len(lines)))
+        heights = np.full((len(lines), len(across), 3), math.nan)
+        heights[lines.codes, across.codes] = np.column_stack([values, bounds])
+        texts = np.full(heights.shape[:2], "", object)
+        texts[lines.codes, across.codes] = shown.labels
+        heights[np.isinf(heights)] = math.nan
+        bars = Bars.by_label(chart, dict(zip(lines.words, heights, strict=True)))
+        bars.intervals(interval_label(confidence))
+        bars.finish(list(texts.flat), len(across))
+        entries = bars.entries
         chart.x.categories(across.words)
     chart.y.numbers(shown.format_tick, grid=True)
     if np.isinf(shown.values).any():
-        entries.append((Patch(visible=False), "no point: beyond any bound"))
+        mark = "point" if across.are_numbers else "bar"
+        entries.append((Patch(visible=False), f"no {mark}: beyond any bound"))
     chart.legend(entries)
     heading = f"{shown.words}: {title_in_words(*(cell.game for cell in grid.cells))}"
     return chart.finish(heading, across.heading, shown.with_unit, shown.caption)
@@ -133,7 +151,10 @@ class OptionValues:
         self.words: list[str] = [ValueLabel(words[rows[0]], labels[rows[0]]) for rows in self.rows]
         if len(set(self.words)) < len(self):
             self.words = [ValueLabel(str(value), value) for value in self.values]
-        self.are_numbers = all(isinstance(value, int | float) for value in self.values)
+        # Games have no order even if they are numbered, and nothing lies between False and True.
+        self.are_numbers = option != GAME and all(
+            isinstance(value, int | float) and not isinstance(value, bool) for value in self.values
+        )
         self.heading = grid.heading(option) if option else ""
 
     def __len__(self) -> int:
@@ -163,29 +184,6 @@ def with_seats(chart: str, runs: Sweep) -> Sweep:
     if cells := [cell for cell in runs._grid.cells if cell.game.players > 1]:
         return runs if len(cells) == len(runs) else Sweep(cells, runs.seed)
     raise no_seats(chart, f"trend with column={runs._column_name('won')!r}")
-
-
-def rows_where(where: Mapping[str, Any], rows_with: Callable[[str, Any], set[int]]) -> list[int]:
-    """Return the rows that `where=` picks. `rows_with` finds those with one option's value."""
-    if not isinstance(where, Mapping):
-        raise TypeError(f"where must map options to values, not {checks.shown(where)}")
-    picked = []
-    for option, value in where.items():
-        # A list that is itself one value of the option, such as a bluff, means that value.
-        found = [rows_with(option, value)]
-        if not found[0] and isinstance(value, list | tuple | range | set | np.ndarray):
-            found = [rows_with(option, each) for each in value]
-        picked.append(set().union(*found) if all(found) else set())
-    if not (rows := set.intersection(*picked)):
-        raise ValueError(f"no variant matches {checks.shown(where)}, or one of its values")
-    return sorted(rows)
-
-
-def common_outcome(grid: LabelledCells) -> str:
-    outcomes = {cell.game._traits.outcome for cell in grid.cells}
-    if len(outcomes) > 1:
-        raise too_many_options(grid, "games that all have a loser or all a winner")
-    return outcomes.pop()
 
 
 def unfinished_cells(grid: LabelledCells) -> str:
@@ -262,10 +260,12 @@ def summary_column(
     tolerance: float,
     confidence: float,
     minutes: float | None,
-    pace: float | None,
+    pace: Pace,
 ) -> SummaryColumn:
-    grid = runs._grid
-    summary = runs.summary(tolerance, confidence, minutes=minutes, seconds_per_draw=pace)
+    grid, games = runs._grid, [cell.game for cell in runs._cells]
+    paces = runs._paces(SECONDS_PER_DRAW if pace is None else pace)
+    timing = {} if minutes is None else {"minutes": minutes, "seconds_per_draw": pace}
+    summary = runs.summary(tolerance, confidence, **timing)
     if _measure_of(str(column)) == "ends_within" and column not in summary:
         raise ValueError(f"column={column!r} needs minutes and seconds_per_draw")
     drawable = [str(name) for name in summary if name not in (*grid.labels, "seed")]
@@ -280,12 +280,16 @@ def summary_column(
         series = series.map({word: n for n, word in enumerate(VERDICTS)}).where(dealt)
     values = series.to_numpy(float, na_value=math.nan)
     bounds = _bounds(grid, summary, name, confidence)
+    # One game's draws can't be set against another's turns, but their minutes can.
+    if in_minutes := measure in _LENGTHS and (pace is not None or steps_differ(games)):
+        scale = np.array(paces) / 60
+        values, bounds = values * scale, None if bounds is None else bounds * scale[:, None]
     rows = np.column_stack([values, *([values, values] if bounds is None else bounds.T)])
 
     # A counter may have the name of an ending, whose column then has another.
     endings = {runs._column_name(ending): words for ending, words in _ENDINGS.items()}
     is_counter = any(measure in cell.game._table_counter_names for cell in grid.cells)
-    words = endings.get(measure) or _in_words(measure, tolerance, minutes, pace)
+    words = endings.get(measure) or _in_words(measure, tolerance, minutes)
     words = f"Mean {measure.replace('_', ' ')} a game" if is_counter else words
     if name != measure:
         words += f": the {name.rpartition('_')[2]} end of the interval"
@@ -293,6 +297,9 @@ def summary_column(
     words += " (finished games)" if note else ""
     if measure == runs._column_name("tied") and np.isnan(values).any():
         note = "; blank where ties were not recorded, or cannot occur"
+    if in_minutes or measure == "ends_within":
+        labels = grid.in_words(GAME) if GAME in grid.labels else [""] * len(games)
+        note = f"; {paces_in_words(labels, games, paces)}{note}"
     column_of = partial(SummaryColumn, measure, values, bounds, words, grid.source() + note)
     if measure == "gap":
         labels = value_labels(rows, "points")
@@ -307,7 +314,7 @@ def summary_column(
     # A counter's column starts with the user's own word, which says nothing about its unit.
     if measure.endswith("_gap") or measure == "p_value":
         return column_of("", number, labels, from_zero=True)
-    unit = steps_of([cell.game for cell in grid.cells]) if "length" in measure else ""
+    unit = "minutes" if in_minutes else steps_of(games) if measure in _LENGTHS else ""
     return column_of(unit, number, labels, from_zero=False)
 
 
@@ -333,10 +340,9 @@ def _bounds(
     return summary[ends].to_numpy(float, na_value=math.nan) if ends[0] in summary else None
 
 
-def _in_words(name: str, tolerance: float, minutes: float | None, pace: float | None) -> str:
+def _in_words(name: str, tolerance: float, minutes: float | None) -> str:
     if name == "ends_within":
-        time, step = counted(float(minutes or 0), "minute"), counted(float(pace or 0), "second")
-        return f"Games over within {time}, at a card every {step}"
+        return f"Games over within {counted(float(minutes or 0), 'minute')}"
     return {
         "gap": "Gap between the worst and best seats",
         "verdict": f"Verdict, at a {100 * tolerance:g}-point tolerance",

@@ -10,6 +10,7 @@ import numpy as np
 from oldmaid_sim.core import checks
 from oldmaid_sim.core.checks import Array
 from oldmaid_sim.core.game import Game
+from oldmaid_sim.core.wording import counted
 from oldmaid_sim.results.formatting import (
     check_words,
     decimals_for,
@@ -153,6 +154,16 @@ def unfinished_note(shares: Mapping[str, float]) -> str:
 def percent_unfinished(share: float) -> str:
     """Format an unfinished share, with more digits near 100% so that it never rounds to that."""
     return f"{100 * share:.{3 if share < 0.99 else 9}g}% unfinished"
+
+
+def paces_in_words(labels: Iterable[str], games: Iterable[Game], paces: Iterable[float]) -> str:
+    """Such as "at 5 seconds a draw", with the games' labels if they differ in pace or in step."""
+    at_pace: dict[str, dict[str, None]] = {}
+    for label, game, pace in zip(labels, games, paces, strict=True):
+        at_pace.setdefault(f"{counted(pace, 'second')} a {game._traits.step}", {})[label] = None
+    if len(at_pace) == 1:
+        return f"at {next(iter(at_pace))}"
+    return "at " + ", ".join(f"{pace} ({', '.join(named)})" for pace, named in at_pace.items())
 
 
 def capitalised(text: str) -> str:
