@@ -20,17 +20,17 @@ from oldmaid_sim.analysis.tournament import measures_of, tournament_source
 from oldmaid_sim.cli.values import (
     assignments,
     flag_name,
-    game_and_grid,
     game_from,
+    games_and_grid,
     strategies_from,
     variant_of,
 )
 from oldmaid_sim.core import checks, files
 from oldmaid_sim.core.game import game_to_data
-from oldmaid_sim.core.wording import counted
-from oldmaid_sim.reports import SECONDS_PER_DRAW, check_folder, file_names
-from oldmaid_sim.results.cells import Cell, LabelledCells
-from oldmaid_sim.results.comparison import comparison_summary
+from oldmaid_sim.core.wording import counted, listed
+from oldmaid_sim.reports import check_folder, file_names
+from oldmaid_sim.results.cells import GAME, LabelledCells
+from oldmaid_sim.results.comparison import SECONDS_PER_DRAW, comparison_summary
 from oldmaid_sim.results.formatting import format_interval, to_csv
 from oldmaid_sim.results.result import check_minutes, check_pace, file_content
 from oldmaid_sim.results.summary import Summary, as_text
@@ -71,21 +71,31 @@ def replay(options: Namespace) -> None:
 def sweep(options: Namespace) -> None:
     """Simulate every combination of some options, and print a table, or CSV if piped."""
     typed = assignments("--vary", options.vary)
-    (game, grid), varied = game_and_grid(options, typed), list(typed)
-    compared = options.compare and checks.one_of("--compare", options.compare, varied)
-    # A report has its own use for the pace, so it needs no --minutes.
-    pace = {} if options.report is not None and options.minutes is None else _pace(options)
+    game, grid = games_and_grid(options, typed)
+    varied = list(map(_column, typed))
+    compared = _swept_column("--compare", options.compare, typed)
+    seconds = options.seconds_per_draw = _pace_by_title(options, typed, game)
+    if options.report is None:
+        _refuse_without_report(options, compared)
+    # A report and a comparison have their own use for the pace, so they need no --minutes.
+    pace = _pace(options, alone=bool(compared) or options.report is not None)
     _check_chart(options, varied)
     check_outputs(options)
-    if options.overwrite and options.report is None:
-        raise ValueError("--overwrite needs --report DIR")
     write_report = None
-    if compared or options.plot or options.report is not None:
+    if compared or options.report is not None:
         cells, _ = cells_of(game, grid, options.engine, skip_impossible=options.skip_impossible)
-        _check_cells(cells, options, varied, compared)
+        planned = om.Sweep(cells, 0)
+        if compared:
+            _check_pairs(planned._grid, compared, options.compare)
         if options.report is not None:
-            write_report = _reporter("--report", options.report, options)
-            _check_report(om.Sweep(cells, 0), options)
+            focus = _swept_column("--focus", options.focus, typed)
+            write_report = partial(_reporter("--report", options.report, options), focus=focus)
+            _check_report(planned, options, focus)
+    if pace and seconds is None:
+        tell(
+            f"--minutes assumes {counted(SECONDS_PER_DRAW, 'second')} for each step of play; "
+            "--seconds-per-draw sets another pace"
+        )
     runs = om.sweep(
         game,
         grid,
@@ -99,7 +109,7 @@ def sweep(options: Namespace) -> None:
         tell(f"skipped {', '.join(f'{k}={v}' for k, v in cell.items())}: {reason}")
     readable: Callable[[pd.DataFrame], Summary]
     if compared:
-        table, readable = runs.compare(compared), comparison_summary
+        table, readable = runs.compare(compared, seconds_per_draw=seconds), comparison_summary
     elif options.seats:
         table, readable = runs.seats(), partial(seats_summary, runs)
     else:
@@ -107,13 +117,18 @@ def sweep(options: Namespace) -> None:
 
     def draw() -> None:
         if options.plot:
-            save_chart(_sweep_chart(runs, options, varied, compared, pace), options)
+            save_chart(
+                _sweep_chart(runs, options, varied, table if compared else None, pace), options
+            )
 
     def write_up() -> None:
         if write_report:
             tell(f"wrote {write_report(runs, engine=options.engine, workers=options.workers)}")
 
-    write_all(draw, lambda: show_table(table, readable, options, seed=str(runs.seed)), write_up)
+    # Lengths in minutes mean nothing without their paces, which the source gives.
+    in_minutes = compared and table.attrs["words"]["steps"] == "minutes"
+    more = {"seed": str(runs.seed)} | ({"source": table.attrs["source"]} if in_minutes else {})
+    write_all(draw, lambda: show_table(table, readable, options, **more), write_up)
 
 
 def compare(options: Namespace) -> None:
@@ -132,7 +147,8 @@ def compare(options: Namespace) -> None:
         return solve_fitting(game) if options.exact and fits(game) else game
 
     sides = {label: solved(game) for label, game in variants.items()}
-    table = om.compare(solved(baseline), sides, **_sampling(options))
+    pace = options.seconds_per_draw
+    table = om.compare(solved(baseline), sides, seconds_per_draw=pace, **_sampling(options))
     show_table(table, comparison_summary, options, source=table.attrs["source"])
 
 
@@ -217,25 +233,74 @@ def _game_and_names(options: Namespace) -> tuple[om.Game, list[str] | None]:
     return game, names
 
 
-def _pace(options: Namespace) -> dict[str, float]:
-    """The arguments for `ends_within`, checked before a run that may be long."""
-    minutes, seconds = options.minutes, options.seconds_per_draw
-    if minutes is None and seconds is None:
-        return {}
-    if minutes is None or seconds is None:
-        raise ValueError("--minutes and --seconds-per-draw go together; give both")
-    return {"minutes": check_minutes(minutes), "seconds_per_draw": check_pace(seconds)}
+def _pace(options: Namespace, alone: bool = False) -> dict[str, Any]:
+    """The arguments for `ends_within`, checked before a run that may be long.
+
+    `alone` allows a pace without --minutes.
+    """
+    seconds = SECONDS_PER_DRAW if options.seconds_per_draw is None else options.seconds_per_draw
+    for each in seconds.values() if isinstance(seconds, dict) else [seconds]:
+        check_pace(each)
+    if options.minutes is not None:
+        return {"minutes": check_minutes(options.minutes), "seconds_per_draw": seconds}
+    if options.seconds_per_draw is not None and not alone:
+        raise ValueError("--seconds-per-draw needs --minutes")
+    return {}
+
+
+def _pace_by_title(options: Namespace, swept: dict[str, str], games: Any) -> Any:
+    """A sweep's pace. One that was typed for each preset goes by the `game` column's labels."""
+    if not isinstance(options.seconds_per_draw, dict):
+        return options.seconds_per_draw
+    if "preset" not in swept:
+        raise ValueError("--seconds-per-draw must be one number, unless you give --vary preset=")
+    given = {om.preset(name): pace for name, pace in options.seconds_per_draw.items()}
+    names = [name.strip() for name in swept["preset"].split(",")]
+    if missing := [name for name in names if om.preset(name) not in given]:
+        raise ValueError(f"--seconds-per-draw needs a pace for {listed(missing)} too")
+    return {title: given[om.preset(name)] for title, name in zip(games, names, strict=True)}
+
+
+def _column(option: str) -> str:
+    return GAME if option == "preset" else option
+
+
+def _swept_column(flag: str, typed: str | None, swept: dict[str, str]) -> str | None:
+    """The column for a flag that names one of the options in --vary."""
+    if typed is None or (typed == GAME and "preset" in swept):
+        return typed
+    return _column(checks.one_of(flag, typed, list(swept)))
+
+
+def _refuse_without_report(options: Namespace, compared: str | None) -> None:
+    for flag in ("overwrite", "focus", "title"):
+        if getattr(options, flag) not in (None, False):
+            raise ValueError(f"--{flag} needs --report DIR")
+    charted = options.plot_column == "ends_within"
+    if options.minutes is not None and (compared or options.seats) and not charted:
+        raise ValueError("--minutes is not allowed with --compare or --seats, except for --report")
 
 
 def _reporter(flag: str, typed: str, options: Namespace) -> Callable[..., Path]:
-    """`report` with its folder and pace, which are checked before a run that may be long."""
-    folder, seconds = named_file(flag, typed), options.seconds_per_draw
-    seconds = SECONDS_PER_DRAW if seconds is None else check_pace(seconds)
-    return partial(om.report, out=folder, overwrite=options.overwrite, seconds_per_draw=seconds)
+    """`report` with its folder, heading and pace, which are checked before the run."""
+    if options.title is not None and not options.title.strip():
+        raise ValueError("--title is blank; leave it out for the usual heading")
+    if options.minutes == 0:
+        raise ValueError("--minutes must be more than 0 in a report")
+    pace = {"seconds_per_draw": options.seconds_per_draw or SECONDS_PER_DRAW}
+    return partial(
+        om.report,
+        out=named_file(flag, typed),
+        overwrite=options.overwrite,
+        title=options.title,
+        **pace | _pace(options, alone=True),
+    )
 
 
-def _check_report(planned: om.Sweep, options: Namespace) -> None:
+def _check_report(planned: om.Sweep, options: Namespace, focus: str | None) -> None:
     """Before the run, refuse a report whose files are taken, or would be by another flag."""
+    if focus and len(set(planned._grid.labels.get(focus, ()))) < 2:
+        raise ValueError(f"--focus needs two values of {options.focus} or more")
     folder, names = named_file("--report", options.report), file_names(planned)
     check_folder(folder, names, options.overwrite)
     taken = {(folder / name).resolve() for name in ("", *names)}
@@ -254,7 +319,7 @@ def _check_chart(options: Namespace, varied: Sequence[str]) -> None:
     if options.plot_column and not options.plot:
         raise ValueError("--plot-column needs --plot FILE")
     if options.plot_column == "ends_within" and options.minutes is None:
-        raise ValueError("--plot-column ends_within needs --minutes and --seconds-per-draw")
+        raise ValueError("--plot-column ends_within needs --minutes")
     if options.plot and len(varied) > 2 and (options.plot_column or not options.compare):
         raise ValueError(
             f"--plot can show two varied options, and not {len(varied)}; "
@@ -262,36 +327,23 @@ def _check_chart(options: Namespace, varied: Sequence[str]) -> None:
         )
 
 
-def _check_cells(
-    cells: Sequence[Cell], options: Namespace, varied: Sequence[str], compared: str
-) -> None:
-    """Before the run, refuse cells that can't be compared, or drawn side by side."""
-    grid, outcomes = LabelledCells(cells, 0), [cell.game._traits.outcome for cell in cells]
-    mixed = "--vary gives some games that have a loser and some that have a winner"
-    panels = options.plot and not options.plot_column and _fits_panels(grid, varied)
-    if compared:
-        pairs = grid.pairs(compared, grid.rows_with(compared, grid.labels[compared][0]))
-        if not pairs:
-            raise ValueError(f"--compare {compared} needs two cells that differ only in {compared}")
-        if any(outcomes[base] != outcomes[variant] for base, variant in pairs):
-            raise ValueError(
-                f"{mixed}, which --compare {compared} cannot compare; leave it out, or use --seats"
-            )
-    elif panels and len(set(outcomes)) > 1:
-        raise ValueError(
-            f"{mixed}, whose seats --plot cannot draw together; add --plot-column, "
-            "or sweep each kind alone"
-        )
+def _check_pairs(grid: LabelledCells, column: str, typed: str) -> None:
+    if not grid.pairs(column, grid.rows_with(column, grid.labels[column][0])):
+        raise ValueError(f"--compare {typed} needs two cells that differ only in {typed}")
 
 
 def _sweep_chart(
-    runs: om.Sweep, options: Namespace, varied: Sequence[str], compared: str, pace: dict[str, Any]
+    runs: om.Sweep,
+    options: Namespace,
+    varied: Sequence[str],
+    effects: pd.DataFrame | None,
+    pace: dict[str, Any],
 ) -> Any:
     across = _across(varied)
     if options.plot_column:
         return om.plot.trend(runs, options.plot_column, x=across, **pace)
-    if compared:
-        return om.plot.forest(runs.compare(compared))
+    if effects is not None:
+        return om.plot.forest(effects)
     if not _fits_panels(runs._grid, varied):
         return om.plot.trend(runs, "gap", x=across)
     return om.plot.seat_panels(runs, by=across)[0]

@@ -11,6 +11,7 @@ from oldmaid_sim.analysis.tournament import LINE_UP_GAMES
 from oldmaid_sim.cli import commands, values
 from oldmaid_sim.cli.commands import PLOT_COLUMNS
 from oldmaid_sim.core import checks
+from oldmaid_sim.results.comparison import SECONDS_PER_DRAW
 
 
 class _Parser(argparse.ArgumentParser):
@@ -79,12 +80,14 @@ def build_parser() -> argparse.ArgumentParser:
     sub.add_argument("--seed", type=values.seed, required=True, help="the run's seed")
 
     sub = add(commands.sweep, _add_rules, _add_sampling, _add_table_output)
+    sub.set_defaults(preset=None)  # It may be in --vary instead.
     sub.add_argument(
         "--vary",
         action="append",
         required=True,
         metavar="OPTION=VALUES",
-        help="such as players=2-12 or match=rank,colour; repeat for a grid",
+        help="such as players=2-12, match=rank,colour or preset=old-maid,go-fish; "
+        "repeat for a grid",
     )
     sub.add_argument("--store", metavar="FILE", help="keep the counts here, to resume or top up")
     sub.add_argument("--skip-impossible", action="store_true", help="leave such cells out")
@@ -93,17 +96,18 @@ def build_parser() -> argparse.ArgumentParser:
         metavar="FILE",
         help="draw the seats, or the effects of --compare: PNG, SVG or PDF",
     )
-    sub.add_argument(
-        "--plot-column", choices=PLOT_COLUMNS, help="draw this column as lines instead"
-    )
+    sub.add_argument("--plot-column", choices=PLOT_COLUMNS, help="draw this column instead")
     sub.add_argument("--report", metavar="DIR", help="write a report of the sweep into this folder")
     sub.add_argument("--overwrite", action="store_true", help="let --report replace files")
+    sub.add_argument("--focus", metavar="OPTION", help="the swept option that --report is about")
+    sub.add_argument("--title", metavar="TEXT", help="the heading of --report")
     table = sub.add_mutually_exclusive_group()
     table.add_argument("--seats", action="store_true", help="give a row for each seat")
     table.add_argument("--compare", metavar="OPTION", help="the effects of one swept option")
-    _add_pace(sub, table)
+    _add_minutes(sub)
+    _add_pace(sub, values.paces, "; or one a preset, as in old-maid=4,go-fish=8")
 
-    sub = add(commands.compare, _add_rules, _add_sampling, _add_table_output)
+    sub = add(commands.compare, _add_rules, _add_sampling, _add_table_output, _add_pace)
     sub.add_argument(
         "--variant",
         action="append",
@@ -119,12 +123,10 @@ def build_parser() -> argparse.ArgumentParser:
     sub.add_argument("--json", action="store_true", help="print the ranking as JSON")
     sub.add_argument("--out", metavar="FILE", help="write it as CSV too; - is standard output")
 
-    sub = add(commands.report, _add_rules, _add_sampling, _add_names)
+    sub = add(commands.report, _add_rules, _add_sampling, _add_names, _add_minutes, _add_pace)
     sub.add_argument("--out", required=True, metavar="DIR", help="the folder to write into")
     sub.add_argument("--overwrite", action="store_true", help="replace files that are there")
-    sub.add_argument(
-        "--seconds-per-draw", type=values.real, metavar="S", help="the pace; 5 by default"
-    )
+    sub.add_argument("--title", metavar="TEXT", help="the heading")
 
     sub = add(commands.evening, _add_rules, _add_sampling, _add_summary_output, _add_names)
     sub.add_argument("--rounds", type=values.whole, required=True, metavar="N", help="how many")
@@ -178,16 +180,23 @@ def _add_result_output(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="print the tables as JSON")
     parser.add_argument("--plot", metavar="FILE", help="draw the chart by seat: PNG, SVG or PDF")
     parser.add_argument("--save", metavar="FILE", help="save the result, for oldmaid_sim.load")
-    _add_pace(parser, parser)
+    _add_minutes(parser)
+    _add_pace(parser)
     _add_names(parser)
 
 
-def _add_pace(parser: argparse.ArgumentParser, minutes_group: Any) -> None:
-    minutes_group.add_argument(
+def _add_minutes(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
         "--minutes", type=values.real, metavar="M", help="add the chance of ending within this time"
     )
+
+
+def _add_pace(parser: argparse.ArgumentParser, read: Any = values.real, more: str = "") -> None:
     parser.add_argument(
-        "--seconds-per-draw", type=values.real, metavar="S", help="the time that a draw takes"
+        "--seconds-per-draw",
+        type=read,
+        metavar="S",
+        help=f"the time that a step of play takes; {SECONDS_PER_DRAW:g} by default{more}",
     )
 
 

@@ -4,6 +4,7 @@ import argparse
 import re
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import product
 from typing import Any
 
 from oldmaid_sim.cli import flags
@@ -18,7 +19,7 @@ from oldmaid_sim.cli.flags import (
 from oldmaid_sim.core import checks
 from oldmaid_sim.core.checks import MAX_CELLS, MAX_SEED_BITS
 from oldmaid_sim.core.game import Game, check_option_names
-from oldmaid_sim.core.wording import listed
+from oldmaid_sim.core.wording import listed, title_of
 from oldmaid_sim.games import PRESETS, preset
 from oldmaid_sim.results.cells import is_rule_field, with_changes
 
@@ -46,6 +47,15 @@ def _seed(name: str, text: str) -> int:
     return number
 
 
+def _paces(name: str, text: str) -> float | dict[str, float]:
+    """A number, or one for each preset, as in old-maid=4,go-fish=8."""
+    if "=" not in text:
+        return flags.real(name, text)
+    paces = assignments(name, re.split(r",(?=[^,]*=)", text))
+    return {game: flags.real(name, pace) for game, pace in paces.items()}
+
+
+paces = _argument_type(_paces)
 whole = _argument_type(flags.whole)
 real = _argument_type(flags.real)
 identifier = _argument_type(flags.identifier)
@@ -88,23 +98,77 @@ def assignments(flag: str, words: list[str]) -> dict[str, str]:
 
 
 def game_from(options: argparse.Namespace) -> Game:
-    return _changed(*game_and_grid(options, {}))
-
-
-def game_and_grid(options: argparse.Namespace, swept: dict[str, str]) -> tuple[Game, OptionValues]:
-    """The preset, and all changes to it as a grid, since they may be valid only together."""
     game: Game = preset(options.preset)
-    grid = {option: _swept_values(game, option, text) for option, text in swept.items()}
-    for name, (flag, games) in rule_flags().items():
+    return _changed(game, *_grids(options, [game], {}))
+
+
+def games_and_grid(
+    options: argparse.Namespace, swept: dict[str, str]
+) -> tuple[Game | dict[str, Game], OptionValues]:
+    """A sweep's preset and its grid. With --vary preset=, it is several, by their titles."""
+    if "preset" not in swept:
+        game: Game = preset(options.preset or "old-maid")
+        return game, _grids(options, [game], swept)[0]
+    if options.preset:
+        raise ValueError("preset is both fixed and in --vary; give one or the other")
+    names = [name.strip() for name in swept["preset"].split(",")]
+    presets: list[Game] = list(map(preset, names))
+    axes = {option: text for option, text in swept.items() if option != "preset"}
+    for option, (name, game) in product(axes, zip(names, presets, strict=True)):
+        known = "rules" if is_rule_field(option) else option
+        if known in rule_flags() and game._traits.name not in rule_flags()[known][1]:
+            raise ValueError(
+                f"--vary {option} is for {listed(rule_flags()[known][1])}, not {name}; "
+                "sweep that game apart"
+            )
+    grids = _grids(options, presets, axes)
+    shared = {
+        option: values
+        for option, values in grids[0].items()
+        if all(grid.get(option) == values for grid in grids) or option in axes
+    }
+    games = {}
+    for name, game, grid in zip(names, presets, grids, strict=True):
+        if own := {option: values for option, values in grid.items() if option not in shared}:
+            game = _with_own_flags(name, game, own, shared)
+        if (title := title_of(game, leave_out=("players", *shared))) in games:
+            raise ValueError(f"--vary preset gives the same game twice: {title}")
+        games[title] = game
+    return games, shared
+
+
+def _with_own_flags(name: str, game: Game, own: OptionValues, shared: OptionValues) -> Game:
+    """Apply the flags that only this preset takes. They may need one of the grid's settings."""
+    problems = []
+    for values in product(*shared.values()):
+        try:
+            return _changed(game, own | {k: [v] for k, v in zip(shared, values, strict=True)})
+        except ValueError as problem:
+            problems.append(problem)
+    raise ValueError(f"in {name}, {problems[0]}")
+
+
+def _grids(
+    options: argparse.Namespace, games: Sequence[Game], swept: dict[str, str]
+) -> list[OptionValues]:
+    """All changes to each game as a grid, since they may be valid only together.
+
+    A flag changes the games that have its option, and is refused if none has.
+    """
+    grids = [{o: _swept_values(game, o, text) for o, text in swept.items()} for game in games]
+    kinds = dict.fromkeys(game._traits.name for game in games)
+    for name, (flag, takers) in rule_flags().items():
         if (texts := getattr(options, name)) is None:
             continue
         if name in swept:
             raise ValueError(f"{name} is both fixed and in --vary; give one or the other")
-        if game._traits.name not in games:
-            raise ValueError(f"{flag_name(name)} is for {listed(games)}, not {game._traits.name}")
+        if not kinds.keys() & takers:
+            raise ValueError(f"{flag_name(name)} is for {listed(takers)}, not {listed(kinds)}")
         text = flag.joiner.join(texts) if flag.joiner else texts[-1]
-        grid[name] = [_read(flags_of(game)[name], flag_name(name), text)]
-    return game, settled(game, grid)
+        for game, grid in zip(games, grids, strict=True):
+            if game._traits.name in takers:
+                grid[name] = [_read(flags_of(game)[name], flag_name(name), text)]
+    return list(map(settled, games, grids))
 
 
 def variant_of(baseline: Game, changes: dict[str, str]) -> Game:

@@ -6,6 +6,8 @@ from collections import Counter
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from graphlib import TopologicalSorter
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -317,6 +319,19 @@ class LabelledCells:
             for name, labels in self.labels.items()
         }
         return pd.DataFrame(columns, index=pd.RangeIndex(len(self.cells)))
+
+    def values_on(self, axis: str) -> dict[Label, Any]:
+        """An axis's values by label, in the grid's order even if cells were skipped."""
+        values: dict[Label, Any] = {}
+        for cell, label in zip(self.cells, self.labels[axis], strict=True):
+            values.setdefault(label, cell.game if axis == GAME else cell.options[axis])
+        axes = self.cells[0].axes
+        rows = zip(*(self.labels[each] for each in axes[: axes.index(axis) + 1]), strict=True)
+        order = TopologicalSorter[Label](dict.fromkeys(values, ()))
+        for before, after in pairwise(rows):
+            if before[:-1] == after[:-1] and before != after:
+                order.add(after[-1], before[-1])
+        return {label: values[label] for label in order.static_order()}
 
     def played(self, row: int) -> Result:
         cell = self.cells[row]

@@ -72,8 +72,6 @@ class Sweep(Summarised):
         self.seed = seed
         self.skipped = pd.DataFrame(skipped) if skipped else pd.DataFrame(columns=["reason"])
         self._cells, self._skipped = list(cells), list(skipped)
-        # For the result of `where`, the sweep that it is a part of, and the labels that pick it.
-        self._part_of: tuple[Sweep, dict[str, list[Label]]] | None = None
         self._grid = LabelledCells(self._cells, seed)
 
     def where(self, /, **selection: Any) -> "Sweep":
@@ -100,15 +98,7 @@ class Sweep(Summarised):
                 f"no variant matches {checks.shown(selection)} but for skipped ones, "
                 f"the first because {skipped[0]['reason']}"
             )
-        part = Sweep([self._cells[row] for row in played], self.seed, skipped)
-        picked = {
-            column: [self._grid.labels[column][row] for row in played]
-            + [cell[column] for cell in skipped if column in cell]
-            for column in selection
-            if column in self._grid.labels
-        }
-        part._part_of = self, {name: list(dict.fromkeys(each)) for name, each in picked.items()}
-        return part
+        return Sweep([self._cells[row] for row in played], self.seed, skipped)
 
     def seats(self, confidence: float = 0.95, simultaneous: bool = False) -> pd.DataFrame:
         """A row for each cell and seat, with its chance of losing or of winning.
