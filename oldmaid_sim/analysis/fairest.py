@@ -1,8 +1,9 @@
 """The search for fairer rules: `fairest_rules` ranks them all, and `remedy` recommends one."""
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import combinations, groupby, product
 from typing import Any, NamedTuple
 
 import pandas as pd
@@ -17,13 +18,13 @@ from oldmaid_sim.results.statistics import wilson
 from oldmaid_sim.results.summary import Summary, as_html, as_text, as_words, unfinished_note
 from oldmaid_sim.results.sweep import Sweep
 from oldmaid_sim.run.simulate import Rng, derived_seed, simulate
-from oldmaid_sim.run.sweep import cells_of, sweep
+from oldmaid_sim.run.sweep import sweep
 
 _SHOWN_ROWS = 5
 # These limits keep the search for a remedy short.
 _MOST_GAMES = 50_000
 _MOST_DRAWS = 25e6  # in the whole search
-_MOST_WAYS = 32  # With more combinations than this, the options are changed one at a time.
+_MOST_WAYS = 64  # With more combinations than this, fewer options are changed at once.
 _WORTHWHILE = 0.01  # A smaller gain in the gap is not worth a change of rules.
 
 
@@ -200,16 +201,11 @@ class Remedy(NamedTuple):
 def remedy(result: Result, seed: int, running: dict[str, Any]) -> Remedy | None:
     """Search briefly for a small change that is clearly fairer, if the game may need one."""
     game, now = result.game, result.fairness()
-    grid = game._fairness_options()
-    if not grid or game._traits.position or now["verdict"] == "fair" or math.isnan(now["gap"]):
+    # Only a gap that is clearly over 1 point can clearly fall by that much.
+    if not game._fairness_options() or game._traits.position or now["verdict"] != "unfair":
         return None
-
-    def changed(other: Game) -> tuple[str, ...]:
-        return tuple(option for option in grid if getattr(other, option) != getattr(game, option))
-
-    ways = [cell.game for cell in cells_of(game, grid, "auto", skip_impossible=True)[0]]
-    if len(ways) > _MOST_WAYS:
-        ways = [way for way in ways if len(changed(way)) <= 1]
+    possible = _small_changes(game)
+    ways, changes = list(possible), list(possible.values())
     games = _games_for_each(result, len(ways))
     search = _Search(ways, None, seed, games=games, **running)
     # Rules are no better for being fair in fewer finished games, or for drawing more of them.
@@ -219,12 +215,40 @@ def remedy(result: Result, seed: int, running: dict[str, Any]) -> Remedy | None:
     gain = now["gap"] - search.ranked["gap"][finish & decide]
     # Fewer changes are easier to adopt, and are preferred if they bring most of the gain.
     close = gain.index[gain >= 0.8 * gain.max()].tolist()
-    best = min(close, key=lambda row: len(changed(ways[row])), default=None)
-    if best is not None and ways[best] != game:
+    best = min(close, key=lambda row: len(changes[row]), default=None)
+    if best is not None and changes[best]:
         fresh = search.measured_again(best, games=5 * games)
         if fresh.fairness()["high"] + _WORTHWHILE < now["low"]:
-            return Remedy(search.tried, games, fresh, changed(fresh.game))
+            return Remedy(search.tried, games, fresh, changes[best])
     return Remedy(search.tried, games)
+
+
+def _small_changes(game: Game) -> dict[Game, tuple[str, ...]]:
+    """The game itself, and then other ways to play it, each with the options that it changes."""
+    grid = game._setup_options() | game._fairness_options()
+
+    def now(option: str) -> Any:
+        value = getattr(game, option)
+        return value % game.players if isinstance(value, int) else value  # Seats may be negative.
+
+    others = {
+        option: [value for value in values if value != now(option)]
+        for option, values in grid.items()
+    }
+    ways: dict[Game, tuple[str, ...]] = {game: ()}
+    for number in range(1, len(grid) + 1):
+        more = {}
+        for options in combinations(grid, number):
+            # Moving the first card and moving the first turn come to much the same.
+            if "deal_from" in options and number > 1:
+                continue
+            for values in product(*map(others.__getitem__, options)):
+                with suppress(ValueError):  # The other options may exclude these.
+                    more[game.replace(**dict(zip(options, values, strict=True)))] = options
+        if number > 1 and len(ways) + len(more) > _MOST_WAYS:
+            break
+        ways |= more
+    return ways
 
 
 def _games_for_each(result: Result, ways: int) -> int:

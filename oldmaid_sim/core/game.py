@@ -216,6 +216,10 @@ class Game:
         """The options that `fairest_rules` varies, each with the values to try."""
         return {}
 
+    def _setup_options(self) -> dict[str, Sequence[Any]]:
+        """The further options that a report may change in its search for fairer rules."""
+        return {}
+
     @classmethod
     def _to_data(cls, option: str, value: Any) -> Any:
         """Convert an option's value to JSON data. `_from_data` does the reverse."""

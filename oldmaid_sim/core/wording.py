@@ -97,6 +97,10 @@ class Phrases:
             return f"{'with' if value else 'no'} {words}"
         return f"{words} {option_label(value)}"
 
+    def instruction(self, before: Any, after: Any, name: str) -> str:
+        """Tell a table how to change one option."""
+        return f"play with {self.option(after, name)}"
+
     def heading(self, game: Any, name: str) -> str:
         if name == game._traits.cap_option:
             return f"Most {plural(game._traits.step)} allowed"

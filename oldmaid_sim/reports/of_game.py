@@ -119,18 +119,21 @@ def game_page(
 ) -> Page:
     result, solved, advice, rows, nights, played = studied
     game, said = result.game, Findings(result.game, result._frequencies, names)
-    unfinished, who = said.how_many_unfinished(), said.who()
-    found = [
-        *([who, unfinished] if game.players == 1 else [unfinished, who]),
-        *said.other_endings(),
-        said.how_fair(),
-        said.how_long(pace),
-        _in_time(result, pace, minutes),
-        *Findings(game, result._frequencies, in_full=True).table_counters(),
-        _how_to_be_fairer(result, advice) if advice else "",
-        said.unseen_cards(),
-    ]
-    page = _opening(result, names, title or title_in_words(game), found)
+    page = Page(title or title_in_words(game))
+    is_even = result.fairness()["verdict"] == "fair" or said.size_of_gap() == "nearly fair"
+    unfinished = said.how_many_unfinished()
+    who = [said.how_fair(_as_subject(game)), said.who_in_round_numbers(), *said.other_endings()]
+    if not any_finished(result._frequencies):
+        who, unfinished = [unfinished, *who], ""
+    counters = Findings(game, result._frequencies, in_full=True).table_counters()
+    for sentences in (
+        [*who, unfinished, said.unseen_cards()],
+        [_how_to_be_fairer(result, advice) if advice and (advice.fairer or not is_even) else ""],
+        [said.how_long(pace), _in_time(result, pace, minutes), *counters],
+    ):
+        if any(sentences):
+            page.paragraph(*sentences)
+    _source_and_rules(page, result, names)
     _seats(page, result, names, solved, "exact")
     if means := table_means(game, result._frequencies):
         page.csv("table_counters", pd.DataFrame(means.values(), pd.Index(means, name="counter")))
@@ -139,19 +142,30 @@ def game_page(
     _lengths(page, result, solved, "exact", pace)
     if rows is not None and rows.filter(like="holds_odd").any(axis=None):
         _odd_card(page, result, names, rows)
-    if nights:
+    if nights and not is_even and extreme_seats(game, result._frequencies).worst:
         _evening(page, result, names, nights)
     if played is not None:
         _first_game(page, played, names, with_odds=solved is not None)
     return page
 
 
+def _as_subject(game: Game) -> str:
+    """Name the game, so that the opening can be read without its heading."""
+    name = title_in_words(game, leave_out=("players",))
+    return f"with {counted(game.players, 'player')}, {'this game' if ',' in name else name}"
+
+
 def _in_time(result: Result, pace: float, minutes: float | None) -> str:
-    if minutes is None:
+    if minutes is None or not any_finished(result._frequencies):
         return ""
     if not has_lengths(result._frequencies):
         raise ValueError("minutes needs the games' lengths, and these real games have none")
-    share = rounded(*result.ends_within(minutes, pace)[["estimate", "low", "high"]])
+    stopped = result.unfinished_share()
+    if stopped["estimate"] and minutes * 60 / pace > (result.game._traits.cap or 0):
+        # Some of the stopped games might have ended in time too.
+        share = f"at least {rounded(*(1 - stopped[['estimate', 'high', 'low']]))}"
+    else:
+        share = rounded(*result.ends_within(minutes, pace)[["estimate", "low", "high"]])
     return f"At that pace, {share} of games are over within {counted(minutes, 'minute')}."
 
 
@@ -179,7 +193,9 @@ def observed_page(
     found.append(_in_time(seen, pace, minutes))
     title = title or f"{counted(seen.games or 0, 'real game')} of {title_in_words(seen.game)}"
     notes = [f"The model's source: {model._source}."] if model else []
-    page = _opening(seen, names, title, found, *notes, *said.about_real_games())
+    page = Page(title)
+    page.bullets(filter(None, found))
+    _source_and_rules(page, seen, names, *notes, *said.about_real_games())
     _seats(page, seen, names, model, "model")
     if has_lengths(seen._frequencies):
         _lengths(page, seen, model, "model", pace)
@@ -223,14 +239,12 @@ def _games_needed(seen: Result, model: Result) -> str:
     )
 
 
-def _opening(result: Result, names: Names, title: str, found: list[str], *notes: str) -> Page:
-    game, page = result.game, Page(title)
-    page.bullets(filter(None, found))
+def _source_and_rules(page: Page, result: Result, names: Names, *notes: str) -> None:
+    game = result.game
     page.paragraph(seat_numbering(game, names), f"Source: {result._source}.", *notes)
     page.attach("result.json", file_content(result))
     page.heading("The rules")
     page.paragraph(game.describe())
-    return page
 
 
 def _seats(page: Page, result: Result, names: Names, other: Result | None, label: str) -> None:
@@ -255,24 +269,28 @@ def _seats(page: Page, result: Result, names: Names, other: Result | None, label
         theirs = seat_tables(game, other._frequencies)[traits.outcome]
         shown.insert(2, f"{traits.outcome}, {label}", format_intervals(theirs.to_numpy().tolist()))
         data = data.assign(**{label: theirs["estimate"]})
+    page.heading(f"Who {verb}s")
     if other and other.games:
         ax = draw({"real games": result, label: other}, title=title, names=names)
-    else:
+        page.chart(files[traits.outcome], ax, title, text, data)
+    elif result._is_observed or (counts.seat.any() and result.fairness()["verdict"] != "fair"):
         marks = {"exact": other, "words": {"exact": label}} if other else {}
         ax = draw(result, title=title, names=names, **marks)
         text += f" The diamonds mark the {label} chances." if other else ""
-    page.heading(f"Who {verb}s")
-    page.chart(files[traits.outcome], ax, title, text, data)
+        page.chart(files[traits.outcome], ax, title, text, data)
+    else:  # Level bars would add nothing to the table.
+        page.csv(files[traits.outcome], data)
     page.table(shown)
+    has_endings = Findings(game, counts).other_endings()
     page.paragraph(
-        *Findings(game, counts, in_full=True).other_endings(),
+        *(Findings(game, counts, in_full=True).other_endings() if has_endings else []),
         "“First out” is the chance of being the first to have no cards." * ("first out" in shown),
         "Brackets hold 95% intervals." if result.games else "These chances are exact.",
     )
     for name in list(tables)[1:]:
         page.csv(files[name], tables[name])
     for count in score_counts(game):
-        if count.name in tables:
+        if count.name in tables and tables[count.name]["estimate"].nunique() > 1:
             title = f"Mean {count.words} by seat: {title_in_words(game)}"
             means = tables[count.name][["estimate", "low", "high"]].to_numpy(float).tolist()
             ends = span(format_intervals(sorted(means), "number"))
@@ -295,20 +313,25 @@ def _new_rule(fairer: Game, changed: tuple[str, ...]) -> str:
 
 
 def _how_to_be_fairer(result: Result, advice: Remedy) -> str:
+    tried = counted(len(advice.tried) - 1, "small change")
     if not advice.fairer:
         return (
-            f"A trial of {len(advice.tried)} ways to start and to take turns, with "
-            f"{counted(advice.games_each, 'game')} each, found none that is clearly fairer."
+            f"Of {tried} to the rules, tried for {counted(advice.games_each, 'game')} each, "
+            "none was clearly fairer."
         )
     game = advice.fairer.game
-    typed = listed(f"{option}={getattr(game, option)!r}" for option in advice.changed)
-    before, after = (
-        rounded(*each.fairness()[["gap", "low", "high"]], unit="points")
-        for each in (result, advice.fairer)
-    )
+    steps = [game._option_phrases.instruction(result.game, game, name) for name in advice.changed]
+    before, after = (Findings(each.game, each._frequencies) for each in (result, advice.fairer))
+    size = after.size_of_gap()
+    verdict = f", which is {size}" if size == "nearly fair" else ""
+    if size.endswith("unfair"):
+        verdict = f", which is still {size}"
+    ends = interval_in_points(*advice.fairer.fairness()[["low", "high"]])
     return (
-        f"The rule “{_new_rule(game, advice.changed)}” ({typed}) is clearly fairer: "
-        f"it cuts the gap from {before} points to about {after}."
+        f"To make it fairer, {'; and '.join(steps)}. That cuts the gap between the worst and best "
+        f"seats from {before.gap()} points to {after.gap()}{verdict}. This way was picked from "
+        f"{tried}, so its gap was measured again on "
+        f"{counted(advice.fairer.games or 0, 'new game')} {ends}."
     )
 
 
@@ -319,10 +342,11 @@ def _fairer_rules(page: Page, result: Result, names: Names, advice: Remedy) -> N
     outcome, rule = result.game._traits.outcome, _new_rule(advice.fairer.game, advice.changed)
     both = {"as played": result, rule: advice.fairer}
     title = f"A fairer way to play: {title_in_words(result.game)}"
+    game = advice.fairer.game
+    typed = listed(f"{option}={getattr(game, option)!r}" for option in advice.changed)
     text = (
-        f"We tried {len(advice.tried)} ways to start and to take turns. Among the fairest, "
-        f"“{rule}” changes the fewest rules. Its bars come from new games, so that "
-        "luck in the search does not flatter it."
+        f"Among the fairest ways tried, “{rule}” ({typed}) changes the fewest rules. Its bars "
+        "come from new games, so that luck in the search does not flatter it."
     )
     if endings := Findings(advice.fairer.game, advice.fairer._frequencies).other_endings():
         text += f" These figures are for that rule. {' '.join(endings)}"
@@ -336,6 +360,8 @@ def _lengths(page: Page, result: Result, other: Result | None, label: str, pace:
     traits, name, length = result.game._traits, title_in_words(result.game), result.length()
     table = result.length_distribution()
     page.csv("length_distribution", table)
+    if not result._is_observed and np.count_nonzero(table["probability"]) < 2:
+        return  # The opening has said all there is to say.
     page.heading("How long a game lasts")
     both = {"real games" if result._is_observed else "simulated": result}
     both = both | {label: other} if other else {"": result}
@@ -365,23 +391,22 @@ def _lengths(page: Page, result: Result, other: Result | None, label: str, pace:
 
 
 def _odd_card(page: Page, result: Result, names: Names, rows: pd.DataFrame) -> None:
+    effect = odd_card_effect(rows)
+    if not effect or effect[1].low <= 0 <= effect[1].high:
+        return
     table = loss_given_odd(rows)
     title = f"Starting with the odd card: {title_in_words(result.game)}"
     text = (
         "An odd card is one that could be left without a partner at the end. "
-        f"{how_odd_card_matters(rows)} This uses the first {counted(len(rows), 'game')}."
+        f"{how_odd_card_matters(*effect)} This uses the first {counted(len(rows), 'game')}."
     )
     page.heading("Starting with the odd card")
     page.chart("odd_card", plot.given(table, title=title, names=names), title, text, table)
 
 
-def how_odd_card_matters(records: pd.DataFrame) -> str:
-    if not (effect := odd_card_effect(records)):
-        return "No seat started both with one and without, so the games don't show its effect."
-    without, (change, low, high) = effect
+def how_odd_card_matters(without: float, effect: Interval) -> str:
+    change, low, high = effect
     size = f"{rounded(change, low, high, unit='points')} points {interval_in_points(low, high)}"
-    if low <= 0 <= high:
-        return f"Starting with one makes no clear difference to the average seat: {size}."
     return (
         f"The average seat loses {rounded(without + change, low, high)} of the games that it "
         f"starts with one, and {rounded(without, low, high)} of the others, a difference of {size}."

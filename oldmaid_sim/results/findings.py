@@ -15,6 +15,7 @@ from oldmaid_sim.results.statistics import wilson
 from oldmaid_sim.results.tables import (
     any_finished,
     contending_seats,
+    fair_share,
     has_lengths,
     has_tie_rule,
     length_summary,
@@ -51,22 +52,22 @@ def interval_in_points(low: float, high: float) -> str:
     return f"(95% interval {span(rounded(end, low, high, unit='points') for end in (low, high))})"
 
 
-def fairness_in_words(low: float, high: float, fair_share: float) -> str:
+def fairness_in_words(low: float, high: float, fair: float) -> str:
     """Words to follow "the game is" that hold for every gap from `low` to `high`, or else "".
 
-    A gap is judged against a fair share, since 3 points matter more to 12 players than to 2.
+    A gap is judged against the `fair` share, since 3 points matter more to 12 players than to 2.
     """
     if high <= EXACT_ERROR:
         return "exactly fair"
     least, most = (
-        next(words for words, size in _SIZES.items() if gap <= size * fair_share + EXACT_ERROR)
+        next(words for words, size in _SIZES.items() if gap <= size * fair + EXACT_ERROR)
         for gap in (low, high)
     )
     if least == most:
         return least
     if least == "nearly fair":
         return f"at worst {most}" if most == "a little uneven" else ""
-    return "unfair" if least == "unfair" else f"at best {least}"
+    return "unfair" if least == "unfair" else f"at least {least}"
 
 
 def chance_in_words(chance: float) -> str:
@@ -173,7 +174,47 @@ class Findings:
             f"{counted(self._games or 0, 'game')} are {everyone}"
         )
 
-    def how_fair(self) -> str:
+    def who_in_round_numbers(self) -> str:
+        """`who`, as in "1 game in 5", where the games are that precise and two figures will do."""
+        game, frequencies = self._game, self._frequencies
+        table = shares_by_seat(frequencies, frequencies.seat, 0.95, game.players)
+        table = table[["estimate", "low", "high"]].astype(float)
+        groups: dict[str, list[int]] = {}
+        for seat, chance in enumerate(table["estimate"]):
+            groups.setdefault(chance_in_words(chance), []).append(seat)
+        is_precise = (table["high"] - table["low"] < table["estimate"].clip(upper=0.15) / 5).all()
+        (chance, seats), *rest = sorted(groups.items(), key=lambda group: len(group[1]))
+        verb = VERBS[self._traits.outcome]
+        if not is_precise or game.players == 1:
+            return self.who()
+        if not rest:
+            return f"Every player {verb}s about {chance}."
+        # Two seats get different figures only if they clearly differ.
+        if rest[1:] or seats not in self._extremes or seats[1:]:
+            return self.who()
+        usual, others = rest[0]
+        theirs = f"the others about {usual} each"
+        if not others[1:]:
+            theirs = f"{seat_name(game, others[0], self._names)} about {usual}"
+        text = f"{seat_name(game, seats[0], self._names)} {verb}s about {chance}, and {theirs}"
+        return f"{text}." if self._names else sentence(text)
+
+    def size_of_gap(self) -> str:
+        """The gap in words, or "" if the games leave its size open."""
+        if math.isnan(self._fairness["gap"]):
+            return ""
+        finished = 1 - self._unfinished / (self._games or 1)
+        fair = fair_share(self._game, self._frequencies) / finished
+        return fairness_in_words(self._fairness["low"], self._fairness["high"], fair)
+
+    def gap(self) -> str:
+        """The gap in points. If no two seats clearly differ, it is mostly noise, so is bounded."""
+        gap, low, high = (self._fairness[key] for key in ("gap", "low", "high"))
+        if self._games and not self._extremes.worst:
+            return f"at most {math.ceil(1000 * high) / 10}"
+        return self._figure(gap, low, high, "points")
+
+    def how_fair(self, subject: str = "the game") -> str:
         """Say how far apart the seats are. A position need not be fair, so has no verdict."""
         gap, low, high, verdict = (self._fairness[key] for key in ("gap", "low", "high", "verdict"))
         if math.isnan(gap):
@@ -183,22 +224,18 @@ class Findings:
         if self._game.players == 1 or not self._frequencies.seat.any():
             return ""
         seats = "the worst and best seats" + " in the games that finish" * bool(self._unfinished)
-        if self._extremes.worst:
-            text = f"{seats} are {self._figure(gap, low, high, 'points')} percentage points apart"
-            if self._games and not self._in_full:
-                text += f" {interval_in_points(low, high)}"
-        elif self._games:
-            text = f"{seats} are at most {math.ceil(1000 * high) / 10} percentage points apart"
-            verdict = "fair" if verdict == "fair" else "undecided"
-        else:
+        text = f"{seats} are {self.gap()} percentage points apart"
+        if not (self._games or self._extremes.worst):
             text = "the seats in play have exactly equal chances"
+        elif self._games and self._extremes.worst and not self._in_full:
+            text += f" {interval_in_points(low, high)}"
         if self._traits.position:
             return sentence(f"from this position, {text}")
-        return {
-            "fair": f"The game is fair to within 1 point: {text}.",
-            "unfair": f"The game is unfair: {text}.",
-            "undecided": f"Fairness is undecided without more games: {text}.",
-        }[verdict]
+        if words := "fair to within 1 point" if verdict == "fair" else self.size_of_gap():
+            return sentence(f"{subject} is {words}: {text}")
+        if verdict == "unfair":
+            return sentence(f"{subject} is uneven, and more games would show by how much: {text}")
+        return f"Fairness is undecided without more games: {text}."
 
     def how_long(self, pace: float | None = None) -> str:
         """Give the mean length, and then its time at some pace, or else the lengths' spread."""

@@ -27,7 +27,7 @@ SHIPS = om.MyShipSails(players=4, max_passes=40)
 def text_of(monkeypatch):
     monkeypatch.setattr(of_game, "plot", MagicMock())
     monkeypatch.setattr(of_sweep, "plot", MagicMock())
-    monkeypatch.setattr(Page, "chart", lambda page, _, ax, *words: page.paragraph(*words[:2]))
+    monkeypatch.setattr(Page, "chart", lambda page, _, ax, *words, **__: page.paragraph(*words[:2]))
 
     def text_of(subject, **options):
         page = om.report(subject, "out", overwrite=True, **options).with_suffix(".html")
@@ -107,11 +107,12 @@ def test_exactly_equal_seats():
         # The margins are 1.96 * sqrt((1 - gap**2) / games): 6.1, 0.2 and 1.0 points.
         ([400, 600], "The game is unfair", "20 percentage points apart (95% interval 14 to 26)"),
         ([500_000, 500_000], "The game is fair to within 1 point", "at most 0.2 percentage"),
-        (
-            [20_100, 19_900],
-            "Fairness is undecided without more games",
-            "at most 1.5 ",
-        ),
+        ([20_100, 19_900], "The game is nearly fair", "at most 1.5 "),
+        ([508_500, 491_500], "The game is nearly fair", "1.7 percentage"),
+        ([5400, 4600], "The game is a little uneven", "8.0 percentage"),
+        ([2000, 4000, 4000], "The game is very unfair", "20.0 percentage"),
+        ([38, 62], "The game is uneven, and more games would show by how much", "24 percentage"),
+        ([45, 55], "Fairness is undecided without more games", "at most 3"),
     ],
 )
 def test_how_fair(losses, verdict, gap):
@@ -125,7 +126,7 @@ def test_unfinished_games():
         "Of the 1,000 games, 200 (20%) had not finished after 40 passes, and were stopped."
     )
     assert findings(result).how_long(6) == (
-        "A game that finishes takes 20.0 passes on average, which is about 2 minutes if a pass "
+        "A game that finishes takes 20.0 passes on average, which is about two minutes if a pass "
         "takes 6 seconds."
     )
     assert "in the games that finish are 70 percentage points" in findings(result).how_fair()
@@ -134,7 +135,16 @@ def test_unfinished_games():
 
 
 @pytest.mark.parametrize(
-    ("steps", "words"), [(17, "85 seconds"), (30, "2.5 minutes"), (2160, "3 hours")]
+    ("steps", "words"),
+    [
+        (3, "15 seconds"),
+        (12, "a minute"),
+        (17, "a minute and a half"),
+        (30, "two and a half minutes"),
+        (58, "five minutes"),
+        (300, "25 minutes"),
+        (2160, "three hours"),
+    ],
 )
 def test_durations(steps, words):
     assert duration(steps, 5) == words
@@ -160,20 +170,24 @@ def odd_card_rows(games):
             "The average seat loses 25% of the games that it starts with one, and 75% of the "
             "others, a difference of -50 points (95% interval -54 to -46).",
         ),
-        (
-            # Seat 0 holds the card more often and loses more often, but not because of it.
-            {(0, 0): 1440, (0, 1): 360, (1, 0): 160, (1, 1): 40},
-            "Starting with one makes no clear difference to the average seat: 0 points "
-            "(95% interval -6 to 6).",
-        ),
-        (
-            {(0, 0): 5, (0, 1): 5},
-            "No seat started both with one and without, so the games don't show its effect.",
-        ),
     ],
 )
 def test_the_odd_card(games, sentence):
-    assert of_game.how_odd_card_matters(odd_card_rows(games)) == sentence
+    assert of_game.how_odd_card_matters(*of_game.odd_card_effect(odd_card_rows(games))) == sentence
+
+
+@pytest.mark.parametrize(
+    "games",
+    [
+        # Seat 0 holds the card more often and loses more often, but not because of it.
+        {(0, 0): 1440, (0, 1): 360, (1, 0): 160, (1, 1): 40},
+        {(0, 0): 5, (0, 1): 5},
+    ],
+)
+def test_an_odd_card_with_no_clear_effect_gets_no_section(games):
+    page = Page("Title")
+    of_game._odd_card(page, solved(SMALL), None, odd_card_rows(games))
+    assert page.files()["report.md"] == b"# Title\n"
 
 
 def test_the_odd_cards_interval_covers_the_truth():
@@ -193,8 +207,7 @@ def test_the_sentences_of_a_simulated_game(text_of):
     says(
         text,
         "Seat 0 deals, and numbers rise clockwise. Source: 20,000 games, seed 1.",
-        "The rule “reverse order” (order='reverse') is clearly fairer",
-        "We tried 8 ways to start and to take turns.",
+        "To make it fairer, ",
         "the share of games that a seat loses. A fair share is 1 in 2. The diamonds mark the exact",
         "The exact mean is 2.0 draws.",
         "This uses the first 20,000 games.",
@@ -202,7 +215,7 @@ def test_the_sentences_of_a_simulated_game(text_of):
     )
     # With the odd card the dealer loses 2/3 of the games and seat 1 loses 7/9: 72.2% on average.
     for pattern, truth in {
-        r"cuts the gap from ([\d.]+) points to about (?:under )?([\d.]+\d)": [20, 0],
+        r"best seats from ([\d.]+) points to (?:at most )?([\d.]+\d)": [20, 0],
         r"loses ([\d.]+)% of the games that it starts with one, and ([\d.]+)%": [72.2, 27.8],
     }.items():
         found = [float(number) for number in re.search(pattern, text).groups()]
@@ -213,11 +226,14 @@ def test_the_sentences_of_an_exact_result(text_of, monkeypatch):
     monkeypatch.setattr(fairest, "_MOST_GAMES", 2000)
     says(
         text_of(solved(THREE), rng=1, seconds_per_draw=6),
-        "The game is unfair: the worst and best seats are 19.8 percentage points apart.",
-        "A trial of 12 ways to start and to take turns, with 2,000 games each, found none",
+        "With 3 players, Old Maid is very unfair: the worst and best seats are 19.8 percentage "
+        "points apart. The dealer loses about 1 game in 5, and the others about 2 games in 5 each.",
+        "To make it fairer, keep all four queens and add a joker. That cuts the gap between the "
+        "worst and best seats from 19.8 points to ",
+        "picked from 37 small changes, so its gap was measured again on 10,000 new games",
         "These chances are exact.",
         "At least half of the games are over within 17 draws.",
-        "At least 90% of the games are over within about 2.5 minutes. That assumes 6 seconds",
+        "At least 90% of the games are over within about two and a half minutes. That assumes 6 seconds",
         # With the deal passing, each chair has three of each seat and then its own seat again.
         "loses 2.0 to 4.0 of 10 rounds if one person always deals, and 3.2 to 3.4 if the deal",
     )
@@ -229,7 +245,8 @@ def test_the_sentences_of_a_game_with_a_winner(text_of):
     winner = "it is stopped" if first.winner is None else f"{names[first.winner]} wins"
     result = counted(SHIPS, [600, 80, 80, 40], {10: 550, 30: 250}, unfinished=200)
     says(
-        text_of(result, names=names),
+        text_of(result, names=names, minutes=10),
+        "At that pace, at least 80% of games are over within 10 minutes.",
         "Al wins most (60% of games)",
         "In that order, the players are Al, Bo, Cy and Di.",
         "the share of games that a seat wins. A fair share is 1 in 4 of finished games.",

@@ -293,7 +293,7 @@ def test_the_sentences_of_a_sample():
         "A game that finishes takes 12.5 [12.2, 12.8] passes on average; "
         "median 10, 99th percentile past the cap, longest past the cap.",
         "Seat 3 wins most (40% of games), and the dealer wins least (8.0% of games).",
-        "The game is unfair: the worst and best seats in the games that finish are "
+        "The game is very unfair: the worst and best seats in the games that finish are "
         "40 [34, 46] percentage points apart.",
         "Of the 1,000 games, 200 (20% [18%, 23%]) had not finished after 30 passes, "
         "and were stopped.",

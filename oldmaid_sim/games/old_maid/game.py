@@ -382,6 +382,11 @@ class OldMaid(Game):
             "if_out": CHOICES["if_out"],
         }
 
+    def _setup_options(self) -> dict[str, Sequence[Any]]:
+        # A user's rule may depend on certain cards.
+        decks = [] if self._traits.own_code else _decks_to_hand(self.deck)
+        return {"deck": decks, "deal_from": range(self.players)}
+
     @classmethod
     def _to_data(cls, option: str, value: Any) -> Any:
         encode = {"deck": deck_to_data, "rules": house.rules_to_data}
@@ -412,6 +417,23 @@ class OldMaid(Game):
         if self.rules:
             rules["rules"] = [rule._declaration.key for rule in rules_of(self)]
         return rules
+
+
+def _decks_to_hand(deck: Deck) -> list[Deck]:
+    """The usual decks of other sizes that can be made from the same box of cards."""
+    constructor, given = deck._call
+    make = getattr(Deck, constructor)
+    if deck.suited:
+        ways: list[dict[str, Any]] = [
+            {"jokers": 1},
+            {"remove": "QH"},
+            {"remove": ["QC", "QD", "QH"]},
+        ]
+        decks = [make(packs=given.get("packs", 1), **way) for way in ways]
+    else:
+        sizes = range(given.get("n", 0) - 1, 0, -1)[:2]
+        decks = [make(**given | {"n": n}) for n in sizes]
+    return [each for each in decks if len(each) != len(deck) - deck.hidden]
 
 
 class Compiled(NumbaEngine):

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, NamedTuple
 
-from oldmaid_sim.core.deck import Deck
+from oldmaid_sim.core.deck import Deck, rank_of
 from oldmaid_sim.core.engine import Hands, Transcript, hand_lines
 from oldmaid_sim.core.wording import (
     Phrases,
@@ -271,6 +271,43 @@ class OldMaidPhrases(Phrases):
         if name == "first":
             return f"{_seats_phrase(game, [game.first])} starts"
         return _WORDS[name](getattr(game, name)) if name in _WORDS else super().option(game, name)
+
+    def instruction(self, before: Any, after: Any, name: str) -> str:
+        match name, getattr(after, name):
+            case "deck", deck:
+                return _deck_instruction(before.deck, deck)
+            case "deal_from", seat:
+                return f"deal the first card to {_player(after, seat)}"
+            case "first", seat:
+                return f"give the first turn to {_player(after, seat)}"
+            case "order", "reverse":
+                return "on your turn take a card from the player on your left, instead of offering"
+            case "order", _:
+                return "on your turn offer your cards to the player on your left, instead of taking"
+            case "if_out", "next":
+                return "when the turn comes to someone who is out, pass it on to the next player"
+        return "when the turn comes to someone who is out, pass it back to the previous player"
+
+
+def _player(game: OldMaid, seat: int) -> str:
+    if not seat:
+        return "the dealer"
+    places, side = min((seat, "left"), (game.players - seat, "right"), key=lambda way: way[0])
+    return f"the player {'on' if places == 1 else f'{places} places to'} the dealer's {side}"
+
+
+def _deck_instruction(old: Deck, new: Deck) -> str:
+    had, has = old._call[1], new._call[1]
+    if not new.suited:
+        groups = counted(had["n"] - has["n"], "set" if "size" in has else "pair")
+        return f"take {groups} out of the deck"
+    cards = "whole packs" if "packs" in has else "the whole pack"
+    if "remove" in has:
+        queens = "one queen" if len(has["remove"]) == 1 else "three queens"
+        return f"use {cards} less {queens}, so that a queen is the only odd card"
+    if set(had) == {"remove"} and set(map(rank_of, had["remove"])) == {"Q"}:
+        return "keep all four queens and add a joker"
+    return f"use {cards} with one joker as the only odd card"
 
 
 class Moment(NamedTuple):
