@@ -51,7 +51,7 @@ from oldmaid_sim.results.sweep import Sweep
 # A scale spans at least this much, so that a small difference stays pale even if it is the largest.
 _LEAST_SHARE = 0.1  # of all games
 _LEAST_PART = 0.25  # of a fair share, or of the size of any other number
-_NOISE_COLOUR = "#D0D0D0"
+_NOISE_COLOUR = "#E2E2E2"
 
 
 def seat_heatmap(
@@ -122,6 +122,7 @@ def _against_fair(
     outcome, *others = {cell.game._traits.outcome for cell in cells}
     if others:
         raise too_many_options(grid, "games that all have a loser or all a winner")
+    _check_limit(limit, math.inf if relative else 1)
     seats = check_names(names, sizes[-1])
     position = any_position(cell.game for cell in cells)
     intervals = np.full((len(sizes), sizes[-1], 3), math.nan)
@@ -137,7 +138,9 @@ def _against_fair(
 
     chart = Chart(ax, wording, *_size(labels))
     noun = "Losses" if outcome == "loss" else "Wins"
-    reach = limit or _largest(excess, _LEAST_PART if relative else _LEAST_SHARE)
+    # At a large table, one point is a large part of a fair share.
+    least = max(_LEAST_PART, 0.03 * sizes[-1]) if relative else _LEAST_SHARE
+    reach = limit or _largest(excess, least)
     scale = _centred_scale(outcome == "loss", reach, -1, sizes[-1] - 1 if relative else 1)
     draw_cells(chart, excess, *scale, labels)
     note = unfinished_cells(grid)
@@ -165,8 +168,7 @@ def _changes(
     if not groups:
         raise ValueError(f"{shown.words!r} has no value for each seat; draw it with forest")
     most = 1 if shown.measure in ("loss", "win", EITHER, "gap") else math.inf
-    if limit and limit > most:
-        raise ValueError(f"limit is a fraction, such as 0.05 for 5 points, so not {limit:g}")
+    _check_limit(limit, most)
     by_size = shown.varied == ["players"]
     if by_size:
         groups = sorted(groups, key=lambda group: group["players"].iloc[0])
@@ -182,7 +184,8 @@ def _changes(
 
     width, height = _size(labels)
     chart = Chart(ax, wording, width + (1 if by_size else 2), height + 0.6)
-    least = _LEAST_SHARE if most == 1 else _LEAST_PART
+    before = _largest(shown.rows["baseline"].to_numpy(float), 0.01)
+    least = _LEAST_SHARE if most == 1 else _LEAST_PART * before
     reach = limit or _largest(changes, least)
     more_is_red = shown.measure in ("loss", "loss_vs_fair", EITHER, "gap")
     scale = _centred_scale(more_is_red, reach, -most, most)
@@ -204,6 +207,11 @@ def _changes(
     variant = capitalised(shown.name(groups[0], leave_out="players"))
     heading = f"{variant}, {shown.title[:1].lower()}{shown.title[1:]}"
     return chart.finish(heading, x_label, "Players", shown.caption)
+
+
+def _check_limit(limit: float | None, most: float) -> None:
+    if limit and limit > most:
+        raise ValueError(f"limit is a fraction, such as 0.05 for 5 points, so not {limit:g}")
 
 
 def _largest(values: Array, at_least: float) -> float:

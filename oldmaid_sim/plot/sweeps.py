@@ -264,8 +264,8 @@ def summary_column(
 ) -> SummaryColumn:
     grid, games = runs._grid, [cell.game for cell in runs._cells]
     paces = runs._paces(SECONDS_PER_DRAW if pace is None else pace)
-    timing = {} if minutes is None else {"minutes": minutes, "seconds_per_draw": pace}
-    summary = runs.summary(tolerance, confidence, **timing)
+    pace_of_limit = None if minutes is None else pace
+    summary = runs.summary(tolerance, confidence, minutes=minutes, seconds_per_draw=pace_of_limit)
     if _measure_of(str(column)) == "ends_within" and column not in summary:
         raise ValueError(f"column={column!r} needs minutes and seconds_per_draw")
     drawable = [str(name) for name in summary if name not in (*grid.labels, "seed")]

@@ -76,7 +76,7 @@ def from_one(table):
         (lambda: plot.seat_heatmap(up_to(3).compare("match"), limit=5), "0.05 for 5 points"),
         (lambda: plot.seat_heatmap(up_to(3), where={"match": "rank"}, limit=0), "limit must be"),
         (
-            lambda: plot.seat_heatmap(up_to(3).compare("match").query("measure == 'gap'")),
+            lambda: plot.seat_heatmap(up_to(3).compare("match").query("measure == 'mean_length'")),
             "draw it with forest",
         ),
         (lambda: plot.heatmap(up_to(3), "gap", "players", "match", limits=(0, 20)), "units of"),

@@ -84,3 +84,33 @@ def test_heatmap():
     assert ax.images[0].norm.vmin == 0
     verdicts = cell_figures(plot.heatmap(runs, "verdict", "match", "players"))
     assert list(verdicts.values()) == runs.summary()["verdict"].tolist()
+
+
+def test_plain_chances_are_shaded_by_their_distance_from_fair():
+    ax = plot.seat_heatmap(om.sweep(FOUR, {"players": [3]}, exact=True), relative=False)
+    losses = solution(THREE).loss_by_seat()["estimate"]
+    assert list(cell_figures(ax).values()) == [f"{share:.1%}" for share in losses]
+    assert ax.images[0].get_array()[0].tolist() == pytest.approx((losses - 1 / 3).tolist())
+
+
+def test_a_small_difference_stays_pale():
+    runs = om.sweep(FOUR, {"players": [2], "match": MATCHES}, exact=True)
+    for ax in (
+        plot.seat_heatmap(runs.compare("match")),
+        plot.seat_heatmap(runs, where={"match": "rank"}, relative=False),
+        plot.heatmap(runs, "gap", "players", "match"),
+    ):
+        assert ax.images[0].get_clim()[1] == 0.1
+    runs = om.sweep(FOUR, {"players": [2], "first": [0, 1]}, exact=True)
+    (image,) = plot.heatmap(runs, "mean_length", "players", "first").images
+    assert np.ptp(image.get_clim()) == pytest.approx(runs.summary()["mean_length"].max() / 4)
+
+
+def test_numbers_too_wide_for_their_cells_stand_upright():
+    runs = om.sweep(FOUR, {"players": [2, 3], "match": MATCHES}, exact=True)
+    ax = plot.heatmap(runs, "mean_length", "players", "match")
+    ax.figure.set_layout_engine("none")
+    ax.set_position([0.4, 0.2, 0.055, 0.6])
+    ax.figure.draw_without_rendering()
+    numbers = [text for text in ax.texts if text.xycoords == "data"]
+    assert [(text.get_visible(), text.get_rotation()) for text in numbers] == [(True, 90)] * 4

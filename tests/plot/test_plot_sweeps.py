@@ -1,9 +1,17 @@
-"""The line chart of a sweep draws the right numbers."""
+"""The line or bar chart of a sweep draws the right numbers."""
 
 import numpy as np
 import pandas as pd
 import pytest
-from chart_checks import BOUNDS, cell_figures, interval_ends, legend_of, line_called, ticks_of
+from chart_checks import (
+    BOUNDS,
+    cell_figures,
+    heights,
+    interval_ends,
+    legend_of,
+    line_called,
+    ticks_of,
+)
 from chart_examples import FOUR, MATCHES, grid
 
 import oldmaid_sim as om
@@ -22,7 +30,7 @@ def test_trend():
 
     ax = plot.trend(runs, "gap", x="match", where={"players": 3})
     assert ticks_of(ax.xaxis) == ["rank pairs", "colour pairs"]
-    assert list(ax.lines[0].get_ydata()) == runs.summary().query("players == 3")["gap"].tolist()
+    assert heights(ax.patches) == runs.summary().query("players == 3")["gap"].tolist()
     assert ax.yaxis.get_major_formatter()(0.2) == "20"
     assert ax.get_ylabel().endswith("percentage points")
 
