@@ -1,6 +1,5 @@
 """The search for fairer rules: `fairest_rules` ranks them all, and `remedy` recommends one."""
 
-import math
 from contextlib import suppress
 from dataclasses import dataclass
 from itertools import combinations, groupby, product

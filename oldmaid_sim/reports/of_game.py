@@ -123,7 +123,7 @@ def game_page(
     is_even = result.fairness()["verdict"] == "fair" or said.size_of_gap() == "nearly fair"
     unfinished = said.how_many_unfinished()
     who = [said.how_fair(_as_subject(game)), said.who_in_round_numbers(), *said.other_endings()]
-    if not any_finished(result._frequencies):
+    if result.unfinished_share()["estimate"] > 0.5:  # Then that is the main finding.
         who, unfinished = [unfinished, *who], ""
     counters = Findings(game, result._frequencies, in_full=True).table_counters()
     for sentences in (
@@ -165,7 +165,10 @@ def _in_time(result: Result, pace: float, minutes: float | None) -> str:
         # Some of the stopped games might have ended in time too.
         share = f"at least {rounded(*(1 - stopped[['estimate', 'high', 'low']]))}"
     else:
-        share = rounded(*result.ends_within(minutes, pace)[["estimate", "low", "high"]])
+        estimate, low, high = result.ends_within(minutes, pace)[["estimate", "low", "high"]]
+        share = rounded(estimate, low, high)
+        if result.games and estimate == 1:  # A sample can't show that every game is.
+            share = f"at least {math.floor(1000 * low) / 10}%"
     return f"At that pace, {share} of games are over within {counted(minutes, 'minute')}."
 
 
@@ -381,7 +384,7 @@ def _lengths(page: Page, result: Result, other: Result | None, label: str, pace:
     page.chart("length", ax, title, text, data)
 
     title = f"Games still going as the minutes pass: {name}"
-    text = over("p90", "90%", lambda steps: f"about {duration(steps, pace)}")
+    text = over("p90", "90%", lambda n: f"{counted(n, traits.step)}, or about {duration(n, pace)}")
     text += f" That assumes {counted(pace, 'second')} a {traits.step}"
     text += "." if traits.position else ", and no time for the deal."
     minutes = data.index.get_level_values("length") * pace / 60

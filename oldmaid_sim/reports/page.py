@@ -30,6 +30,9 @@ figure { margin: 2rem 0 }
 img { width: 100% }
 figcaption, table, pre { font-size: 0.95rem }
 div, pre { overflow-x: auto }
+/* A shadow on the right shows that a wide table goes on, until it is scrolled to its end. */
+div:has(> table) { background: linear-gradient(#fff, #fff) right / 1rem 100% no-repeat local,
+  linear-gradient(to left, #0005, #0000) right / 1rem 100% no-repeat }
 pre { background: #f4f4f4; padding: 1rem; white-space: pre-wrap }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums }
 th, td { padding: 0.3rem 0.6rem; border-bottom: 1px solid #ddd }
@@ -41,6 +44,7 @@ th, td { padding: 0.3rem 0.6rem; border-bottom: 1px solid #ddd }
   h1 { font-size: 1.6rem }
   ul { padding-left: 1.2rem }
   th, td { font-size: 0.75rem; padding: 0.3rem }
+  tr > :first-child { position: sticky; left: 0; background: #fff }
 }
 """
 
@@ -109,8 +113,7 @@ class Page:
         self._files |= {f"{name}.svg": svg, f"{name}.png": png}
         picture = f'<img src="{_embedded(svg, "image/svg+xml")}" alt="{html.escape(title)}">'
         if on_phone is None:
-            width, height = ax.figure.get_size_inches()
-            ax.figure.set_size_inches(_PHONE_SCALE * width, height)
+            _narrow(ax)
             narrow = _embedded(rendered(ax, ("svg",))[0], "image/svg+xml")
             source = f'<source media="(max-width: 540px)" srcset="{narrow}">'
             shown = f"<picture>{source}{picture}</picture>"
@@ -158,6 +161,20 @@ class Page:
         """The HTML page holds the file itself, so its link works wherever the page is sent."""
         address = _embedded(self._files[name], "text/plain")
         return f"[{escaped(words)}]({name})", f'<a download="{name}" href="{address}">{words}</a>'
+
+
+def _narrow(ax: Any) -> None:
+    """Reshape a chart for a phone. A legend at its side would crowd it, so goes below."""
+    figure, legend = ax.figure, ax.get_legend()
+    width, height = figure.get_size_inches()
+    if legend and (box := legend.get_window_extent()).x0 > ax.bbox.x1:
+        room = box.height / figure.dpi + 0.1
+        height += room
+        figure.get_layout_engine().set(rect=(0, room / height, 1, 1 - room / height))
+        legend.set(in_layout=False, loc="lower left")
+        legend.set_bbox_to_anchor((0.02, 0.01), figure.transFigure)
+    shared = [each.get_window_extent().width / figure.dpi + 0.2 for each in figure.legends]
+    figure.set_size_inches(max([_PHONE_SCALE * width, *shared]), height)
 
 
 def _table(table: pd.DataFrame, labels: int) -> tuple[str, str]:

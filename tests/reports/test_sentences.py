@@ -233,7 +233,8 @@ def test_the_sentences_of_an_exact_result(text_of, monkeypatch):
         "picked from 37 small changes, so its gap was measured again on 10,000 new games",
         "These chances are exact.",
         "At least half of the games are over within 17 draws.",
-        "At least 90% of the games are over within about two and a half minutes. That assumes 6 seconds",
+        "At least 90% of the games are over within 25 draws, or about two and a half minutes. "
+        "That assumes 6 seconds",
         # With the deal passing, each chair has three of each seat and then its own seat again.
         "loses 2.0 to 4.0 of 10 rounds if one person always deals, and 3.2 to 3.4 if the deal",
     )
@@ -300,7 +301,7 @@ def test_the_sentences_of_real_games(text_of):
         f"it takes about {solved(SMALL).games_needed()} games to have an 80% chance",
         "The real games do show it, taking all seats together (p < 0.001).",
         "over within 1 draw. The model mean is 2.0 draws.",
-        "At least 90% of the games are over within about 30 seconds.",
+        "At least 90% of the games are over within 6 draws, or about 30 seconds.",
     )
 
 
