@@ -1,7 +1,7 @@
 """The report of a sweep, which opens with what each varied option changes."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 import pandas as pd
 
@@ -23,7 +23,7 @@ _MOST_LEFT_OUT = 4
 # For each measure of a finding, its column in a sweep's summary and its chart's title.
 _TRENDS = {
     "won": ("won", "Games won"),
-    "gap": ("gap", "Gap between the luckiest and unluckiest seats"),
+    "gap": ("gap", "Gap between the seats"),
     "seconds": ("mean_length", "Mean length"),
 }
 _CHARTS = ["won", "gap", "mean_length", "seats"]
@@ -185,13 +185,13 @@ def _charts(page: Page, runs: Sweep, effects: Effects, paces: Sequence[float]) -
         if charts or who:
             page.heading(runs._grid.heading(option))
         for measure, row in charts.items():
-            text = " ".join(f.text for f in found if f.measure == measure)
+            text = " ".join(f.text for f in found if f.measure in (measure, "summary"))
             _trend(
                 page, *_slice(runs, effects, shown, row), shown, measure, stems[option], text, paces
             )
         for finding in who:
             text = " ".join(f.text for f in [finding, *effects.endings()])
-            _seats(page, *_slice(runs, effects, shown, finding.rows[0]), shown, stems[option], text)
+            _seats(page, runs, effects, finding.rows[0], shown, stems[option], text)
 
 
 def _slice(
@@ -245,16 +245,36 @@ def _trend(
 
 
 def _seats(
-    page: Page, runs: Sweep, rows: list[int], note: str, shown: list[str], stem: str, text: str
+    page: Page, whole: Sweep, effects: Effects, row: int, shown: list[str], stem: str, text: str
 ) -> None:
+    """Each seat's chance in bars, or as a heatmap if there are too many table sizes for those."""
+    many = len(set(whole._grid.labels[shown[0]])) > _MOST_PANELS
+    runs, rows, note = _slice(whole, effects, shown[:1] if many else shown, row)
     runs = with_seats("report", runs)
-    if not (shown := _varied(runs, shown)) or len(set(runs._grid.labels[shown[0]])) > _MOST_PANELS:
+    if not (shown := _varied(runs, shown)) or (many and shown != ["players"]):
         return
-    seats = runs.seats()
+    seats, on_phone = runs.seats(), None
     verbs = listed((f"{VERBS[outcome]}s" for outcome in seats["outcome"].unique()), "or")
     title = _title(f"Who {verbs}, by {_headings(runs, shown)}", runs)
-    ax = plot.seat_panels(runs, shown[0], title=title)[0]
-    page.chart(f"seats_by_{stem}", ax, title, text + note, seats)
+    if many:
+        ax = plot.seat_heatmap(runs, title=title)
+        on_phone = _chances(whole, effects, rows, shown)
+    else:
+        ax = plot.seat_panels(runs, shown[0], title=title)[0]
+    page.chart(f"seats_by_{stem}", ax, title, text + note, seats, on_phone)
+
+
+def _chances(
+    runs: Sweep, effects: Effects, rows: Iterable[int], options: Sequence[str]
+) -> pd.DataFrame:
+    """Each seat's plain chance, in a table that is narrow enough for a phone."""
+    names, table = _names(runs, options), []
+    for row in rows:
+        game, seats = runs._grid.cells[row].game, effects.facts[row].seats
+        shares = (f"{seats[s].estimate if s in seats else 0:.0%}" for s in range(game.players))
+        if seats:
+            table.append([names[row], f"{VERBS[game._traits.outcome]}s {', '.join(shares)}"])
+    return pd.DataFrame(table, columns=[_headings(runs, options), "each seat in turn, from seat 0"])
 
 
 def _all_figures(page: Page, runs: Sweep, effects: Effects, minutes: float | None) -> None:
@@ -283,18 +303,9 @@ def _all_figures(page: Page, runs: Sweep, effects: Effects, minutes: float | Non
         "" if summary["exact"].all() else "Brackets hold 95% intervals, each taken by itself.",
         f"These are the first {_MOST_ROWS}; summary.csv has them all." * (len(runs) > _MOST_ROWS),
     )
-    chances = [
-        {
-            heading: name,
-            "chance to": VERBS[cell.game._traits.outcome],
-            "each seat in turn, from 0": ", ".join(
-                f"{facts.seats[seat].estimate:.0%}" if seat in facts.seats else "0%"
-                for seat in range(cell.game.players)
-            ),
-        }
-        for name, cell, facts in zip(names, cells, effects.facts, strict=False)
-        if facts.seats
-    ]
-    if chances:
-        page.table(pd.DataFrame(chances), 3)
-        page.paragraph(seat_numbering(seated[0]), "These are shares of the finished games.")
+    if len(chances := _chances(runs, effects, range(len(cells)), options)):
+        page.table(chances, 2)
+        page.paragraph(
+            seat_numbering(seated[0]),
+            "These are shares of the finished games, and seats.csv has intervals.",
+        )

@@ -220,10 +220,14 @@ class Effects:
         elif length:
             clauses.append("changes how long a game takes" + " in some cases" * (len(pairs) > 1))
         changes = [_change(self.facts[a].gap, self.facts[b].gap) for a, b in pairs]
+        gaps_first = bool(gaps) and (not length or gaps[0].size > length[0].size)
         if not any(game._traits.position for game in self._games):
-            clauses += _fairer(changes, bool(gaps), "it" if clauses else "the game")
+            subject = "it" if clauses and not gaps_first else "the game"
+            fairer = _fairer(changes, bool(gaps), subject)
+            clauses = fairer + clauses if gaps_first else clauses + fairer
         clauses += ["changes how often the game is won"] * bool(won)
-        found = [*length[:1], *gaps[:1], *self._reversal(option, gaps), *won[:1]]
+        found = [*gaps[:1], *self._reversal(option, gaps), *won[:1]]
+        found = found + length[:1] if gaps_first else length[:1] + found
         for measure, shown in (("seconds", length), ("seats", gaps), ("won", won)):
             if not shown and (bound := self._bound(option, groups, measure, bool(clauses))):
                 found.append(bound)
@@ -240,7 +244,7 @@ class Effects:
         held = self.setting(new, (other for other in self.options if other != option))
         before, after = self.facts[old], self.facts[new]
         return sentence(
-            f"{held}{', ' * bool(held)}it takes {figure(after.length)} "
+            f"{held}{', ' * bool(held)}a game then takes {figure(after.length)} "
             f"{plural(self._games[new]._traits.step)} on average ({_time(after.seconds)}) "
             f"instead of {figure(before.length)}"
         )
@@ -336,12 +340,17 @@ class Effects:
             text = f"{self._name(option)} changes {what} by up to {_ceiling(100 * most)}{unit}"
             if not exact:
                 text = f"{text.replace(' changes ', ' may change ')}; more games would tell"
-        if len(rows) < sum(map(len, groups)):
+        applies = (
+            measure == "seconds" or (measure == "won") == (self._games[row].players == 1)
+            for group in groups
+            for row in group
+        )
+        if len(rows) < sum(applies):
             text = f"where that can be measured, {text}"
         return Finding(measure, tuple(sorted(rows)), amount, 0, sentence(text))
 
     def _how_fair(self) -> list[Finding]:
-        """Who loses or wins where the seats are most uneven, and where the game is nearly fair."""
+        """Who loses where the seats are most uneven, where they are even, and a patience's odds."""
         gaps, found = self._known("gap"), []
         fair = [row for row in gaps if self.facts[row].verdict in ("exactly fair", "nearly fair")]
         if uneven := [row for row in gaps if row not in fair and gaps[row].low > EXACT_ERROR]:
@@ -356,9 +365,14 @@ class Effects:
             text = f"{_SEATS_APART} never differ by more than {_ceiling(100 * amount.high)}"
             text += " percentage points"
             text += "; more games would tell if they differ at all" * (amount.high > EXACT_ERROR)
-            if len(gaps) < len(self._rows):
+            if len(gaps) < sum(game.players > 1 for game in self._games):
                 text = f"where that can be measured, {text}"
             found.append(Finding("gap", tuple(gaps), amount, 0, sentence(text)))
+        won = self._known("won")
+        if won and not any(self._contrasts(o, self.groups(o), "won") for o in self.options):
+            amount = _hull(won.values())
+            text = f"{self._in_rows([*won])}the chance of winning is {percent(amount)}"
+            found.append(Finding("won", tuple(won), amount, 0, sentence(text)))
         return found
 
     def _who(self, row: int) -> Finding:

@@ -17,7 +17,7 @@ from oldmaid_sim.results.cells import Cell
 from oldmaid_sim.results.sweep import Sweep
 
 PACE, MINUTES, TINY = 5, 1, 1e-9
-NUMBERS = "a two three four five six seven eight nine ten".split()
+NUMBERS = ["a", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten"]
 FIGURE = r"(?:between [\d.,]+%? and |about |at most |over )?\d[\d.,]*(?<![.,])%?"
 CHANCE = rf"\d+ games? in \d+|{FIGURE}(?= of games)"
 APART = "the chances of the luckiest and unluckiest seats"
@@ -54,6 +54,9 @@ def known(name):
     if name in ("fair", "drawn"):
         games = [maid(players=n, first=first) for n in range(2, 7) for first in (0, 1)]
         return ("players", "first"), [fair(game, 0.3 * (name == "drawn")) for game in games]
+    if name == "games":
+        uneven = [exactly(maid(players=n, deck=pairs(6))) for n in (2, 3)]
+        return ("players", "game"), [*uneven, fair(maid(players=2)), fair(maid(players=3))]
     if name == "unfair":
         orders = "offer", "reverse"
         games = [maid(players=n, deck=pairs(6), order=o) for n in (2, 3, 4) for o in orders]
@@ -70,7 +73,8 @@ def sampled(axes, truths, games, rng):
     for game, seats, lengths in truths:
         *lost, drawn = rng.multinomial(games, [*seats * (1 - TINY), 0])
         tally = Tally(games, np.array(lost), rng.multinomial(games, lengths), {}, drawn=int(drawn))
-        cells.append(Cell(game, axes, {}, games, om.Result(game, 1, "numpy", 1, tally)))
+        names = {"game": f"“{game.deck}”"} if "game" in axes else {}
+        cells.append(Cell(game, axes, names, games, om.Result(game, 1, "numpy", 1, tally)))
     return Sweep(cells, 1)
 
 
@@ -172,10 +176,15 @@ class Reader:
 
         if m := read("switching from (“.*?”) to (“.*?”) (.*)"):
             yield from self.switch(*m.groups())
-        elif m := read(rf"(.*), it takes ({FIGURE}) draws on average \((.*)\) instead of (.*)"):
+        elif m := read(
+            rf"(.*), a game then takes ({FIGURE}) draws on average \((.*)\) instead of (.*)"
+        ):
             old, new = self.rows(m[1])
             yield holds(m[2], new.mean) and holds(m[4], old.mean)
             yield time_holds(m[3], PACE * new.mean)
+        elif m := read("(.*), an average game takes (.* in “.*)"):
+            for time, game in (part.split(" in ") for part in re.split("(?<=”) and ", m[2])):
+                yield time_holds(time, PACE * self.rows(m[1], game)[0].mean)
         elif m := read("(.*), an average game takes (.*)"):
             said = re.findall(rf"({FIGURE}) draws \((.*?)\) with (\w+ players|“.*?”)", m[2])
             assert len(said) == m[2].count("draws") > 1
@@ -183,8 +192,8 @@ class Reader:
                 (truth,) = self.rows(m[1], value)
                 yield holds(length, truth.mean) and time_holds(time, PACE * truth.mean)
         elif m := read(f"(.*), (?:{APART}|it is the other way round: they) differ by (.*)"):
-            said = re.findall(rf"({FIGURE})(?: percentage points)? with (“.*?”)", m[2])
-            assert len(said) == m[2].count("“") > 1
+            said = re.findall(rf"({FIGURE})(?: percentage points)? \w+ (“.*?”|\w+ players)", m[2])
+            assert len(said) == m[2].count("“") + m[2].count("players") > 1
             gaps = np.array([self.rows(m[1], value)[0].gap for _, value in said])
             yield all(holds(words, 100 * gap) for (words, _), gap in zip(said, gaps, strict=True))
             if "other way" in text:
@@ -193,7 +202,7 @@ class Reader:
                 ).min() < 0
             self.gaps = gaps
         elif m := read(
-            f"(.*?), (the dealer|the player on.*|seat \\d.*) loses ({CHANCE}).*, and .*? ({CHANCE}).*"
+            f"(.*?), (the dealer|the player.*|seat.*) loses ({CHANCE}).*, and .*? ({CHANCE}).*"
         ):
             for truth in self.rows(m[1]):
                 side = 1 if "left" in m[2] else -1 if "right" in m[2] else 0
@@ -235,7 +244,7 @@ def share_all_true(name, games, reports=200):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("games", [30, 200, 100_000])
-@pytest.mark.parametrize("name", ["fair", "drawn", "unfair", "longer", "interacting"])
+@pytest.mark.parametrize("name", ["fair", "drawn", "unfair", "longer", "interacting", "games"])
 def test_all_the_sentences_are_true_together(name, games):
     assert share_all_true(name, games) >= 0.95
 
@@ -250,10 +259,10 @@ def test_the_focus_comes_first_and_otherwise_the_largest_effect():
     runs = om.sweep(om.OldMaid(), {"players": [2, 3], "match": ["rank", "colour"]}, exact=True)
     match, players = opening(runs, focus="match")
     assert "makes a game about twice as long, and no fairer to speak of." in match
-    assert "No seat's chance of losing moves by more than 0.9 percentage points." in match
+    assert "No seat's chance of losing moves by more than 0.8 percentage points." in match
     assert "With three players, the dealer loses 1 game in 5, and each of the others 2" in players
     assert opening(runs) == [players, match]
-    with pytest.raises(ValueError, match="does not vary 'mach'.*match"):
+    with pytest.raises(ValueError, match=r"does not vary 'mach'.*match"):
         opening(runs, focus="mach")
 
 
@@ -262,11 +271,13 @@ def test_an_option_is_judged_where_it_matters():
     runs = om.sweep(om.OldMaid(), {"players": [2, 3, 4], "deck": decks}, games=20_000, rng=1)
     text = opening(runs, focus="deck")[0]
     assert "fairer in some cases but less fair in others" in text
-    assert re.search("With three players, the.*With four players, it is the other way", text)
+    assert text.startswith("Switching from “52 cards less Q♣” to “52 cards + 1 joker” makes the")
+    assert all(words in text for words in ("With three", "With four", "the other way round"))
 
 
+@pytest.mark.filterwarnings("ignore:.*had not ended")
 def test_a_sweep_in_which_no_game_finished():
-    runs = om.sweep(om.OldMaid(max_draws=1), {"players": [3, 4]}, games=20, engine="reference")
+    runs = om.sweep(om.GoFish(max_turns=1), {"players": [3, 4]}, games=20, engine="reference")
     assert opening(runs) == [
         "All the games played were stopped unfinished. "
         "So nothing can be said about length or fairness."
