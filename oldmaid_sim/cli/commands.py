@@ -77,8 +77,9 @@ def sweep(options: Namespace) -> None:
     seconds = options.seconds_per_draw = _pace_by_title(options, typed, game)
     if options.report is None:
         _refuse_without_report(options, compared)
-    # A report and a comparison have their own use for the pace, so they need no --minutes.
-    pace = _pace(options, alone=bool(compared) or options.report is not None)
+    # These have their own use for the pace, so they need no --minutes.
+    timed = compared or options.report is not None or "length" in (options.plot_column or "")
+    pace = _pace(options, alone=bool(timed))
     _check_chart(options, varied)
     check_outputs(options)
     write_report = None
@@ -287,7 +288,7 @@ def _reporter(flag: str, typed: str, options: Namespace) -> Callable[..., Path]:
         raise ValueError("--title is blank; leave it out for the usual heading")
     if options.minutes == 0:
         raise ValueError("--minutes must be more than 0 in a report")
-    pace = {"seconds_per_draw": options.seconds_per_draw or SECONDS_PER_DRAW}
+    pace: dict[str, Any] = {"seconds_per_draw": options.seconds_per_draw or SECONDS_PER_DRAW}
     return partial(
         om.report,
         out=named_file(flag, typed),
@@ -341,6 +342,8 @@ def _sweep_chart(
 ) -> Any:
     across = _across(varied)
     if options.plot_column:
+        if options.plot_column != "ends_within":  # Only a pace that was typed makes it minutes.
+            pace = {"seconds_per_draw": options.seconds_per_draw}
         return om.plot.trend(runs, options.plot_column, x=across, **pace)
     if effects is not None:
         return om.plot.forest(effects)

@@ -314,7 +314,7 @@ class Sweep(Summarised):
         axis = column if column in self.skipped else GAME  # Any other option comes with the game.
         if isinstance(value, Game) or axis not in self.skipped or axis not in self._grid.labels:
             return rows
-        labels = [self._grid.labels[axis][row] for row in rows]
+        labels: list[Any] = [self._grid.labels[axis][row] for row in rows]
         if axis == column and isinstance(value, int | float | str | np.number):
             labels.append(value)
         wanted = {str(option_label(label)) for label in labels}

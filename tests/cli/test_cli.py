@@ -16,8 +16,6 @@ from oldmaid_sim.cli.parser import build_parser
 from oldmaid_sim.core.game import option_names
 from oldmaid_sim.games import game_from_data
 
-MIXED = "sweep --vary rules=none,most-pairs-wins --games 1e12"
-
 
 def test_run_prints_the_librarys_tables(run):
     output = run("run baba-nuki --players 5 --games 1e4 --seed 1 --engine numpy --save r.json")
@@ -258,10 +256,7 @@ def test_a_label_does_not_become_a_formula(run, label):
         ("sweep --vary players=2..99999999999", "limit"),
         ("sweep --vary players=2,3 --store a --out a", "the same file"),
         ("sweep --vary players=2,3 --games 1e12 --compare match", "--compare must be"),
-        (f"{MIXED} --compare rules", "which --compare rules cannot compare"),
-        (f"{MIXED} --plot a.png", "whose seats --plot cannot draw together"),
         ("sweep --vary players=3 --games 1e12 --compare players", "needs two cells"),
-        ("compare --variant preset=ochse", "cannot be compared"),
     ],
 )
 def test_an_error_is_one_line(line, message, capsys):

@@ -56,7 +56,7 @@ def test_a_sweep_with_minutes(run):
         ("tournament --strategy greedy", "list them with --strategies"),
         ("tournament --strategies greedy", "at least 2"),
         ("tournament --strategies greedy,patent", "in --strategies, each strategy must be"),
-        ("sweep --vary players=3 --games 1e12 --minutes 3", "give both"),
+        ("sweep --vary players=3 --games 1e12 --seconds-per-draw 3", "needs --minutes"),
         ("sweep --vary players=3 --games 1e12 --minutes 3 --seconds-per-draw 0", "above 0"),
         ("sweep --vary players=3 --seats --minutes 3 --seconds-per-draw 1", "not allowed with"),
     ],

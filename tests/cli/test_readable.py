@@ -71,7 +71,7 @@ def test_a_run_is_kept_when_its_games_stopped_before_the_minutes(capsys):
         ("run ochse --names Al,Bo", "--names has 2 names, but there are 4 players"),
         ("run --names Al,,Bo", "a different name for each seat"),
         ("run --names Al,Al", "a different name for each seat"),
-        ("run --minutes 3", "give both"),
+        ("run --seconds-per-draw 3", "needs --minutes"),
         ("fairest --first 1", "tries every value of --first"),
     ],
 )

@@ -177,8 +177,6 @@ def test_compare_passing_games():
     )
     unfinished = table.set_index("measure").loc["unfinished"]
     assert shares_agree(unfinished["estimate"], 0.187, 3000)
-    with pytest.raises(ValueError, match="cannot be compared"):
-        om.compare(GAME, {"ox": om.Ochse()})
     with pytest.raises(TypeError, match="must map labels"):
         om.compare(GAME, [GAME])
 

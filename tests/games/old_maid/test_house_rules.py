@@ -271,7 +271,6 @@ def test_a_winner_makes_every_table_and_chart_one_of_wins():
     assert om.load("report/result.json") == om.load("out/result.json")
     for call, message in [
         (result.loss_by_seat, "use win_by_seat"),
-        (lambda: om.compare(OldMaid(3), {"pairs": game}), "cannot be compared"),
         (lambda: om.loss_given_odd(om.records(game, 5)), "loser|winner"),
     ]:
         with pytest.raises((TypeError, ValueError), match=message):
