@@ -258,6 +258,7 @@ def _seats(
     title = _title(f"Who {verbs}, by {_headings(runs, shown)}", runs)
     if many:
         ax = plot.seat_heatmap(runs, title=title)
+        text += " Colours set each seat against a fair share: red is worse, and blue better."
         on_phone = _chances(whole, effects, rows, shown)
     else:
         ax = plot.seat_panels(runs, shown[0], title=title)[0]

@@ -32,6 +32,7 @@ _OTHER_QUANTITIES = 5  # beside the seats: length, unfinished, drawn, tied, and 
 # For ranking, a change of 4 points in a chance counts as much as a game twice as long.
 _POINTS_PER_DOUBLING = 0.04
 _NOTABLE_POINTS, _SMALL_POINTS, _NOTABLE_RATIO = 0.02, 0.05, 1.03
+_USELESS_POINTS = 0.5  # A wider bound is not worth a sentence.
 _MOST_NAMED = 3
 _NUMBERS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _SEATS_APART = "the chances of the luckiest and unluckiest seats"
@@ -167,7 +168,7 @@ class Effects:
         gaps = self._contrasts(option, groups, "gap")
         if option == "players" and GAME not in self.options:
             # Who loses says more to a reader than how far apart the seats are.
-            found = [*self.fairness, *length, *won]
+            found = [*self.fairness, *length, *won] if gaps else [*length, *won, *self.fairness]
             return [*self._headline(option, gaps or [*length, *won], gaps), *found]
         if option == GAME:
             return [*length, *gaps[:1], *won]
@@ -320,9 +321,12 @@ class Effects:
             if found := [change for change in found if not math.isnan(change.high)]:
                 changes += found
                 rows |= {a, b}
-        if not changes or math.isinf((amount := _hull(changes)).high):
+        if not changes:
             return None
+        amount = _hull(changes)
         most = amount.high - (measure == "seconds")
+        if most > (1 if measure == "seconds" else _USELESS_POINTS):
+            return None
         outcomes = {self._games[row]._traits.outcome for row in rows}
         chance = listed(sorted({"loss": "losing", "win": "winning"}[o] for o in outcomes), "or")
         what, unit = {
@@ -362,11 +366,18 @@ class Effects:
             found.append(Finding("gap", tuple(fair), _hull(map(gaps.get, fair)), 0, sentence(text)))
         if not uneven and len(fair) < len(gaps):
             amount = _hull(gaps.values())
-            text = f"{_SEATS_APART} never differ by more than {_ceiling(100 * amount.high)}"
-            text += " percentage points"
-            text += "; more games would tell if they differ at all" * (amount.high > EXACT_ERROR)
-            if len(gaps) < sum(game.players > 1 for game in self._games):
-                text = f"where that can be measured, {text}"
+            text = (
+                f"it would take more games to say how fair the game is{' elsewhere' * bool(fair)}"
+            )
+            if amount.high <= EXACT_ERROR:
+                text = "the seats in play have equal chances"
+            elif amount.high < _USELESS_POINTS and len(gaps) == sum(
+                g.players > 1 for g in self._games
+            ):
+                text += (
+                    f", but no two seats' chances differ by more than {_ceiling(100 * amount.high)}"
+                )
+                text += " percentage points"
             found.append(Finding("gap", tuple(gaps), amount, 0, sentence(text)))
         won = self._known("won")
         if won and not any(self._contrasts(o, self.groups(o), "won") for o in self.options):
@@ -411,11 +422,15 @@ class Effects:
             least = min(shares, key=lambda row: shares[row].high)
             amount = _hull(shares.values())
             said = percent(amount) + " in every case" * (len(shares) == len(self._rows))
+            where = self._in_rows([*shares])
             if shares[most].low - shares[least].high > _NOTABLE_POINTS:
+                where = ""
                 said = ", and ".join(
                     f"{percent(shares[row])} {self.setting(row)}" for row in (most, least)
                 )
-            found.append(Finding("in_time", tuple(shares), amount, 0, sentence(f"{text} {said}")))
+            found.append(
+                Finding("in_time", tuple(shares), amount, 0, sentence(f"{where}{text} {said}"))
+            )
         if stopped := [row for row in self._rows if row not in shares]:
             text = f"{self._in_rows(stopped)}{text} unknown, as games were stopped before then"
             found.append(Finding("in_time", tuple(stopped), UNKNOWN, 0, sentence(text)))

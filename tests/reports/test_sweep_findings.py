@@ -115,7 +115,7 @@ class Reader:
 
     def __init__(self, axes, truths, runs):
         self.truths, self.other = truths, axes[1]
-        self.values = runs._grid.in_words(self.other)
+        self.values = [words.strip("“”") for words in runs._grid.in_words(self.other)]
 
     def rows(self, *phrases):
         found = set()
@@ -211,8 +211,8 @@ class Reader:
                 yield all(holds(m[4], 100 * other) for other in np.delete(truth.seats, seat))
         elif m := read("(.*?)the game is nearly fair.*"):
             yield all(each.gap <= 0.1 * each.seats.mean() for each in self.rows(m[1]))
-        elif m := read(f"{APART} never differ by more than (\\S+) .*"):
-            yield max(100 * each.gap for each in self.truths) <= float(m[1])
+        elif m := read(r"it would take more games[\w ]*(?:, but no two .* than (\S+) .*)?"):
+            yield max(100 * each.gap for each in self.truths) <= float(m[1] or 100)
         elif m := read(r"(.*) (?:does not|may) change (.*) by (?:more than|up to) ([\d.]+).*"):
             yield self.most(m[1], m[2]) <= float(m[3])
         elif m := read(r"no (seat's chance) of losing moves by more than (\S+) .*"):
