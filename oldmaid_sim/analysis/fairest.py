@@ -260,4 +260,4 @@ def _games_for_each(result: Result, ways: int) -> int:
     # House rules may run in plain Python, so their search is kept in step with the run.
     if traits.rule_fields:
         in_all = min(in_all, max(2 * played, 2000))
-    return min(max(int(float(f"{in_all / ways:.1g}")), 10), played, _MOST_GAMES)
+    return min(max(int(float(f"{in_all / ways:.2g}")), 10), played, _MOST_GAMES)

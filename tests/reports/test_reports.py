@@ -71,7 +71,7 @@ def reproduce(text):
 
 @pytest.mark.slow
 def test_a_report_has_every_file_of_version_1_1():
-    written(om.preset("scabby-queen", players=2), games=500, rng=1)
+    written(om.preset("scabby-queen", players=3), games=10_000, rng=1)
     charts = "loss_by_seat length still_playing odd_card evening first_game first_game_odds"
     tables = "loss_by_seat first_out_by_seat raps_by_seat length_distribution"
     for name in charts.split():
@@ -163,6 +163,7 @@ def test_an_exact_result_is_reported_in_the_callers_pace(no_images):
     assert "18.0 draws on average, which is about three minutes if a draw takes 10 s" in found[2]
 
 
+@pytest.mark.slow
 def test_five_players_are_told_to_let_seat_1_start():
     search = remedy(om.simulate(om.OldMaid(players=5), 20_000, rng=1), 1, {})
     # These are the same game, but for the seats' numbers.
