@@ -68,7 +68,7 @@ def shared_title(
     """A title for several games, which leaves out the options in which they differ."""
     first = games[0]
     if any(type(game) is not type(first) for game in games):
-        return " and ".join(dict.fromkeys(game._traits.name for game in games))
+        return listed(dict.fromkeys(game._traits.name for game in games))
     varied = [
         name
         for name in option_names(first)

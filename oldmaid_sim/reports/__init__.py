@@ -12,12 +12,11 @@ from oldmaid_sim.core import checks, files
 from oldmaid_sim.core.game import Game, changed_options, check_game
 from oldmaid_sim.games import preset
 from oldmaid_sim.results.cells import GAME
+from oldmaid_sim.results.comparison import SECONDS_PER_DRAW
 from oldmaid_sim.results.result import Result, check_pace
 from oldmaid_sim.results.sweep import Sweep
 from oldmaid_sim.run.simulate import Rng, games_wanted, seed_from, simulate
 from oldmaid_sim.run.sweep import cells_of
-
-SECONDS_PER_DRAW = 5.0
 
 
 def report(
@@ -207,7 +206,7 @@ def check_folder(folder: Path, names: Iterable[str], overwrite: bool) -> None:
 def _sweep_call(runs: Sweep) -> str:
     """The call that makes a sweep, or "" if no one call does, as with a store of several."""
     grid = runs._grid
-    cells, labels = grid.cells, grid.labels
+    cells = grid.cells
     wanted = {cell.wanted for cell in cells} - {None}
     if len(wanted) > 1 or not all(cell.complete for cell in cells):
         return ""
@@ -215,9 +214,7 @@ def _sweep_call(runs: Sweep) -> str:
     axes: dict[str, Any] = {}
     try:
         for axis in cells[0].axes:
-            values: dict[Any, Any] = {}
-            for cell, label in zip(cells, labels[axis], strict=True):
-                values.setdefault(label, cell.game if axis == GAME else cell.options[axis])
+            values = grid.values_on(axis)
             axes[axis] = values if axis in cells[0].names else list(values.values())
         start = axes.pop(GAME, start)
         again, _ = cells_of(start, axes, "auto", skip_impossible=True)

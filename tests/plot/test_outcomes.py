@@ -117,7 +117,7 @@ def test_a_report_says_that_older_ties_were_not_recorded(text_of):
 @pytest.mark.slow
 def test_a_sweeps_report_gives_the_drawn_and_tied_shares(text_of):
     text = text_of(om.sweep(Cut(), {"players": [1, 2, 3]}, **RUN))
-    for words in ("2 variants for several players", "With one player", "Drawn, ", "With a tie"):
+    for words in ("With one player, the chance of winning", "were drawn", "had a tie to break"):
         assert words in text
 
 

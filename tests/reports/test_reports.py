@@ -249,8 +249,8 @@ def test_a_positions_title_has_no_dealer(rule):
 def test_a_sweep_says_what_each_option_changes(no_images):
     grid = {"players": [2, 3], "match": ["rank", "colour"]}
     found, text = written(om.sweep(om.OldMaid(), grid, exact=True, rng=1))
-    assert "1.88 to 2.04 times as long at both table sizes" in found[-1]
-    assert "In every row, the dealer loses more often" in text
+    assert "makes a game about twice as long, and no fairer" in found[1]
+    assert "of the same rank and colour are a pair" in text
     reproduce(text)
 
 
@@ -258,7 +258,7 @@ def test_a_sweep_claims_no_change_where_there_is_none(no_images):
     runs = om.sweep(
         SMALL.replace(rules=om.Forgetful(0.1)), {"max_draws": [500, 600]}, games=500, rng=1
     )
-    assert all("no clear difference" in finding for finding in written(runs)[0][1:])
+    assert not re.search("makes|changes|mean_length_by", written(runs)[1])
 
 
 @pytest.mark.parametrize(

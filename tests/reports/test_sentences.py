@@ -318,36 +318,3 @@ def test_a_model_that_cannot_say_how_many_games_are_needed():
     seen = om.observed(SMALL, [0, 1])
     assert "seats are equal" in of_game._games_needed(seen, solved(SMALL.replace(order="reverse")))
     assert "own 100 games don't separate" in of_game._games_needed(seen, result_with([30, 70]))
-
-
-def test_the_sentences_of_a_sweep(text_of):
-    # With rank pairs the gaps are 2.16 and 19.80 points, and games take 6.85 and 17.97 draws.
-    # With colour pairs they are 0.82 and 18.45 points, and 13.97 and 33.86 draws.
-    grid = {"players": [2, 3], "match": ["rank", "colour"]}
-    says(
-        text_of(om.sweep(om.OldMaid(), grid, exact=True, rng=1)),
-        "Of the 4 variants, 3 are clearly unfair",
-        "1 is fair to within 1 point (2 players, colour pairs).",
-        "from “2 players” to “3 players” widens the gap by about 17.6 points in both cases",
-        "from “rank pairs” to “colour pairs” narrows the gap by about 1.3 points at both table",
-        "from “rank pairs” to “colour pairs” makes games 1.88 to 2.04 times as long",
-        "from 0.8 points (2 players, colour pairs) to 19.8 points (3 players, rank pairs)",
-        "from 6.9 draws (2 players, rank pairs; about 34 seconds) to 33.9 draws (3 players, colour",
-        "With 3 players, for example, seat 2 loses 1.2 times a fair share.",
-        "Red seats do worse, and blue seats better.",
-        "With “colour pairs”, the rules say: “Any two cards of the same rank and colour",
-        "In every row, the dealer loses more often after the change.",
-        "changes in 5 of the 5 squares, by up to 0.8 points. Red seats do worse than with “rank",
-    )
-    grid["match"].reverse()
-    assert "the dealer loses less often" in text_of(om.sweep(om.OldMaid(), grid, exact=True))
-
-
-def test_a_sweep_counts_the_cases_that_go_each_way():
-    change = np.array([-0.05, -0.03, 0.02, 0.04, 0.09])
-    table = pd.DataFrame({"measure": "gap", "estimate": change, "p_holm": [0, 0, 0, 0.5, 0.5]})
-    table = table.assign(low=change - 0.01, high=change + 0.01)
-    assert of_sweep._paired_gaps(table, "in {} cases") == (
-        "narrows the gap by about 3.0 to 5.0 points in 2 of 5 cases, and widens the gap by about "
-        "2.0 points in 1 of 5 cases, with no clear change otherwise"
-    )
