@@ -60,7 +60,7 @@ def sweep_page(
     page.paragraph(
         _paces_in_words(runs, paces),
         f"Source: {grid.source()}.",
-        "The findings above allow for chance, and hold together in at least 95% of such runs."
+        "These findings allow for chance: at least 19 such studies in 20 would have no fluke."
         * any(cell.wanted for cell in grid.cells),
         f"Ties were not recorded for {counted(unrecorded, 'variant')}." * bool(unrecorded),
     )
@@ -108,14 +108,14 @@ def _at_a_glance(runs: Sweep, effects: Effects, minutes: float | None) -> pd.Dat
     table["minutes"] = [figure(Interval(*(end / 60 for end in f.seconds))) for f in facts]
     if any(f.seats for f in facts):
         table["fairness"] = [f.verdict or "unclear" * bool(f.seats) for f in facts]
-        table["luckiest seat's lead, in points"] = [points(f.gap) for f in facts]
+        table["best seat's edge per 100 games"] = [points(f.gap) for f in facts]
     headings = {"won": "won", "unfinished": "unfinished", "drawn": "drawn", "tied": "tied"}
     if minutes is not None:
-        headings = {"in_time": f"over within {counted(minutes, 'minute')}"} | headings
+        headings = {"in_time": f"ends within {counted(minutes, 'minute')}"} | headings
     for measure, heading in headings.items():
         shares = [getattr(f, measure) for f in facts]
         if measure == "in_time" or any(share.estimate > 0 for share in shares):
-            table[heading] = ["none seen" if s.estimate == 0 else percent(s) for s in shares]
+            table[heading] = ["none" if s.estimate == 0 else percent(s) or "–" for s in shares]
     return table[:_MOST_ROWS]
 
 
@@ -257,8 +257,8 @@ def _seats(
     verbs = listed((f"{VERBS[outcome]}s" for outcome in seats["outcome"].unique()), "or")
     title = _title(f"Who {verbs}, by {_headings(runs, shown)}", runs)
     if many:
-        ax = plot.seat_heatmap(runs, title=title)
-        text += " Colours set each seat against a fair share: red is worse, and blue better."
+        ax = plot.seat_heatmap(runs, relative=False, title=title)
+        text += " Where there are colours, red is worse than a fair share, and blue better."
         on_phone = _chances(whole, effects, rows, shown)
     else:
         ax = plot.seat_panels(runs, shown[0], title=title)[0]
@@ -293,7 +293,7 @@ def _all_figures(page: Page, runs: Sweep, effects: Effects, minutes: float | Non
         table.insert(table.shape[1], "length counts each", steps, allow_duplicates=True)
     if minutes is not None and GAME not in options:
         shares = [percent(facts.in_time) for facts in effects.facts[:_MOST_ROWS]]
-        table[f"over within {counted(minutes, 'minute')}"] = shares
+        table[f"ends within {counted(minutes, 'minute')}"] = shares
     page.heading("All the figures")
     page.table(table)
     page.paragraph(

@@ -59,6 +59,8 @@ def fairness_in_words(low: float, high: float, fair: float) -> str:
     """
     if high <= EXACT_ERROR:
         return "exactly fair"
+    if not fair:  # No seat ever won or lost.
+        return ""
     least, most = (
         next(words for words, size in _SIZES.items() if gap <= size * fair + EXACT_ERROR)
         for gap in (low, high)
