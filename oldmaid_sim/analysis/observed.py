@@ -1,16 +1,25 @@
 """A result from games that people played, read as it comes from a spreadsheet."""
 
+import csv
+import difflib
+import io
 import numbers
+import os
 import re
 import unicodedata
+import zipfile
+import zlib
 from collections import Counter
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from decimal import Decimal
-from typing import Any
+from pathlib import Path
+from typing import Any, TypeGuard
 
+import charset_normalizer
 import numpy as np
 import pandas as pd
+from python_calamine import CalamineError
 
 from oldmaid_sim.analysis.evening import DEALERS
 from oldmaid_sim.core import checks
@@ -26,17 +35,24 @@ _READ_AS_MISSING = {"na", "nan", "none", "null"}
 _UNRECORDED_MARK = "?"  # It stands for a game that was played, unlike a blank, which may be none.
 _UNRECORDED = -1  # what that mark is read as
 
+_MAX_FILE_BYTES = 5 * 10**6
+_MAX_UNPACKED_BYTES = 50 * 10**6
+_MAX_CELLS = 2 * 10**6  # from A1 to the last row and column in use, since readers fill the gaps
+_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+
+Grid = list[list[Any]]
 Column = Iterable[Any] | Mapping[Any, int]
 Reader = Callable[[Any, str], int | None]
 
 
 def observed(
     game: Game,
-    losers: Column,
+    losers: Column | str | os.PathLike[str],
     *,
-    names: Iterable[str] | None = None,
+    names: Iterable[str | int] | Iterable[Iterable[str | int]] | None = None,
     lengths: Column | None = None,
     dealers: Iterable[Any] | str | None = None,
+    columns: Mapping[str, str] | None = None,
 ) -> Result:
     """Make a result from real games, for `Result.test`, `compare`, `fairness` and the charts.
 
@@ -44,14 +60,20 @@ def observed(
     ----------
     game : Game
         The rules that were played.
-    losers : list, column or mapping
-        Each game's loser, as a seat (0 is the dealer) or a name in any letter case; or a
+    losers : path, DataFrame, list, column or mapping
+        A sheet with a row for each game: a DataFrame, or a CSV, xlsx, xls or ods file of up to
+        5 MB. Its columns "loser" or "winner", and "dealer" and "length" if it has them, are
+        found by their headings. It needs `names`, and numbers in it are names too.
+        Or each game's loser, as a seat (0 is the dealer) or a name in any letter case; or a
         mapping from those to counts, as ``value_counts()`` gives. "?" is a game that was played
-        and not recorded. Such games and blank rows are left out.
+        and not recorded, as is a sheet's row with other cells but no loser. Such games and
+        blank rows are left out.
         Where the rules name a winner and no loser, give the winners. A drawn or shared game
         can't be entered, and nor can a patience.
-    names : list of str, optional
-        One for each chair, clockwise. They need `dealers`, unless the game is a position.
+    names : list of str, or a list of such lists, optional
+        One for each chair, clockwise. Several lists are tables, each with its own turn of the
+        deal, which are pooled by seat. Names need `dealers`, unless a sheet has that column or
+        the game is a position.
     lengths : list, column or mapping, optional
         Each game's length, in the same rows; or a mapping from lengths to counts.
         A game whose length is blank or "?" still counts for its loser.
@@ -61,6 +83,8 @@ def observed(
         counted from that game's dealer. If the deal moves, the seats have no names.
         pandas columns are paired by their index. "left" and "loser" need every game in the order
         of play, so they refuse a blank between games, and a sorted or filtered column.
+    columns : mapping, optional
+        A sheet's own headings, such as ``{"loser": "Verlierer"}``.
 
     Returns
     -------
@@ -80,31 +104,43 @@ def observed(
     """
     if check_game(game).players == 1:
         raise ValueError("observed() counts games by seat, so it takes no game with 1 player")
-    reader = _SeatReader(game, names)
+    sheet = _sheet(game, losers, columns)
+    reader = _SeatReader(game, names, only_names=bool(sheet))
+    stated = sheet.get("dealer")
+    if sheet:
+        _check_sheet_options(names, lengths, dealers)
+        losers, lengths = sheet[_outcome_heading(game)], sheet.get("length")
+        dealers = stated if dealers is None else dealers
     # Two columns of one table have a row for each game, whatever their values.
     check = None if _share_labels(losers, dealers) else reader.check_losers_not_counts
-    seats, rows = _read("losers", losers, reader.seat, check)
-    seat_names = reader.names
-    if seat_names and dealers is None and not game._traits.position:
+    players, rows = _read("losers", losers, reader.player, check)
+    if reader.names and dealers is None and not game._traits.position:
         raise ValueError(
-            "names needs dealers, since seats count from whoever dealt: give dealers='same' if "
-            f"{checks.shown(seat_names[0])} dealt every game, 'left' if the deal passed to the "
+            f"{checks.term('names')} needs {checks.term('dealers')}, since seats count from "
+            f"whoever dealt: give {checks.setting('dealers', 'same')} if "
+            f"{checks.shown(reader.names[0])} dealt every game, 'left' if the deal passed to the "
             "left, 'loser' if each loser dealt next, or a column of who dealt each game"
+            + ", headed 'dealer'"
+            * bool(sheet)
         )
-    dealt_by = [] if dealers is None else _dealers(game, dealers, losers, rows, reader)
-    rows = rows and [None if row == _UNRECORDED else row for row in rows]
+    dealt_by = [] if dealers is None else _dealers(game, dealers, stated, losers, rows, reader)
+    seats: Counter[Any] = Counter()
     if rows and dealt_by:
-        pairs = zip(rows, dealt_by, strict=True)
-        rows = [None if loser is None else (loser - by) % game.players for loser, by in pairs]
-        seats = Counter(rows)
-        chairs = {by for row, by in zip(rows, dealt_by, strict=True) if row is not None}
-        seat_names = _names_from_dealer(game, reader.names, chairs)
-    blank = seats.pop(None, 0) + seats.pop(_UNRECORDED, 0)
+        pairs = list(zip(rows, dealt_by, strict=True))
+        rows = [(loser - by) % game.players if _is_known(loser) else None for loser, by in pairs]
+        seats.update(rows)
+        chairs = {by for loser, by in pairs if _is_known(loser)}
+    else:
+        rows, chairs = rows and [row if _is_known(row) else None for row in rows], {0}
+        for player, count in players.items():
+            seats[player % game.players if _is_known(player) else None] += count
+    seat_names = _names_from_dealer(game, reader.names, chairs)
+    blank = seats.pop(None, 0)
     games = seats.total()
     if not 0 < games <= MAX_GAMES:
         raise ValueError(
-            f"losers must hold from 1 to {MAX_GAMES:,} games, not {games:,}"
-            + (f" and {blank:,} blank or unrecorded" if blank else "")
+            f"{'the sheet' if sheet else 'losers'} must hold from 1 to {MAX_GAMES:,} games, "
+            f"not {games:,}" + (f" and {blank:,} blank or unrecorded" if blank else "")
         )
     if rows is None or not _share_labels(losers, lengths):
         _check_lengths_not_counts(_one_column("lengths", lengths), games, blank)
@@ -123,10 +159,233 @@ def observed(
     return Result(game, None, "observed", None, frequencies)
 
 
+def _is_known(player: int | None) -> TypeGuard[int]:
+    return player not in (None, _UNRECORDED)
+
+
+class _SheetColumn(list[Any]):
+    """The cells under a heading, with the numbers that the spreadsheet gives their rows."""
+
+    def __init__(self, title: str, labels: "pd.Index[Any] | None") -> None:
+        self.title = title
+        self.labels = labels  # a DataFrame's index, which shows whether rows were moved
+        self.numbers: list[int] = []
+
+
+def _row_of(name: str, column: object, at: int) -> str:
+    if isinstance(column, _SheetColumn):
+        return f"row {column.numbers[at]} of {column.title}"
+    return f"row {at + 1:,} of {name}"
+
+
+def _outcome_heading(game: Game) -> str:
+    return "loser" if game._traits.outcome == "loss" else "winner"
+
+
+def _check_sheet_options(names: object, lengths: object, dealers: object) -> None:
+    if names is None:
+        raise ValueError(
+            f"a sheet needs {checks.term('names')}: the players as it writes them, clockwise from "
+            "the first dealer, even if they are numbers such as 1, 2, 3"
+        )
+    if lengths is not None or not isinstance(dealers, str | None):
+        raise TypeError(
+            "a sheet's lengths and dealers come from its own columns; give their headings, as in "
+            "columns={'length': 'Draws', 'dealer': 'Dealt by'}"
+        )
+
+
+def _sheet(game: Game, source: Any, columns: object) -> dict[str, _SheetColumn]:
+    """A sheet's columns, by what they hold. It is empty if `source` is not a sheet."""
+    outcome = _outcome_heading(game)
+    roles = [outcome, "length"] if game._traits.position else [outcome, "dealer", "length"]
+    if not isinstance(columns, Mapping | None):
+        raise TypeError(f"columns must be a mapping such as {{{outcome!r}: 'Who'}}")
+    given = {
+        checks.one_of(f"for these rules, a key of {checks.term('columns')}", role, roles): heading
+        for role, heading in (columns or {}).items()
+    }
+    # A heading that was given for one column no longer stands for its usual one.
+    taken = set(map(_heading, given.values()))
+    headings = {role: role for role in roles if role not in taken} | given
+    if len(taken) < len(given) or outcome not in headings:
+        raise ValueError(f"{checks.term('columns')} gives one heading to two columns")
+    labels = None
+    if isinstance(source, pd.DataFrame):
+        # pandas tells a repeated heading from the first by adding ".1".
+        stems = [re.sub(r"\.\d+$", "", str(label)) for label in source.columns]
+        top = [a if a in source.columns else b for a, b in zip(stems, source.columns, strict=True)]
+        grids, labels = {"the table": [top, *source.to_numpy(object).tolist()]}, source.index
+        if len(top) == 1 and not given and _heading(top[0]) not in ("loser", "winner"):
+            return {}
+    elif isinstance(source, str | os.PathLike):
+        path = checks.file_path("the sheet", source)
+        grids = _read_file(path, headings[outcome])
+    elif given:
+        raise TypeError("columns is for a sheet: a DataFrame, or the path of a file")
+    else:
+        return {}
+    tops = {name: _headings_row(grid, headings[outcome]) for name, grid in grids.items()}
+    found = {name: at for name, at in tops.items() if at is not None}
+    if not found:
+        raise ValueError(_no_heading(grids, outcome, headings[outcome]))
+    if len(found) > 1:
+        raise ValueError(
+            f"{' and '.join(found)} each have the heading {checks.shown(headings[outcome])}; put "
+            "the games on one worksheet, or save the one that you want as a file of its own"
+        )
+    ((name, at),) = found.items()
+    places, row = {}, list(map(_heading, grids[name][at]))
+    for role, heading in headings.items():
+        times = row.count(_heading(heading))
+        if times > 1 or (role in given and not times):
+            raise ValueError(
+                f"row {at + 1} of {name} must have the heading {checks.shown(heading)} once, "
+                f"not {times} times; give each game a row of its own, under one row of headings"
+            )
+        if times:
+            places[role] = row.index(_heading(heading))
+    sheet = {role: _SheetColumn(f"{name} (column {headings[role]!r})", labels) for role in places}
+    for number, cells in _games(name, grids[name], at, places, outcome):
+        for role, column in sheet.items():
+            column.numbers.append(number)
+            column.append(cells.get(role, ""))
+    return sheet
+
+
+def _heading(cell: object) -> str:
+    cleaned = _cleaned(cell)
+    return "" if cleaned is None else _folded(cleaned)
+
+
+def _headings_row(grid: Grid, heading: str) -> int | None:
+    wanted = _heading(heading)
+    return next((at for at, row in enumerate(grid) if wanted in map(_heading, row)), None)
+
+
+def _no_heading(grids: Mapping[str, Grid], outcome: str, heading: str) -> str:
+    rows = [row for grid in grids.values() for row in grid[:20]]
+    cells = [text for row in rows for text in map(_heading, row[:50]) if text]
+    other = "winner" if outcome == "loser" else "loser"
+    if not cells:
+        hint = "; it starts with no text at all"
+    elif other in cells:
+        hint = f"; it has {other!r}, but these rules name a {outcome}"
+    else:
+        hint = checks.suggestion(_heading(heading), cells) or f"; it starts {checks.shown(cells)}"
+    return (
+        f"there is no heading {checks.shown(heading)} in {' or '.join(grids)}; add one, or name "
+        f"yours with {checks.setting('columns', {outcome: 'Who'})}{hint}"
+    )
+
+
+def _games(
+    name: str, grid: Grid, top: int, places: Mapping[str, int], outcome: str
+) -> Iterator[tuple[int, dict[str, Any]]]:
+    """The number and cells of each row that is a game, or that may be one."""
+    texts = [{at: text for at, cell in enumerate(row) if (text := _heading(cell))} for row in grid]
+    place = places[outcome]
+    # With nothing in any other column, an empty row may be a game whose loser was left blank.
+    alone = all(row.keys() <= {place} for row in texts[top + 1 :])
+    above = {tuple(row.items()) for row in texts[: top + 1]}
+    for number, (row, text) in enumerate(zip(grid, texts, strict=True), 1):
+        cells = {role: row[at] for role, at in places.items() if at < len(row)}
+        if not text:
+            if alone and number > top:
+                yield number, cells
+        elif tuple(text.items()) in above:  # the title or the headings, perhaps for a second time
+            continue
+        elif texts[top][place] in text.values():
+            raise ValueError(
+                f"row {number} of {name} has other headings than row {top + 1}; keep all the "
+                "games under one row of headings"
+            )
+        elif text.get(place, _UNRECORDED_MARK) == _UNRECORDED_MARK:
+            yield number, {outcome: _UNRECORDED_MARK, "dealer": cells.get("dealer", "")}
+        else:
+            yield number, cells
+
+
+def _read_file(path: Path, heading: str) -> dict[str, Grid]:
+    """The cells of a CSV file or of each worksheet, under the name that errors give them."""
+    with path.open("rb") as file:
+        content = file.read(_MAX_FILE_BYTES + 1)
+    _check_size(path, len(content), _MAX_FILE_BYTES, "bytes")
+    if path.suffix.lower() in _WORKBOOKS:
+        try:
+            return _read_workbook(path, content)
+        except (CalamineError, zipfile.BadZipFile, zlib.error) as error:
+            raise ValueError(
+                f"{path} can't be read as a workbook ({error}); save it again, with no password"
+            ) from None
+    encodings = ["utf_8", "utf_16", "cp1252"]
+    text = charset_normalizer.from_bytes(content, cp_isolation=encodings, threshold=100).best()
+    if text is None or "\0" in str(text):
+        raise ValueError(f"{path} can't be read as text; save it as CSV UTF-8, xlsx, xls or ods")
+    name = f"{path}, read as Western European text" if text.encoding == "cp1252" else str(path)
+    return {name: _split(path, str(text), heading)}
+
+
+def _split(path: Path, text: str, heading: str) -> Grid:
+    """A CSV file's cells, split at the separator that sets the heading apart."""
+    grids, failure = [], ""
+    for separator in ",;\t":
+        lines, grid = io.StringIO(text, newline=""), Grid()
+        try:
+            # pandas can't take a title with fewer cells than the rows below it.
+            grid.extend(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True))
+        except csv.Error as error:
+            failure = f"row {len(grid) + 1} of {path} can't be read ({error}); check its quotes"
+            top = _headings_row(grid, heading)
+            if top is not None and len(grid[top]) > 1:
+                raise ValueError(failure) from None
+        else:
+            grids.append(grid)
+    headed = [grid for grid in grids if _headings_row(grid, heading) is not None]
+    if not headed and failure and (not grids or _heading(heading) in _folded(text)):
+        raise ValueError(failure)
+    if headed:  # Any separator fits a single column, whose cells are then best left whole.
+        return min(headed, key=lambda grid: sum(map(len, grid)))
+    return max(grids, key=lambda grid: sum(map(len, grid)))
+
+
+def _read_workbook(path: Path, content: bytes) -> dict[str, Grid]:
+    cells = "cells, counting from A1 to the last row and column in use"
+    if zipfile.is_zipfile(io.BytesIO(content)):
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            unpacked = sum(part.file_size for part in archive.infolist())
+            _check_size(path, unpacked, _MAX_UNPACKED_BYTES, "bytes when unpacked")
+            for part in archive.infolist():
+                _check_size(path, _cells_spanned(archive.read(part)), _MAX_CELLS, cells)
+    with pd.ExcelFile(io.BytesIO(content), engine="calamine") as book:
+        ends = [book.book.get_sheet_by_name(name).end or (0, 0) for name in book.sheet_names]
+        _check_size(
+            path, sum((down + 1) * (across + 1) for down, across in ends), _MAX_CELLS, cells
+        )
+        tables = pd.read_excel(book, sheet_name=None, header=None, dtype=object, na_filter=False)
+    return {
+        f"worksheet {name!r} of {path}": table.to_numpy().tolist() for name, table in tables.items()
+    }
+
+
+def _cells_spanned(xml: bytes) -> int:
+    """The area of an xlsx worksheet. One far-off cell would make its reader run out of memory."""
+    used = re.findall(rb'<(?:\w+:)?c [^<>]*?\br="([A-Z]{1,3})(\d{1,9})"[^<>/]*>', xml)
+    last = max({letters for letters, _ in used}, key=lambda each: (len(each), each), default=b"")
+    width: int = sum((letter - ord("A") + 1) * 26**at for at, letter in enumerate(last[::-1]))
+    return width * max((int(row) for _, row in used), default=0)
+
+
+def _check_size(path: Path, size: int, most: int, unit: str) -> None:
+    if size > most:
+        raise ValueError(f"{path} is too large: the limit for a sheet is {most:,} {unit}")
+
+
 def _dealers(
     game: Game,
     dealers: object,
-    losers: Column,
+    stated: _SheetColumn | None,
+    losers: object,
     rows: list[int | None] | None,
     reader: "_SeatReader",
 ) -> list[int]:
@@ -134,28 +393,71 @@ def _dealers(
     if game._traits.position:
         raise ValueError("dealers is for games from a deal, and a position has no dealer")
     way = _way_of_dealing(dealers) if isinstance(dealers, str) else None
-    if way == "same":
+    if way == "same" and stated is None:
         return []
     if rows is None:
         raise ValueError("with dealers, losers needs a row for each game, and not counts")
     if way == "loser" and game._traits.outcome != "loss":
         raise ValueError("these rules name no loser to deal next; give dealers as a column")
+    column = stated if way else dealers
+    named: list[int | None] = [None] * len(rows)
+    if column is not None:
+        _, read = _read("dealers", column, reader.player)
+        if read is None:
+            raise ValueError("dealers needs a row for each game, and not counts")
+        order = _paired_rows("dealers", column, len(read), losers, len(rows))
+        named = [read[at] for at in order]
+        for at, dealer, loser in zip(order, named, rows, strict=True):
+            if not _is_known(loser):
+                continue
+            if not _is_known(dealer) and not way:
+                raise ValueError(
+                    f"{_row_of('dealers', column, at)} is blank or '?'; fill it in, or write '?' "
+                    "as that game's loser to leave it out"
+                )
+            if _is_known(dealer) and dealer // game.players != loser // game.players:
+                raise ValueError(
+                    f"{_row_of('dealers', column, at)} is {reader.shown(dealer)}, who is not at "
+                    f"the same table as {reader.shown(loser)}"
+                )
     if way:
-        _check_deal_can_be_followed(way, losers, rows)
-        if way == "left":
-            return [row % game.players for row in range(len(rows))]
-        return [chair or 0 for chair in [0, *rows[:-1]]]
-    _, chairs = _read("dealers", dealers, reader.seat)
-    if chairs is None:
-        raise ValueError("dealers needs a row for each game, and not counts")
-    order = _paired_rows("dealers", dealers, len(chairs), losers, len(rows))
-    for row, loser in zip(order, rows, strict=True):
-        if chairs[row] in (None, _UNRECORDED) and loser not in (None, _UNRECORDED):
+        return _follow_deal(game.players, way, losers, rows, named, reader)
+    return [(dealer or 0) % game.players for dealer in named]
+
+
+def _follow_deal(
+    players: int,
+    way: str,
+    losers: object,
+    rows: list[int | None],
+    named: list[int | None],
+    reader: "_SeatReader",
+) -> list[int]:
+    """Move each table's deal from game to game, and check it against the dealers `named`."""
+    # What comes after the last recorded game changes nothing.
+    last = max((at for at, row in enumerate(rows) if _is_known(row)), default=0)
+    if way != "same":
+        _check_deal_can_be_followed(way, losers, rows[:last])
+    due, chairs = Counter[int](), []
+    for at, (loser, dealer) in enumerate(zip(rows, named, strict=True)):
+        present = list(filter(_is_known, (loser, dealer)))
+        if not present and reader.tables > 1 and way == "left" and at < last:
             raise ValueError(
-                f"row {row + 1:,} of dealers is blank or '?'; fill it in, or write '?' as that "
-                "game's loser to leave it out"
+                f"{_row_of('losers', losers, at)} is a game with no name in it, so it is not known "
+                "at which table the deal moved; name that game's dealer in a column of dealers, "
+                "or delete the row if it is no game"
             )
-    return [chairs[row] or 0 for row in order]
+        table = present[0] // players if present else 0
+        if _is_known(dealer) and dealer % players != due[table] and at <= last:
+            raise ValueError(
+                f"{_row_of('losers', losers, at)} was dealt by {reader.shown(dealer)}, but by "
+                f"{reader.shown(table * players + due[table])} according to "
+                f"{checks.setting('dealers', way)}; leave that out to go by the sheet"
+            )
+        chairs.append(due[table])
+        if way != "same":
+            due[table] = (due[table] + 1 if way == "left" else loser or 0) % players
+    return chairs
 
 
 def _way_of_dealing(word: str) -> str:
@@ -166,23 +468,22 @@ def _way_of_dealing(word: str) -> str:
         raise ValueError(f"{known}, or a column of who dealt each game, not {hint}") from None
 
 
-def _check_deal_can_be_followed(way: str, losers: Column, rows: list[int | None]) -> None:
+def _check_deal_can_be_followed(way: str, losers: object, rows: list[int | None]) -> None:
     """Refuse rows that may not be every game in order, since one slip moves every later dealer."""
     unrecorded = "write '?' in its row" if way == "left" else "give dealers as a column"
-    # What comes after the last recorded game changes nothing.
-    last = max((at for at, row in enumerate(rows) if row not in (None, _UNRECORDED)), default=0)
-    if None in rows[:last]:
+    in_sheet = isinstance(losers, _SheetColumn)
+    if None in rows:
         raise ValueError(
-            f"row {rows.index(None) + 1:,} of losers is blank, so the next dealer is not known; "
-            f"if a game was played and not recorded, {unrecorded}, and if none was, delete the "
-            "row, as .dropna().tolist() does"
+            f"{_row_of('losers', losers, rows.index(None))} is blank, so the next dealer is not "
+            f"known; if a game was played and not recorded, {unrecorded}, and if none was, delete "
+            "the row" + ("" if in_sheet else ", as .dropna().tolist() does")
         )
-    if way == "loser" and _UNRECORDED in rows[:last]:
+    if way == "loser" and _UNRECORDED in rows:
         raise ValueError(
-            f"row {rows.index(_UNRECORDED) + 1:,} of losers is '?', so the next dealer is not "
-            "known; fill it in, or give dealers as a column"
+            f"{_row_of('losers', losers, rows.index(_UNRECORDED))} is {'blank or ' * in_sheet}'?', "
+            "so the next dealer is not known; fill it in, or give dealers as a column"
         )
-    index = _index_of(losers)
+    index = losers.labels if isinstance(losers, _SheetColumn) else _index_of(losers)
     if index is None:
         return
     # pandas numbers rows from 0. A named index is the sheet's own numbering, and may start at 1.
@@ -193,11 +494,12 @@ def _check_deal_can_be_followed(way: str, losers: Column, rows: list[int | None]
                 f"dealers={way!r} needs every game in the order of play, but the index of losers "
                 f"has {checks.shown(label)} in place of {first + row}, so rows may have been "
                 f"dropped or sorted; if a dropped game was played, {unrecorded}; if the rows were "
-                "sorted, use .sort_index(); if they are all the games in order, use .tolist()"
+                "sorted, use .sort_index(); if they are all the games in order, use "
+                + (".reset_index(drop=True)" if in_sheet else ".tolist()")
             )
 
 
-def _paired_rows(name: str, column: object, rows: int, losers: Column, wanted: int) -> list[int]:
+def _paired_rows(name: str, column: object, rows: int, losers: object, wanted: int) -> list[int]:
     """The row of another column that belongs to each row of losers."""
     if rows != wanted:
         raise ValueError(
@@ -237,14 +539,14 @@ def _share_labels(one: object, other: object) -> bool:
 def _names_from_dealer(
     game: Game, names: tuple[str, ...] | None, dealers: set[int]
 ) -> tuple[str, ...] | None:
-    """The names by seat, or None if the players' seats changed from game to game."""
+    """The names by seat, or None if the players' seats changed, or several tables were pooled."""
     with suppress(ValueError):  # Only games that can make up an evening say what a new deal does.
         if any(game._evening_round(chair) != game for chair in dealers - {0}):
             checks.warn(
                 "this game's skills are by seat, counted from the dealer, so they did not stay "
                 "with the same players when the deal moved"
             )
-    if names is None or len(dealers) != 1:
+    if names is None or len(names) > game.players or len(dealers) != 1:
         return None
     (dealer,) = dealers
     return (*names[dealer:], *names[:dealer])
@@ -268,7 +570,7 @@ def _check_lengths_not_counts(lengths: object, games: int, blank: int) -> None:
 
 
 def _lengths(
-    game: Game, lengths: Column, losers: Column, seats: list[int | None] | None
+    game: Game, lengths: Column, losers: object, seats: list[int | None] | None
 ) -> Counter[Any]:
     traits = game._traits
     most, why = (traits.cap, traits.cap_option) if traits.cap else (MAX_PASSES, "")
@@ -308,7 +610,7 @@ def _read(
     for row, cell in enumerate(checks.items_of(name, given, MAX_OBSERVED_ROWS, wanted=wanted), 1):
         key = (type(cell), cell) if isinstance(cell, Hashable) else row
         if key not in known:
-            known[key] = read(cell, f"row {row:,} of {name}")
+            known[key] = read(cell, _row_of(name, given, row - 1))
         rows.append(known[key])
     return Counter(rows), rows
 
@@ -340,25 +642,44 @@ def _one_column(name: str, value: Any) -> Any:
 
 
 class _SeatReader:
-    """Reads a name or a number as its place at the table, with errors that say how to mend it."""
+    """Reads a name or a number as a player, with errors that say how to mend it.
 
-    def __init__(self, game: Game, names: object) -> None:
+    Players are numbered chair by chair, and then table by table.
+    """
+
+    def __init__(self, game: Game, names: object, *, only_names: bool) -> None:
         self._players = players = game.players
         self._no_draws = "; observed() takes no drawn or shared games" * game._traits.any_seats
         self._seats: dict[str, int] = {}
         self.names: tuple[str, ...] | None = None
-        self._numbered = False
+        self.tables, self._only_names = 1, only_names
         if names is None:
             return
-        given = list(map(_cleaned, checks.one_a_seat("names", names, players)))
-        for seat, name in enumerate(given):
+        tables = [names]
+        if pd.api.types.is_list_like(names, allow_sets=False):
+            items = checks.items_of("names", names, 1000, wanted="a list of names, or of tables")
+            tables = items if items and all(map(pd.api.types.is_list_like, items)) else [items]
+        self.tables = len(tables)
+        given = [
+            _cleaned(n) for table in tables for n in checks.one_a_seat("names", table, players)
+        ]
+        for player, name in enumerate(given):
+            table, chair = divmod(player, players)
             if type(name) not in (str, int) or _folded(name) == _UNRECORDED_MARK:
-                raise ValueError(f"names[{seat}] must be a name, not {checks.shown(name)}")
-            if self._seats.setdefault(_folded(name), seat) != seat:
-                raise ValueError(f"names has {checks.shown(name)} twice; give each seat its own")
+                place = f"[{table}]" * (self.tables > 1) + f"[{chair}]"
+                raise ValueError(f"names{place} must be a name, not {checks.shown(name)}")
+            first = self._seats.setdefault(_folded(name), player)
+            if first != player:
+                raise ValueError(
+                    f"{checks.term('names')} has {checks.shown(name)} twice"
+                    f"{', at two tables' * (first // players != table)}; give each seat its own"
+                )
         self.names = tuple(map(str, given))
-        # If some names are numbers, a number would be ambiguous, so it is always read as a name.
-        self._numbered = any(type(name) is int for name in given)
+        # A chair's number would be ambiguous among several tables, or beside names that are numbers.
+        self._only_names |= self.tables > 1 or any(type(name) is int for name in given)
+
+    def shown(self, player: int) -> str:
+        return checks.shown(self.names[player] if self.names else player)
 
     def check_losers_not_counts(self, column: object) -> None:
         """Refuse a Series that may be counts by seat, which would pass for a few games' seats."""
@@ -374,8 +695,8 @@ class _SeatReader:
                 "it does, or its .tolist() if it has a row a game"
             )
 
-    def seat(self, typed: Any, where: str) -> int | None:
-        """The seat in a cell, `_UNRECORDED`, or None if it is blank. `where` is for errors."""
+    def player(self, typed: Any, where: str) -> int | None:
+        """The player in a cell, `_UNRECORDED`, or None if it is blank. `where` is for errors."""
         cell = _cleaned(typed)
         if cell is None:
             lost = [name for name in self.names or () if _folded(name) in _READ_AS_MISSING]
@@ -395,7 +716,7 @@ class _SeatReader:
             return _UNRECORDED
         if _folded(cell) in self._seats:
             return self._seats[_folded(cell)]
-        if isinstance(cell, str) or self._numbered:
+        if isinstance(cell, str) or self._only_names:
             raise ValueError(
                 f"{where} is {checks.shown(cell)}, {self._unknown_name(cell)}{self._no_draws}"
             )
@@ -410,9 +731,12 @@ class _SeatReader:
                 "which is not a seat's number; to use names, give names=[...] clockwise from "
                 f"the first dealer, and dealers=...; {unrecorded}"
             )
-        hint = checks.suggestion(str(cell).title(), self.names)
-        hint = hint or f"; correct it or the names, or {unrecorded}"
-        return f"which is not among the names {', '.join(map(checks.shown, self.names))}{hint}"
+        near = difflib.get_close_matches(_folded(cell)[:100], self._seats, n=1, cutoff=0.5)
+        hint = f"; correct it or the names, or {unrecorded}"
+        if near and isinstance(cell, str):
+            hint = f"; did you mean {self.shown(self._seats[near[0]])}?"
+        names = ", ".join(map(checks.shown, self.names[:12])) + ", ..." * (len(self.names) > 12)
+        return f"which is not among the names {names}{hint}"
 
     def _past_the_table(self, seat: int) -> str:
         seats = f"but the {self._players} seats run from 0, the dealer, to {self._players - 1}"
