@@ -172,6 +172,19 @@ def mean_by_seat(
     return chart.finish(heading, seat_axis(position), f"Mean {counted} a game", source)
 
 
+def counts_by_seat(seen: Result, counts: pd.DataFrame, title: str, source: str) -> ChartAxes:
+    """Bars of real games by seat, beside the numbers to expect. Each column is a series."""
+    game, position = seen.game, seen.game._traits.position
+    chart = Chart(None, Wording(title, True, True, None), width_for_bars(game.players))
+    rows = {str(name): np.tile(each.to_numpy(float), (3, 1)).T for name, each in counts.items()}
+    bars = Bars.by_label(chart, rows)
+    bars.finish(None, game.players)
+    chart.y.numbers(number, grid=True)
+    seat_ticks(chart.x, check_names(seen._names, game.players), position=position)
+    chart.legend(bars.entries)
+    return chart.finish(title, seat_axis(position), _SHARES[game._traits.outcome], source)
+
+
 def labelled(results: Results, name: str) -> dict[str, Result]:
     """Return results by their labels. A single result has an empty label."""
     given = results if isinstance(results, Mapping) else {"": results}

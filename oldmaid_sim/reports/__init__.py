@@ -15,7 +15,9 @@ from oldmaid_sim.results.cells import GAME
 from oldmaid_sim.results.comparison import SECONDS_PER_DRAW
 from oldmaid_sim.results.result import Result, check_pace
 from oldmaid_sim.results.sweep import Sweep
-from oldmaid_sim.run.simulate import Rng, games_wanted, seed_from, simulate
+from oldmaid_sim.run.exact import quick_solution
+from oldmaid_sim.run.scheduler import Settings
+from oldmaid_sim.run.simulate import Rng, games_wanted, seed_from, simulate, theory_of
 from oldmaid_sim.run.sweep import cells_of
 
 
@@ -118,15 +120,13 @@ def report(
             names = [str(name) for name in checks.one_a_seat("names", names, rules[0].players)]
         if not isinstance(subject, Result):
             subject = simulate(subject, games, rng=rng, precision=precision, **running)
-        seed = seed_from(rng) if subject.seed is None else subject.seed
-        call, arguments = "load('result.json')", f", rng={seed}"
+        call = "load('result.json')"
         if subject._is_observed:
-            wanted, model = games_wanted(games, precision), of_game.quick_solution(subject.game)
-            if model is None and of_game.can_be_played(subject.game):
-                model = simulate(subject.game, wanted, rng=seed, **running)
-            arguments = f", games={wanted:_}{arguments}" if model and model.games else ""
+            model, arguments = _theory(subject, games, precision, rng, running)
             page = of_game.observed_page(subject, model, pace, title, minutes)
         else:
+            seed = seed_from(rng) if subject.seed is None else subject.seed
+            arguments = f", rng={seed}"
             studied = of_game.study(subject, seed, running)
             page = of_game.game_page(studied, names, pace, title, minutes)
             if subject.games:
@@ -152,6 +152,21 @@ def report(
     folder.mkdir(parents=True, exist_ok=True)
     files.write_together({folder / name: content for name, content in contents.items()})
     return folder / "report.md"
+
+
+def _theory(
+    seen: Result, games: float | None, precision: float | None, rng: Rng, running: dict[str, Any]
+) -> tuple[Result | None, str]:
+    """The model for real games, and the arguments that repeat it. By default it is `test`'s."""
+    from oldmaid_sim.reports import of_game
+
+    wanted = games_wanted(games, precision)
+    if not of_game.can_be_played(seen.game):
+        return None, ""
+    if games is None and precision is None and rng is None:
+        return theory_of(seen, seen.game, settings=Settings(**running)), ""
+    model = quick_solution(seen.game) or simulate(seen.game, wanted, rng=rng, **running)
+    return model, f", games={wanted:_}, rng={model.seed}" if model.games else ""
 
 
 def _checked_pace(subject: object, seconds_per_draw: Any) -> float | dict[str, float]:

@@ -12,7 +12,9 @@ from oldmaid_sim.analysis.fairest import Remedy, remedy
 from oldmaid_sim.analysis.records import loss_given_odd, records
 from oldmaid_sim.analysis.replay import Replay, replay
 from oldmaid_sim.core.game import Game
+from oldmaid_sim.core.tally import Observed
 from oldmaid_sim.core.wording import counted, listed, option_in_words, plural, title_in_words
+from oldmaid_sim.plot.seats import counts_by_seat
 from oldmaid_sim.reports.page import Page, chart_files, file_stems
 from oldmaid_sim.results.fairness import extreme_seats
 from oldmaid_sim.results.findings import (
@@ -20,6 +22,7 @@ from oldmaid_sim.results.findings import (
     VERBS,
     Findings,
     Names,
+    RealFindings,
     duration,
     interval_in_points,
     rounded,
@@ -30,6 +33,7 @@ from oldmaid_sim.results.findings import (
 from oldmaid_sim.results.formatting import format_intervals
 from oldmaid_sim.results.result import Result, file_content
 from oldmaid_sim.results.statistics import Interval, normal_quantile
+from oldmaid_sim.results.summary import summarise_real
 from oldmaid_sim.results.tables import (
     any_finished,
     fair_share,
@@ -39,7 +43,7 @@ from oldmaid_sim.results.tables import (
     seat_tables,
     table_means,
 )
-from oldmaid_sim.run.exact import exact
+from oldmaid_sim.run.exact import quick_solution
 
 _MOST_RECORDS = 50_000
 _ROUNDS = 10
@@ -55,11 +59,6 @@ def file_names(game: Game) -> list[str]:
 
 def _seat_files(game: Game) -> dict[str, str]:
     return {name: f"{stem}_by_seat" for name, stem in file_stems(seat_table_names(game)).items()}
-
-
-def quick_solution(game: Game) -> Result | None:
-    solver = game._exact_solver()
-    return exact(game, progress=False) if solver and solver.is_quick(game) else None
 
 
 def can_be_played(game: Game) -> bool:
@@ -134,12 +133,12 @@ def game_page(
         if any(sentences):
             page.paragraph(*sentences)
     _source_and_rules(page, result, names)
-    _seats(page, result, names, solved, "exact")
+    _seats(page, result, names, solved)
     if means := table_means(game, result._frequencies):
         page.csv("table_counters", pd.DataFrame(means.values(), pd.Index(means, name="counter")))
     if advice:
         _fairer_rules(page, result, names, advice)
-    _lengths(page, result, solved, "exact", pace)
+    _lengths(page, result, solved, pace)
     if rows is not None and rows.filter(like="holds_odd").any(axis=None):
         _odd_card(page, result, names, rows)
     if nights and not is_even and extreme_seats(game, result._frequencies).worst:
@@ -173,85 +172,58 @@ def _in_time(result: Result, pace: float, minutes: float | None) -> str:
 
 
 def observed_page(
-    seen: Result, model: Result | None, pace: float, title: str | None, minutes: float | None
+    seen: Result, theory: Result | None, pace: float, title: str | None, minutes: float | None
 ) -> Page:
-    """The report of real games, which sets them against a model of the same rules."""
-    names = seen._names
-    said = Findings(seen.game, seen._frequencies, names)
-    found = [said.who(), *said.other_endings()]
-    if model and any_finished(model._frequencies):
-        expected = Findings(model.game, model._frequencies, names)
-        found.append(
-            " ".join([expected.who("In a model of the same rules, "), *expected.other_endings()])
-        )
-        if model._frequencies.drawn:
-            found.append("The real games leave out drawn ones, which the model's shares count.")
-        if model._frequencies.shared:
-            found += ["Shared games cannot be tested against a model.", said.how_long(pace)]
-        elif model._frequencies.seat.any():
-            found += [_fit(seen, model), said.how_long(pace), _games_needed(seen, model)]
-    else:
-        found += [said.how_long(pace), said.how_fair()]
-        found.append("No model of these rules could be played to the end.")
-    found.append(_in_time(seen, pace, minutes))
-    title = title or f"{counted(seen.games or 0, 'real game')} of {title_in_words(seen.game)}"
-    notes = [f"The model's source: {model._source}."] if model else []
-    page = Page(title)
-    page.bullets(filter(None, found))
-    _source_and_rules(page, seen, names, *notes, *said.about_real_games())
-    _seats(page, seen, names, model, "model")
+    """The report of real games. Its table, two sentences and chart print as a one-page handout."""
+    game, names, outcome = seen.game, seen._names, seen.game._traits.outcome
+    shown = summarise_real(
+        seen._parts, theory._parts if theory else "the code of these rules is not loaded", pace
+    )
+    opening, details = shown.findings[:2], shown.findings[2:]
+    page = Page(title or f"{counted(seen.games or 0, 'real game')} of {title_in_words(game)}")
+    page.table(shown.table)
+    for sentence in opening:
+        page.paragraph(sentence)
+
+    assert isinstance(seen._frequencies, Observed)
+    said = RealFindings(game, seen._frequencies, theory._frequencies if theory else "none")
+    counts = pd.DataFrame(said.counts()).rename_axis("seat")
+    chart = f"Who {VERBS[outcome]}s: {title_in_words(game)}"
+    ax = counts_by_seat(seen, counts, chart, shown.source)
+    data = counts.rename(columns=lambda heading: heading.replace(" ", "_"))
+    if names:
+        data.insert(0, "name", names)
+    data = getattr(seen, f"{outcome}_by_seat")().join(data.drop(columns=f"games_{_DONE[outcome]}"))
+    text = "The theory is what these rules give in the long run. " * bool(said.theory)
+    text += "In a fair game, every seat has the same chance."
+    page.chart(_seat_files(game)[outcome], ax, chart, text, data)
+    page.break_page()
+
+    page.heading("More about these games")
+    page.bullets(filter(None, [*details, _in_time(seen, pace, minutes)]))
+    page.paragraph(
+        "A p-value is the chance that luck alone puts the games at least this far from the "
+        "theory, or from a fair game. Below 0.05, the difference is taken to be real."
+    )
+    page.paragraph(seat_numbering(game, names), f"Source: {shown.source}.")
+    page.attach("result.json", file_content(seen))
     if has_lengths(seen._frequencies):
-        _lengths(page, seen, model, "model", pace)
+        page.csv("length_distribution", seen.length_distribution())
+    page.heading("The rules")
+    page.paragraph(game.describe())
     return page
 
 
-def _fit(seen: Result, model: Result) -> str:
-    """With lengths there are two tests, so each is held to half of the 5% level."""
-    test, verb = seen.test(model), VERBS[seen.game._traits.outcome]
-    tested = {f"who {verb}s": test["p_value"], "length": test.get("length_p_value", math.nan)}
-    tested = {what: p for what, p in tested.items() if not math.isnan(p)}
-    unusual = {what: p for what, p in tested.items() if p < 0.05 / len(tested)}
-    about = [f"in {what} ({_p_value(p)})" for what, p in (unusual or tested).items()]
-    if unusual:
-        return f"The real games differ from the model {listed(about)}, by more than luck explains."
-    return f"The real games don't clearly differ from the model {listed(about, 'or')}."
-
-
-def _p_value(p: float) -> str:
-    return "p < 0.001" if p < 0.001 else f"p = {p:.2g}"
-
-
-def _games_needed(seen: Result, model: Result) -> str:
-    gap = model.fairness()
-    unequal = extreme_seats(model.game, model._frequencies).worst
-    if not unequal and model.games is None:
-        return "The model's seats are equal, so no number of games should show a difference."
-    if not unequal or 20 * (gap["high"] - gap["gap"]) > 3 * gap["gap"]:
-        return (
-            f"The model's own {counted(model.games or 0, 'game')} don't separate the seats well "
-            "enough to say how many real games would."
-        )
-    needed = model.games_needed()
-    needed = int(float(f"{needed:.2g}")) if model.games else needed
-    # This test of all the seats together may succeed before any two seats clearly differ.
-    p_value = seen.fairness()["p_value"]
-    shown = "do show it, taking all seats together" if p_value < 0.05 else "don't show it"
-    return (
-        f"If the model is right, it takes about {needed:,} games to have an 80% chance of showing "
-        f"that the seats are unequal. The real games {shown} ({_p_value(p_value)})."
-    )
-
-
-def _source_and_rules(page: Page, result: Result, names: Names, *notes: str) -> None:
+def _source_and_rules(page: Page, result: Result, names: Names) -> None:
     game = result.game
-    page.paragraph(seat_numbering(game, names), f"Source: {result._source}.", *notes)
+    page.paragraph(seat_numbering(game, names), f"Source: {result._source}.")
     page.attach("result.json", file_content(result))
     page.heading("The rules")
     page.paragraph(game.describe())
 
 
-def _seats(page: Page, result: Result, names: Names, other: Result | None, label: str) -> None:
-    """Chart each seat's chances, beside those of an exact result or a model if there is one."""
+def _seats(page: Page, result: Result, names: Names, solved: Result | None) -> None:
+    """Chart each seat's chances, beside the exact ones if they are known."""
     game, traits, counts = result.game, result.game._traits, result._frequencies
     if game.players == 1:
         _patience(page, result)
@@ -268,18 +240,14 @@ def _seats(page: Page, result: Result, names: Names, other: Result | None, label
     elif not traits.position:
         finished = " of finished games" if result.unfinished_share()["estimate"] else ""
         text += f" A fair share is 1 in {len(result._fair_seats)}{finished}."
-    if other:
-        theirs = seat_tables(game, other._frequencies)[traits.outcome]
-        shown.insert(2, f"{traits.outcome}, {label}", format_intervals(theirs.to_numpy().tolist()))
-        data = data.assign(**{label: theirs["estimate"]})
+    if solved:
+        theirs = seat_tables(game, solved._frequencies)[traits.outcome]
+        shown.insert(2, f"{traits.outcome}, exact", format_intervals(theirs.to_numpy().tolist()))
+        data = data.assign(exact=theirs["estimate"])
     page.heading(f"Who {verb}s")
-    if other and other.games:
-        ax = draw({"real games": result, label: other}, title=title, names=names)
-        page.chart(files[traits.outcome], ax, title, text, data)
-    elif result._is_observed or (counts.seat.any() and result.fairness()["verdict"] != "fair"):
-        marks = {"exact": other, "words": {"exact": label}} if other else {}
-        ax = draw(result, title=title, names=names, **marks)
-        text += f" The diamonds mark the {label} chances." if other else ""
+    if counts.seat.any() and result.fairness()["verdict"] != "fair":
+        ax = draw(result, title=title, names=names, **({"exact": solved} if solved else {}))
+        text += " The diamonds mark the exact chances." if solved else ""
         page.chart(files[traits.outcome], ax, title, text, data)
     else:  # Level bars would add nothing to the table.
         page.csv(files[traits.outcome], data)
@@ -359,15 +327,14 @@ def _fairer_rules(page: Page, result: Result, names: Names, advice: Remedy) -> N
     page.chart("fairer", ax, title, text, pd.concat(tables, names=["rules"]))
 
 
-def _lengths(page: Page, result: Result, other: Result | None, label: str, pace: float) -> None:
+def _lengths(page: Page, result: Result, solved: Result | None, pace: float) -> None:
     traits, name, length = result.game._traits, title_in_words(result.game), result.length()
     table = result.length_distribution()
     page.csv("length_distribution", table)
-    if not result._is_observed and np.count_nonzero(table["probability"]) < 2:
+    if np.count_nonzero(table["probability"]) < 2:
         return  # The opening has said all there is to say.
     page.heading("How long a game lasts")
-    both = {"real games" if result._is_observed else "simulated": result}
-    both = both | {label: other} if other else {"": result}
+    both = {"simulated": result, "exact": solved} if solved else {"": result}
     data = pd.concat({n or "games": r.length_distribution() for n, r in both.items()}, names=["of"])
 
     def over(entry: str, share: str, in_words: Any) -> str:
@@ -377,10 +344,10 @@ def _lengths(page: Page, result: Result, other: Result | None, label: str, pace:
 
     title = f"How long games last: {name}"
     text = over("median", "half", lambda steps: counted(steps, traits.step))
-    if other and any_finished(other._frequencies):
-        mean = rounded(*other.length().iloc[:3], unit="number")
-        text += f" The {label} mean is {mean} {plural(traits.step)}."
-    ax = plot.length(both if result._is_observed else result, title=title)
+    if solved:
+        mean = rounded(*solved.length().iloc[:3], unit="number")
+        text += f" The exact mean is {mean} {plural(traits.step)}."
+    ax = plot.length(result, title=title)
     page.chart("length", ax, title, text, data)
 
     title = f"Games still going as the minutes pass: {name}"

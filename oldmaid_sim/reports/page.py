@@ -46,6 +46,18 @@ th, td { padding: 0.3rem 0.6rem; border-bottom: 1px solid #ddd }
   th, td { font-size: 0.75rem; padding: 0.3rem }
   tr > :first-child { position: sticky; left: 0; background: #fff }
 }
+/* These sizes let the opening of a report of real games fit one sheet of A4 or Letter. */
+@media print {
+  body { font-size: 11pt; line-height: 1.35; margin: 0 auto }
+  h1 { font-size: 17pt }
+  figure { margin: 1rem 0; break-inside: avoid }
+  img { max-height: 95mm; object-fit: contain }
+  th, td { padding: 0.15rem 0.6rem }
+  td:first-child { overflow-wrap: anywhere }
+  div:has(> table) { background: none }
+  figcaption a { display: none }
+}
+.last-on-page { break-after: page }
 """
 
 
@@ -128,6 +140,11 @@ class Page:
                 f"<figcaption>{html.escape(sentence)} {in_html}</figcaption></figure>",
             )
         )
+
+    def break_page(self) -> None:
+        """Start a new sheet here when the HTML is printed."""
+        in_markdown, in_html = self._blocks.pop()
+        self._blocks.append((in_markdown, f'<section class="last-on-page">{in_html}</section>'))
 
     def csv(self, name: str, table: pd.DataFrame) -> None:
         named_index = any(table.index.names)

@@ -6,12 +6,21 @@ No sentence claims more than the games support.
 import math
 from collections.abc import Iterable, Sequence
 
+import numpy as np
+
+from oldmaid_sim.core.checks import Array
 from oldmaid_sim.core.game import TIED, Game
 from oldmaid_sim.core.tally import Frequencies, Observed, Tally
 from oldmaid_sim.core.wording import counted, listed, plural
 from oldmaid_sim.results.fairness import EXACT_ERROR, extreme_seats, fairness_summary
 from oldmaid_sim.results.formatting import decimals_for, format_interval, format_number, half_width
-from oldmaid_sim.results.statistics import wilson
+from oldmaid_sim.results.statistics import (
+    fewest_to_reject,
+    fit_summary,
+    games_to_reject,
+    stands_out,
+    wilson,
+)
 from oldmaid_sim.results.tables import (
     any_finished,
     contending_seats,
@@ -33,6 +42,8 @@ _MOST_NAMED = 4
 # The words for a gap of up to each multiple of a fair share.
 _SIZES = {"nearly fair": 0.1, "a little uneven": 0.25, "unfair": 0.5, "very unfair": math.inf}
 _NUMBERS = ("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+_LEVEL, _POWER = 0.05, 0.8  # as in `Result.games_needed`
+_FEW_EXPECTED = 10  # With fewer games than this for each seat, luck hides even large differences.
 
 
 def rounded(estimate: float, low: float, high: float, *, unit: str = "share") -> str:
@@ -318,11 +329,82 @@ class Findings:
             "gives no hand a pair is equally likely."
         )
 
-    def about_real_games(self) -> list[str]:
-        """What was assumed about real games, and what was left out."""
-        seen, notes = self._frequencies, list[str]()
-        if not isinstance(seen, Observed):
-            return notes
+    def _figure(self, estimate: float, low: float, high: float, unit: str) -> str:
+        if self._in_full:
+            return format_interval(estimate, low, high, unit)
+        return rounded(estimate, low, high, unit=unit)
+
+
+class RealFindings(Findings):
+    """What real games show, beside the theory of their rules and beside a fair game.
+
+    `theory` is the frequencies of those rules, or else the reason why there are none.
+    """
+
+    def __init__(self, game: Game, seen: Observed, theory: Frequencies | str) -> None:
+        super().__init__(game, seen, seen.names, in_full=True)
+        self._seen, outcome = seen, game._traits.outcome
+        if not isinstance(theory, str) and theory.shared:
+            theory = f"in the theory several seats can share a {outcome}"
+        elif not isinstance(theory, str) and not theory.seat.any():
+            theory = f"in the theory no game ended in a {outcome}"
+        self._no_theory = theory if isinstance(theory, str) else ""
+        self.theory = None if isinstance(theory, str) else theory
+        self._fit = fit_summary(seen, self.theory) if self.theory else {}
+        self._unequal = self._fairness["p_value"] < _LEVEL
+
+    def counts(self) -> dict[str, Array]:
+        """Each seat's games, and the numbers to expect, by their headings."""
+        seen = self._seen
+        columns = {f"games {_DONE[self._traits.outcome]}": seen.seat}
+        if self.theory:
+            chances = self.theory.seat.astype(float)
+            columns["expected by the theory"] = seen.games * chances / chances.sum()
+        return columns | {"expected in a fair game": seen.games * self._equal_chances(seen)}
+
+    def fit(self) -> str:
+        """Say whether the games fit the theory, by `Result.test`."""
+        if not self.theory:
+            return f"The games were not tested against the theory, since {self._no_theory}."
+        p = _p_value(self._fit["p_value"])
+        theory = "the theory"
+        if "length_p_value" in self._fit:
+            theory += f" of who {VERBS[self._traits.outcome]}s"
+        if self._fit["p_value"] < _LEVEL:
+            return f"The games do not fit {theory}: luck alone seldom puts them this far off {p}."
+        if self._seen.games < _FEW_EXPECTED * np.count_nonzero(self.theory.seat):
+            return f"The games fit {theory} so far, but they are too few to say much {p}."
+        if not self._unequal and extreme_seats(self._game, self.theory).worst:
+            return f"The games fit {theory} {p}, though they fit a fair game too."
+        return f"The games fit {theory}: luck alone could put them this far off {p}."
+
+    def unfairness(self) -> str:
+        """Say whether the games show unequal seats, by the p-value of `Result.fairness`."""
+        p, verdict = _p_value(self._fairness["p_value"]), self._fairness["verdict"]
+        unfair = "this position is uneven" if self._traits.position else "the game is unfair"
+        if verdict == "fair":
+            return f"They do not show that {unfair}: the seats are within 1 point of each other."
+        if self._unequal:
+            size = "" if verdict == "unfair" else ", though not yet by how much"
+            return f"They show that {unfair} {p}{size}."
+        return f"They do not show that {unfair} {p}{self._games_to_go()}."
+
+    def details(self, pace: float | None = None) -> list[str]:
+        """The lesser findings, and what was assumed or left out."""
+        seen, theory, notes = self._seen, self.theory, list[str]()
+        if self._extremes.worst:
+            notes.append(self.who())
+        notes += [f"The worst and best seats are {self.gap()} percentage points apart."]
+        notes += [self.how_long(pace)]
+        if (p := self._fit.get("length_p_value")) is not None:
+            differ = "differ" if p < _LEVEL else "do not clearly differ"
+            notes.append(f"The games' lengths {differ} from the theory's {_p_value(p)}.")
+        if theory and (theory.drawn or theory.unfinished):
+            notes.append(
+                f"Like the real games, the theory counts only those with a "
+                f"{_ROLES[self._traits.outcome]}."
+            )
+        notes.append(self.unseen_cards())
         if seen.names and not (seen.dealer_known or self._traits.position):
             notes.append(
                 f"Assumed: {seen.names[0]} dealt every game. "
@@ -332,9 +414,43 @@ class Findings:
             notes.append(
                 f"Left out: {counted(rows, 'blank row')} or unrecorded game{'s' * (rows > 1)}."
             )
-        return notes
+        return list(filter(None, notes))
 
-    def _figure(self, estimate: float, low: float, high: float, unit: str) -> str:
-        if self._in_full:
-            return format_interval(estimate, low, high, unit)
-        return rounded(estimate, low, high, unit=unit)
+    def _games_to_go(self) -> str:
+        """The end of a sentence, with the figure of `Result.games_needed` for the theory."""
+        if not (theory := self.theory):
+            return ""
+        played, equal = self._seen.games, self._equal_chances(theory)
+        chances = theory.seat.astype(float) / float(theory.seat.sum())
+        if isinstance(theory, Tally) and not stands_out(chances, equal, 1 / theory.seat.sum()):
+            more = fewest_to_reject(theory.seat, equal) - played
+            if more < 10:
+                return "; the theory's simulated games are too few to say how many more that takes"
+            step = 10 ** int(math.log10(more))
+            return (
+                f"; by the theory that takes over {int(more // step * step):,} more games, "
+                "if any number would do"
+            )
+        needed = games_to_reject(chances, equal, _POWER, _LEVEL, sampled=False)
+        if math.isinf(needed):
+            return ", and by the theory no number of games would, since it is fair"
+        if needed <= played:
+            return (
+                f", although by the theory {counted(needed, 'game')} usually would; "
+                f"try about {needed:,} more, counted afresh"
+            )
+        return (
+            f"; if the theory is right, that takes about {counted(needed - played, 'more game')} "
+            f"({needed:,} in all show it 4 times in 5)"
+        )
+
+    def _equal_chances(self, frequencies: Frequencies) -> Array:
+        seats = contending_seats(self._game, frequencies)
+        return np.bincount(seats, minlength=self._game.players) / len(seats)
+
+
+def _p_value(p: float) -> str:
+    """It is never rounded across the level, so that it agrees with its sentence."""
+    if p < 0.001:
+        return "(p < 0.001)"
+    return f"(p = {min(p, 0.049) if p < _LEVEL else p:.2g})"

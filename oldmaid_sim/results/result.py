@@ -3,10 +3,11 @@
 import json
 import math
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
+from functools import cached_property
+from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -14,12 +15,12 @@ import pandas as pd
 from oldmaid_sim.core import checks, files
 from oldmaid_sim.core.checks import Array
 from oldmaid_sim.core.columns import with_units
-from oldmaid_sim.core.game import TIED, Count, Game
+from oldmaid_sim.core.game import TIED, Count, Game, check_game
 from oldmaid_sim.core.tally import Frequencies, Observed, Tally
 from oldmaid_sim.core.wording import counted, listed, title_of
 from oldmaid_sim.results import saved, summary, tables
 from oldmaid_sim.results.fairness import fairness_summary
-from oldmaid_sim.results.statistics import effect_size, fit_summary, games_to_reject
+from oldmaid_sim.results.statistics import fit_summary, games_to_reject, stands_out
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -48,6 +49,9 @@ class Result(summary.Summarised):
     engine: str
     stream_version: int | None
     _frequencies: Frequencies
+    # Solves or simulates a game as the model for a result. `run.simulate` supplies it, since
+    # games are played a layer above this one.
+    _theory_of: ClassVar[Callable[..., "Result"]]
 
     @property
     def games(self) -> int | None:
@@ -306,7 +310,7 @@ class Result(summary.Summarised):
         shares["unfinished"] = "share"
         return with_units(table, shares | {"p_value": "p_value"})
 
-    def test(self, model: "Result") -> "pd.Series[Any]":
+    def test(self, model: "Result | Game") -> "pd.Series[Any]":
         """Whether these games fit a model: a small `p_value` says that they don't.
 
         The test keeps its level however few the games, and allows for a simulated model's own
@@ -316,8 +320,9 @@ class Result(summary.Summarised):
 
         Parameters
         ----------
-        model : Result
-            Exact, simulated or observed, with as many players.
+        model : Game or Result
+            With as many players. A game is solved if that is quick, and otherwise simulated,
+            with the same seed each time. A result may be exact, simulated or observed.
 
         Returns
         -------
@@ -330,12 +335,13 @@ class Result(summary.Summarised):
         Examples
         --------
         >>> game = om.OldMaid(players=3)
-        >>> round(om.observed(game, {0: 9, 1: 5, 2: 6}).test(om.exact(game))["p_value"], 3)
+        >>> round(om.observed(game, {0: 9, 1: 5, 2: 6}).test(game)["p_value"], 3)
         0.027
         """
         if not isinstance(self._frequencies, Tally):
             raise ValueError("an exact result is a model, not games; write games.test(exact)")
-        _check_same_table(self, check_result(model, "model"), "model", "test")
+        model = self._as_model(model, "model")
+        _check_testable(self, model, "test")
         same_rules = self.game._rules_key == model.game._rules_key
         if same_rules and self.seed is not None and self.seed == model.seed:
             raise ValueError(
@@ -346,7 +352,7 @@ class Result(summary.Summarised):
         return with_units(pd.Series(fit | self._left_out, dtype=object, name="test"), units)
 
     def games_needed(
-        self, against: "Result | None" = None, power: float = 0.8, level: float = 0.05
+        self, against: "Result | Game | None" = None, power: float = 0.8, level: float = 0.05
     ) -> int | float:
         """How many real games `test` needs to reject a model, if this result's chances are true.
 
@@ -354,8 +360,8 @@ class Result(summary.Summarised):
 
         Parameters
         ----------
-        against : Result, optional
-            The model to reject. By default it is that all seats have equal chances.
+        against : Game or Result, optional
+            The model to reject, as for `test`. By default it is that all seats have equal chances.
         power : float
             The wanted chance of rejecting it.
         level : float
@@ -375,16 +381,15 @@ class Result(summary.Summarised):
         """
         level = checks.real_number("level", level, 0, 1, ends=False)
         power = checks.real_number("power", power, level, 1, ends=False)
-        sides = [self] if against is None else [self, check_result(against, "against")]
-        _check_same_table(self, sides[-1], "against", "games_needed")
+        against = None if against is None else self._as_model(against, "against")
+        sides = [self] if against is None else [self, against]
+        _check_testable(self, sides[-1], "games_needed")
         self._needs_opponents("games_needed")
         truth, model = _chances(self), _chances(sides[-1])
         if against is None:
             model = np.bincount(self._fair_seats, minlength=len(truth)) / len(self._fair_seats)
-        # Sampling adds about `noise` to the effect size for each seat. Once the effect is 100
-        # times that, the answer's standard error is a fifth of the answer.
         noise = sum(1 / each._frequencies.seat.sum() for each in sides if each.games)
-        if effect_size(truth, model) < (100 + len(truth)) * noise:
+        if not stands_out(truth, model, noise):
             checks.warn(
                 "these games are too few to say how many are needed, since the difference in "
                 "chances is not well above their noise; simulate more games, or use exact()"
@@ -439,7 +444,34 @@ class Result(summary.Summarised):
         return summary.source_of(self._parts)
 
     def _summary(self, names: Sequence[str] | None = None) -> summary.Summary:
-        return summary.summarise(self._parts, names or self._names)
+        if self._is_observed:
+            return summary.summarise_real(self._parts, self._quick_theory)
+        return summary.summarise(self._parts, names)
+
+    @cached_property
+    def _quick_theory(self) -> saved.Parts | str:
+        """The model that `test` makes of these rules, or the reason why printing goes without."""
+        try:
+            return self._theory_of(self.game, hurry=True)._parts
+        except TimeoutError:
+            return "these rules are slow to simulate; test(game) and a report take the time"
+        except Exception as error:  # Printing never fails, whatever a user's rules raise.
+            return f"these rules could not be played: {str(error).rstrip('.') or repr(error)}"
+
+    def _as_model(self, model: object, name: str) -> "Result":
+        if not isinstance(model, Game | Result):
+            raise TypeError(
+                f"{name} must be a game, or come from simulate() or exact(), or observed(), "
+                f"not {checks.shown(model)}"
+            )
+        ours, theirs = self.game, model.game if isinstance(model, Result) else check_game(model)
+        if (ours.players, ours._traits.outcome) != (theirs.players, theirs._traits.outcome):
+            raise ValueError(
+                f"{name} must be of a game with {ours.players} players and a "
+                f"{ours._traits.outcome} for one of them, as these games are, but it is of "
+                f"{title_of(theirs)}"
+            )
+        return model if isinstance(model, Result) else self._theory_of(model)
 
     def _by_seat(
         self, name: str, confidence: float, simultaneous: bool, method: str = ""
@@ -515,13 +547,8 @@ class Result(summary.Summarised):
         return TypeError(f"{title} has no {method}(); use {self.game._traits.outcome}_by_seat()")
 
 
-def _check_same_table(result: Result, model: Result, name: str, method: str) -> None:
-    ours, theirs = result.game, model.game
-    if (ours.players, ours._traits.outcome) != (theirs.players, theirs._traits.outcome):
-        raise ValueError(
-            f"{name} must be of a game with {ours.players} players and a {ours._traits.outcome} "
-            f"for one of them, as these games are, but it is of {title_of(theirs)}"
-        )
+def _check_testable(result: Result, model: Result, method: str) -> None:
+    ours = result.game
     for side in (result._frequencies, model._frequencies):
         if not side.seat.any():
             why = f"ended in a {ours._traits.outcome}" if side.drawn else "finished"

@@ -253,6 +253,28 @@ def effect_size(truth: Array, model: Array) -> float:
     return float(((truth - model)[possible] ** 2 / model[possible]).sum())
 
 
+def stands_out(truth: Array, model: Array, noise: float) -> bool:
+    """Whether sampled chances differ clearly enough to fix `games_to_reject`.
+
+    Sampling adds about `noise`, which is 1 / games, to the effect size for each seat. Once the
+    effect is 100 times that, the answer's standard error is a fifth of the answer.
+    """
+    return effect_size(truth, model) >= (100 + len(truth)) * noise
+
+
+def fewest_to_reject(counts: Array, model: Array) -> float:
+    """A rough lower bound on `games_to_reject`, from counts that don't stand out.
+
+    It takes the largest effect in their 95% confidence region, a level of 0.05 and a power of 0.8.
+    """
+    from scipy.special import chdtri, chndtrinc
+
+    freedom = np.count_nonzero(model) - 1
+    critical, seen = chdtri(freedom, 0.05), effect_size(counts / counts.sum(), model)
+    largest = (math.sqrt(seen) + math.sqrt(critical / counts.sum())) ** 2
+    return float(chndtrinc(critical, freedom, 0.2) / largest)
+
+
 def _power(games: int, truth: Array, model: Array, level: float, sampled: bool) -> float:
     """The chance that `fit_test` rejects the model, or a lower bound if it is found by trials."""
     from scipy.special import chdtrc

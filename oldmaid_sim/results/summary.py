@@ -11,7 +11,7 @@ from oldmaid_sim.core.columns import unit_of
 from oldmaid_sim.core.game import Game
 from oldmaid_sim.core.tally import CounterSums, Observed, Tally
 from oldmaid_sim.core.wording import counted, title_of
-from oldmaid_sim.results.findings import Findings
+from oldmaid_sim.results.findings import Findings, RealFindings
 from oldmaid_sim.results.formatting import format_intervals, html_block, table_text
 from oldmaid_sim.results.saved import Parts
 from oldmaid_sim.results.tables import seat_tables
@@ -85,10 +85,7 @@ def summarise(result: Parts, names: Sequence[str] | None) -> Summary:
     findings = [said.how_long(), said.who(), said.how_fair(), said.how_many_unfinished()]
     findings += [*said.other_endings(), *said.table_counters()]
     source = source_of(result)
-    if isinstance(frequencies, Observed):
-        findings += said.about_real_games()
-        source += BRACKETS
-    elif isinstance(frequencies, Tally):
+    if isinstance(frequencies, Tally):
         findings += [
             f"The counter {name!r} was 0{' for every seat' * (game.players > 1)} in every game."
             for name in game._counter_names
@@ -99,8 +96,32 @@ def summarise(result: Parts, names: Sequence[str] | None) -> Summary:
     return Summary(title_of(game), source, pd.DataFrame(columns), list(filter(None, findings)))
 
 
+def summarise_real(seen: Parts, theory: Parts | str, pace: float | None = None) -> Summary:
+    """Real games beside their theory, or the reason for having none. Two findings lead."""
+    game, counts = seen.game, seen.frequencies
+    assert isinstance(counts, Observed)
+    said = RealFindings(game, counts, theory if isinstance(theory, str) else theory.frequencies)
+    seats = seat_labels(game.players, counts.names, "" if game._traits.position else "dealer")
+    columns = {
+        heading: [f"{games:,}" if column.dtype.kind == "i" else f"{games:,.1f}" for games in column]
+        for heading, column in said.counts().items()
+    }
+    source = source_of(seen)
+    if said.theory and not isinstance(theory, str):
+        how = "simulated in " * isinstance(theory.frequencies, Tally)
+        source += f"; theory: {how}{source_of(theory)}"
+    findings = [said.fit(), said.unfairness(), *said.details(pace)]
+    if any("[" in each for each in findings):
+        findings.append("Square brackets hold 95% intervals.")
+    return Summary(title_of(game), source, pd.DataFrame({"seat": seats} | columns), findings)
+
+
 def as_text(summary: Summary) -> str:
-    widths = [max(map(len, column)) + 2 for _, column in summary.table.items()]
+    # A heading of several words needs room, or it runs into the one before.
+    widths = [
+        max(*map(len, column), len(str(name)) * (str(name).count(" ") > 2)) + 2
+        for name, column in summary.table.items()
+    ]
     table = summary.table.to_string(index=False, col_space=widths)
     return "\n".join([summary.title, summary.source, "", table, "", *summary.findings]).rstrip()
 

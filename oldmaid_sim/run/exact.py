@@ -60,6 +60,11 @@ def fits(game: Game) -> bool:
     return solver is not None and not solver.unsupported(game) and solver.fits(game)
 
 
+def quick_solution(game: Game) -> Result | None:
+    solver = game._exact_solver()
+    return exact(game, progress=False) if solver and solver.is_quick(game) else None
+
+
 def solve_fitting(game: Game) -> Result:
     """Solve a game that `fits`, even if its true size is somewhat over the estimate."""
     return exact(game, max_states=4 * EXACT_STATES, progress=False)

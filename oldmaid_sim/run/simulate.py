@@ -3,8 +3,10 @@
 `scheduler` picks the engine, and shares out the games.
 """
 
+import math
 import numbers
 import secrets
+import time
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
@@ -15,7 +17,15 @@ from oldmaid_sim.core.checks import MAX_GAMES, MAX_SEED_BITS, setting, term
 from oldmaid_sim.core.game import Game, check_game
 from oldmaid_sim.results.result import Result
 from oldmaid_sim.results.statistics import games_for_precision
-from oldmaid_sim.run.scheduler import Job, Settings, check_playable, run_jobs
+from oldmaid_sim.run.exact import quick_solution
+from oldmaid_sim.run.scheduler import (
+    Job,
+    Settings,
+    _fastest_without_numba,
+    check_playable,
+    engines_for,
+    run_jobs,
+)
 
 Rng: TypeAlias = (
     "int | np.integer[Any] | str | Sequence[int] | np.random.SeedSequence"
@@ -25,6 +35,10 @@ Rng: TypeAlias = (
 _DEFAULT_GAMES = 1_000_000
 # Seeds that the library generates have 15 digits at most, which a spreadsheet keeps exactly.
 _GENERATED_SEEDS = 10**15
+# A simulated theory has the games that should take about this long without numba. It has at least
+# the fewest, and so many for each game under test that its own error matters little.
+_THEORY_SECONDS, _FEWEST_IN_THEORY, _THEORY_A_GAME = 1, 1000, 10
+_PRINTING_SECONDS = 5
 
 
 def seed_from(rng: Any) -> int:
@@ -126,6 +140,37 @@ def simulate(
     job = Job(game, seed_from(rng), wanted)
     run_jobs([job], settings)
     return job.result()
+
+
+def theory_of(
+    tested: Result, game: Game, *, hurry: bool = False, settings: Settings | None = None
+) -> Result:
+    """A game as the model for a result: solved if that is quick, or else simulated repeatably.
+
+    In a `hurry` it compiles nothing, and raises TimeoutError where it would keep a reader waiting.
+    """
+    check_playable(game, "auto")
+    if solved := quick_solution(game):
+        return solved
+    plain = _fastest_without_numba(engines_for(game))
+    seconds = plain.seconds(game)  # This is a formula, so every machine plays the same games.
+    games = max(_THEORY_SECONDS / seconds, _FEWEST_IN_THEORY, _THEORY_A_GAME * (tested.games or 0))
+    games = int(min(float(f"{games:.1g}"), _DEFAULT_GAMES))
+    deadline = time.monotonic() + _PRINTING_SECONDS if hurry else math.inf
+
+    def check_time(ahead: float = 0) -> None:
+        if time.monotonic() + ahead > deadline:
+            raise TimeoutError
+
+    check_time(ahead=games * seconds)
+    settings = Settings(plain.name, progress=False) if hurry else settings or Settings()
+    check_playable(game, settings.engine)
+    job = Job(game, 1 if tested.seed is None else derived_seed(tested.seed), games)
+    run_jobs([job], settings, lambda _: None if job.played == games else check_time(), check_time)
+    return job.result()
+
+
+Result._theory_of = theory_of
 
 
 def check_games(games: object) -> int:
