@@ -1,46 +1,34 @@
 """A result from games that people played, read as it comes from a spreadsheet."""
 
-import csv
 import difflib
-import io
 import numbers
 import os
 import re
 import unicodedata
-import zipfile
-import zlib
 from collections import Counter
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from decimal import Decimal
-from pathlib import Path
 from typing import Any, TypeGuard
 
-import charset_normalizer
 import numpy as np
 import pandas as pd
-from python_calamine import CalamineError
 
 from oldmaid_sim.analysis.evening import DEALERS
 from oldmaid_sim.core import checks
 from oldmaid_sim.core.checks import MAX_GAMES, MAX_OBSERVED_ROWS, MAX_PASSES
+from oldmaid_sim.core.files import Grid, read_sheet
 from oldmaid_sim.core.game import Game, check_game
 from oldmaid_sim.core.tally import Observed
 from oldmaid_sim.core.wording import counted
 from oldmaid_sim.results.result import Result
 
 # pandas reads these as missing values, though they may be names.
-_READ_AS_MISSING = {"na", "nan", "none", "null"}
+_READ_AS_MISSING = {"na", "n/a", "nan", "none", "null"}
 
 _UNRECORDED_MARK = "?"  # It stands for a game that was played, unlike a blank, which may be none.
 _UNRECORDED = -1  # what that mark is read as
 
-_MAX_FILE_BYTES = 5 * 10**6
-_MAX_UNPACKED_BYTES = 50 * 10**6
-_MAX_CELLS = 2 * 10**6  # from A1 to the last row and column in use, since readers fill the gaps
-_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
-
-Grid = list[list[Any]]
 Column = Iterable[Any] | Mapping[Any, int]
 Reader = Callable[[Any, str], int | None]
 
@@ -110,6 +98,8 @@ def observed(
     if sheet:
         _check_sheet_options(names, lengths, dealers)
         losers, lengths = sheet[_outcome_heading(game)], sheet.get("length")
+        if losers.first_missing:  # It is refused if pandas may have made it from a name.
+            reader.player(None, f"row {losers.first_missing} of {losers.title}")
         dealers = stated if dealers is None else dealers
     # Two columns of one table have a row for each game, whatever their values.
     check = None if _share_labels(losers, dealers) else reader.check_losers_not_counts
@@ -170,6 +160,7 @@ class _SheetColumn(list[Any]):
         self.title = title
         self.labels = labels  # a DataFrame's index, which shows whether rows were moved
         self.numbers: list[int] = []
+        self.first_missing = 0  # the first row in which a DataFrame has a missing value
 
 
 def _row_of(name: str, column: object, at: int) -> str:
@@ -214,13 +205,15 @@ def _sheet(game: Game, source: Any, columns: object) -> dict[str, _SheetColumn]:
     if isinstance(source, pd.DataFrame):
         # pandas tells a repeated heading from the first by adding ".1".
         stems = [re.sub(r"\.\d+$", "", str(label)) for label in source.columns]
-        top = [a if a in source.columns else b for a, b in zip(stems, source.columns, strict=True)]
-        grids, labels = {"the table": [top, *source.to_numpy(object).tolist()]}, source.index
-        if len(top) == 1 and not given and _heading(top[0]) not in ("loser", "winner"):
+        first = [
+            a if a in source.columns else b for a, b in zip(stems, source.columns, strict=True)
+        ]
+        grids, labels = {"the table": [first, *source.to_numpy(object).tolist()]}, source.index
+        if len(first) == 1 and not given and _heading(first[0]) not in ("loser", "winner"):
             return {}
     elif isinstance(source, str | os.PathLike):
         path = checks.file_path("the sheet", source)
-        grids = _read_file(path, headings[outcome])
+        grids = read_sheet(path, lambda grid: _headings_row(grid, headings[outcome]))
     elif given:
         raise TypeError("columns is for a sheet: a DataFrame, or the path of a file")
     else:
@@ -234,23 +227,38 @@ def _sheet(game: Game, source: Any, columns: object) -> dict[str, _SheetColumn]:
             f"{' and '.join(found)} each have the heading {checks.shown(headings[outcome])}; put "
             "the games on one worksheet, or save the one that you want as a file of its own"
         )
-    ((name, at),) = found.items()
-    places, row = {}, list(map(_heading, grids[name][at]))
-    for role, heading in headings.items():
-        times = row.count(_heading(heading))
-        if times > 1 or (role in given and not times):
-            raise ValueError(
-                f"row {at + 1} of {name} must have the heading {checks.shown(heading)} once, "
-                f"not {times} times; give each game a row of its own, under one row of headings"
-            )
-        if times:
-            places[role] = row.index(_heading(heading))
+    ((name, top),) = found.items()
+    grid = grids[name]
+    places = _places(f"row {top + 1} of {name}", grid[top], headings, given)
     sheet = {role: _SheetColumn(f"{name} (column {headings[role]!r})", labels) for role in places}
-    for number, cells in _games(name, grids[name], at, places, outcome):
+    for number, cells in _games(name, grid, top, places, outcome):
         for role, column in sheet.items():
             column.numbers.append(number)
             column.append(cells.get(role, ""))
+    if labels is not None:
+        missing = (n for n, row in enumerate(grid, 1) if pd.isna(row[places[outcome]]) is True)
+        sheet[outcome].first_missing = next(missing, 0)
     return sheet
+
+
+def _places(
+    where: str, cells: list[Any], headings: Mapping[str, str], needed: Iterable[str]
+) -> dict[str, int]:
+    """Where each heading is in the row of headings."""
+    row, wanted = list(map(_heading, cells)), {k: _heading(v) for k, v in headings.items()}
+    if "count" in row and "count" not in wanted.values():
+        raise ValueError(
+            f"{where} has the heading 'count', so its rows may be totals; give each game a row of "
+            "its own, or rename that column if each has one"
+        )
+    for role, heading in wanted.items():
+        times = row.count(heading)
+        if times > 1 or (role in needed and not times):
+            raise ValueError(
+                f"{where} must have the heading {checks.shown(headings[role])} once, not {times} "
+                "times" + "; put all the games under one" * (times > 1)
+            )
+    return {role: row.index(heading) for role, heading in wanted.items() if heading in row}
 
 
 def _heading(cell: object) -> str:
@@ -304,81 +312,6 @@ def _games(
             yield number, {outcome: _UNRECORDED_MARK, "dealer": cells.get("dealer", "")}
         else:
             yield number, cells
-
-
-def _read_file(path: Path, heading: str) -> dict[str, Grid]:
-    """The cells of a CSV file or of each worksheet, under the name that errors give them."""
-    with path.open("rb") as file:
-        content = file.read(_MAX_FILE_BYTES + 1)
-    _check_size(path, len(content), _MAX_FILE_BYTES, "bytes")
-    if path.suffix.lower() in _WORKBOOKS:
-        try:
-            return _read_workbook(path, content)
-        except (CalamineError, zipfile.BadZipFile, zlib.error) as error:
-            raise ValueError(
-                f"{path} can't be read as a workbook ({error}); save it again, with no password"
-            ) from None
-    encodings = ["utf_8", "utf_16", "cp1252"]
-    text = charset_normalizer.from_bytes(content, cp_isolation=encodings, threshold=100).best()
-    if text is None or "\0" in str(text):
-        raise ValueError(f"{path} can't be read as text; save it as CSV UTF-8, xlsx, xls or ods")
-    name = f"{path}, read as Western European text" if text.encoding == "cp1252" else str(path)
-    return {name: _split(path, str(text), heading)}
-
-
-def _split(path: Path, text: str, heading: str) -> Grid:
-    """A CSV file's cells, split at the separator that sets the heading apart."""
-    grids, failure = [], ""
-    for separator in ",;\t":
-        lines, grid = io.StringIO(text, newline=""), Grid()
-        try:
-            # pandas can't take a title with fewer cells than the rows below it.
-            grid.extend(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True))
-        except csv.Error as error:
-            failure = f"row {len(grid) + 1} of {path} can't be read ({error}); check its quotes"
-            top = _headings_row(grid, heading)
-            if top is not None and len(grid[top]) > 1:
-                raise ValueError(failure) from None
-        else:
-            grids.append(grid)
-    headed = [grid for grid in grids if _headings_row(grid, heading) is not None]
-    if not headed and failure and (not grids or _heading(heading) in _folded(text)):
-        raise ValueError(failure)
-    if headed:  # Any separator fits a single column, whose cells are then best left whole.
-        return min(headed, key=lambda grid: sum(map(len, grid)))
-    return max(grids, key=lambda grid: sum(map(len, grid)))
-
-
-def _read_workbook(path: Path, content: bytes) -> dict[str, Grid]:
-    cells = "cells, counting from A1 to the last row and column in use"
-    if zipfile.is_zipfile(io.BytesIO(content)):
-        with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            unpacked = sum(part.file_size for part in archive.infolist())
-            _check_size(path, unpacked, _MAX_UNPACKED_BYTES, "bytes when unpacked")
-            for part in archive.infolist():
-                _check_size(path, _cells_spanned(archive.read(part)), _MAX_CELLS, cells)
-    with pd.ExcelFile(io.BytesIO(content), engine="calamine") as book:
-        ends = [book.book.get_sheet_by_name(name).end or (0, 0) for name in book.sheet_names]
-        _check_size(
-            path, sum((down + 1) * (across + 1) for down, across in ends), _MAX_CELLS, cells
-        )
-        tables = pd.read_excel(book, sheet_name=None, header=None, dtype=object, na_filter=False)
-    return {
-        f"worksheet {name!r} of {path}": table.to_numpy().tolist() for name, table in tables.items()
-    }
-
-
-def _cells_spanned(xml: bytes) -> int:
-    """The area of an xlsx worksheet. One far-off cell would make its reader run out of memory."""
-    used = re.findall(rb'<(?:\w+:)?c [^<>]*?\br="([A-Z]{1,3})(\d{1,9})"[^<>/]*>', xml)
-    last = max({letters for letters, _ in used}, key=lambda each: (len(each), each), default=b"")
-    width: int = sum((letter - ord("A") + 1) * 26**at for at, letter in enumerate(last[::-1]))
-    return width * max((int(row) for _, row in used), default=0)
-
-
-def _check_size(path: Path, size: int, most: int, unit: str) -> None:
-    if size > most:
-        raise ValueError(f"{path} is too large: the limit for a sheet is {most:,} {unit}")
 
 
 def _dealers(
@@ -675,7 +608,7 @@ class _SeatReader:
                     f"{', at two tables' * (first // players != table)}; give each seat its own"
                 )
         self.names = tuple(map(str, given))
-        # A chair's number would be ambiguous among several tables, or beside names that are numbers.
+        # A chair's number is ambiguous among several tables, or beside names that are numbers.
         self._only_names |= self.tables > 1 or any(type(name) is int for name in given)
 
     def shown(self, player: int) -> str:

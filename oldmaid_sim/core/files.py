@@ -1,6 +1,8 @@
-"""Writing files so that nothing is lost, and checksums that show when one has been damaged."""
+"""Reading spreadsheets, writing files so that nothing is lost, and checksums that show damage."""
 
+import csv
 import hashlib
+import io
 import json
 import os
 import re
@@ -8,16 +10,29 @@ import secrets
 import shutil
 import sys
 import threading
-from collections.abc import Iterator, Mapping
+import zipfile
+import zlib
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+import charset_normalizer
+import pandas as pd
+from python_calamine import CalamineError
+
 SQLITE_MAGIC = b"SQLite format 3\0"
 RESULT_FORMAT = "oldmaid_sim result"
 LARGEST_RESULT = 2**28  # in bytes, which is several times the longest table of lengths
 _MOST_LINKS = 40
+_MAX_SHEET_BYTES = 5 * 10**6
+_MAX_UNPACKED_BYTES = 50 * 10**6
+_MAX_CELLS = 2 * 10**6  # from A1 to the last row and column in use, since readers fill the gaps
+_WORKBOOKS = (".xlsx", ".xlsm", ".xls", ".ods")
+
+Grid = list[list[Any]]
+HeadingsFinder = Callable[[Grid], int | None]
 
 # Closing any handle on a file drops all of this process's POSIX locks on it, SQLite's too.
 # So this lock keeps any thread from reading a file while another is in a transaction.
@@ -171,3 +186,80 @@ def verify_checksum(data: dict[str, Any]) -> dict[str, Any]:
     if data.get("checksum") != _checksum(content):
         raise ValueError("its checksum does not match its content")
     return content
+
+
+def read_sheet(path: Path, find_headings: HeadingsFinder) -> dict[str, Grid]:
+    """The cells of a CSV file or of each worksheet, under the name that errors give them.
+
+    `find_headings` gives the place of the row of headings, which shows how a CSV file is split.
+    """
+    content = first_bytes(path, _MAX_SHEET_BYTES + 1)
+    _check_size(path, len(content), _MAX_SHEET_BYTES, "bytes")
+    if path.suffix.lower() in _WORKBOOKS:
+        try:
+            return _read_workbook(path, content)
+        except (CalamineError, zipfile.BadZipFile, zlib.error) as error:
+            raise ValueError(
+                f"{path} can't be read as a workbook ({error}); save it again, with no password"
+            ) from None
+    encodings = ["utf_8", "utf_16", "cp1252"]
+    text = charset_normalizer.from_bytes(content, cp_isolation=encodings, threshold=100).best()
+    if text is None or "\0" in str(text):
+        raise ValueError(f"{path} can't be read as text; save it as CSV UTF-8, xlsx, xls or ods")
+    name = f"{path}, read as Western European text" if text.encoding == "cp1252" else str(path)
+    return {name: _split(path, str(text), find_headings)}
+
+
+def _split(path: Path, text: str, find_headings: HeadingsFinder) -> Grid:
+    """A CSV file's cells, split at the separator that sets the headings apart."""
+    grids, failure = [], ""
+    for separator in ",;\t":
+        lines, grid = io.StringIO(text, newline=""), Grid()
+        try:
+            # Rows differ in length, as under a title, and pandas's own parser fails on some such.
+            grid.extend(csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True))
+        except csv.Error as error:
+            failure = f"row {len(grid) + 1} of {path} can't be read ({error}); check its quotes"
+            top = find_headings(grid)
+            if top is not None and len(grid[top]) > 1:
+                raise ValueError(failure) from None
+        else:
+            grids.append(grid)
+    headed = [grid for grid in grids if find_headings(grid) is not None]
+    if not grids:
+        raise ValueError(failure)
+    if headed:  # Any separator fits a single column, whose cells are then best left whole.
+        return min(headed, key=lambda grid: sum(map(len, grid)))
+    return max(grids, key=lambda grid: sum(map(len, grid)))
+
+
+def _read_workbook(path: Path, content: bytes) -> dict[str, Grid]:
+    cells = "cells, counting from A1 to the last row and column in use"
+    if zipfile.is_zipfile(io.BytesIO(content)):
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            unpacked = sum(part.file_size for part in archive.infolist())
+            _check_size(path, unpacked, _MAX_UNPACKED_BYTES, "bytes when unpacked")
+            for part in archive.infolist():
+                _check_size(path, _cells_spanned(archive.read(part)), _MAX_CELLS, cells)
+    with pd.ExcelFile(io.BytesIO(content), engine="calamine") as book:
+        ends = [book.book.get_sheet_by_name(name).end or (0, 0) for name in book.sheet_names]
+        _check_size(
+            path, sum((down + 1) * (across + 1) for down, across in ends), _MAX_CELLS, cells
+        )
+        tables = pd.read_excel(book, sheet_name=None, header=None, dtype=object, na_filter=False)
+    return {
+        f"worksheet {name!r} of {path}": table.to_numpy().tolist() for name, table in tables.items()
+    }
+
+
+def _cells_spanned(xml: bytes) -> int:
+    """The area of an xlsx worksheet. One far-off cell would make its reader run out of memory."""
+    used = re.findall(rb'<(?:\w+:)?c [^<>]*?\br="([A-Z]{1,3})(\d{1,9})"[^<>/]*>', xml)
+    last = max({letters for letters, _ in used}, key=lambda each: (len(each), each), default=b"")
+    width: int = sum((letter - ord("A") + 1) * 26**at for at, letter in enumerate(last[::-1]))
+    return width * max((int(row) for _, row in used), default=0)
+
+
+def _check_size(path: Path, size: int, most: int, unit: str) -> None:
+    if size > most:
+        raise ValueError(f"{path} is too large: the limit for a sheet is {most:,} {unit}")

@@ -232,7 +232,7 @@ def test_one_game_that_a_model_rules_out_rejects_it(model):
         ({"power": 80}, "power"),
         ({"power": 0.01}, "power"),
         ({"level": 0}, "level"),
-        ({"against": GAME}, "against must come from"),
+        ({"against": "old-maid"}, "against must"),
         ({"against": om.observed(om.OldMaid(), [0])}, "against must be of a game with 3 players"),
     ],
 )
