@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Sequence
 
 from oldmaid_sim.cli.commands import naming_flags, one_line, tell
-from oldmaid_sim.cli.parser import build_parser, with_numbers_joined
+from oldmaid_sim.cli.parser import build_parser, with_values_joined
 from oldmaid_sim.core import startup
 
 _BAD_INPUT = 2
@@ -15,7 +15,7 @@ _BAD_INPUT = 2
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command and return its exit status. An error is one line on standard error."""
-    typed = with_numbers_joined(sys.argv[1:] if arguments is None else arguments)
+    typed = with_values_joined(sys.argv[1:] if arguments is None else arguments)
     warned: set[str] = set()  # A table and its chart can give the same warning.
 
     def warn(message: Warning | str, *origin: object, **more: object) -> None:

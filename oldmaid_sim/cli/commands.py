@@ -22,20 +22,24 @@ from oldmaid_sim.cli.values import (
     flag_name,
     game_from,
     games_and_grid,
+    listed_assignments,
+    names_from,
     strategies_from,
     variant_of,
 )
 from oldmaid_sim.core import checks, files
 from oldmaid_sim.core.game import game_to_data
-from oldmaid_sim.core.wording import counted, listed
+from oldmaid_sim.core.tally import Observed
+from oldmaid_sim.core.wording import counted, listed, title_in_words
 from oldmaid_sim.reports import check_folder, file_names
 from oldmaid_sim.results.cells import GAME, LabelledCells
 from oldmaid_sim.results.comparison import SECONDS_PER_DRAW, comparison_summary
+from oldmaid_sim.results.findings import VERBS, RealFindings
 from oldmaid_sim.results.formatting import format_interval, to_csv
 from oldmaid_sim.results.result import check_minutes, check_pace, file_content
-from oldmaid_sim.results.summary import Summary, as_text
+from oldmaid_sim.results.summary import Summary, as_text, summarise_real
 from oldmaid_sim.results.sweep import chance_of_ending, seats_summary, sweep_summary
-from oldmaid_sim.results.tables import overall_shares, seat_tables
+from oldmaid_sim.results.tables import has_lengths, overall_shares, seat_tables
 from oldmaid_sim.run.exact import fits, solve_fitting
 from oldmaid_sim.run.sweep import cells_of
 
@@ -76,7 +80,12 @@ def sweep(options: Namespace) -> None:
     compared = _swept_column("--compare", options.compare, typed)
     seconds = options.seconds_per_draw = _pace_by_title(options, typed, game)
     if options.report is None:
-        _refuse_without_report(options, compared)
+        _refuse_without_report(options)
+        charted = options.plot_column == "ends_within"
+        if options.minutes is not None and (compared or options.seats) and not charted:
+            raise ValueError(
+                "--minutes is not allowed with --compare or --seats, except for --report"
+            )
     # These have their own use for the pace, so they need no --minutes.
     timed = compared or options.report is not None or "length" in (options.plot_column or "")
     pace = _pace(options, alone=bool(timed))
@@ -91,7 +100,9 @@ def sweep(options: Namespace) -> None:
         if options.report is not None:
             focus = _swept_column("--focus", options.focus, typed)
             write_report = partial(_reporter("--report", options.report, options), focus=focus)
-            _check_report(planned, options, focus)
+            if focus and len(set(planned._grid.labels.get(focus, ()))) < 2:
+                raise ValueError(f"--focus needs two values of {options.focus} or more")
+            _check_report(planned, options)
     if pace and seconds is None:
         tell(
             f"--minutes assumes {counted(SECONDS_PER_DRAW, 'second')} for each step of play; "
@@ -173,6 +184,41 @@ def report(options: Namespace) -> None:
     print(_reporter("--out", options.out, options)(game, names=names, **_sampling(options)))
 
 
+def observed(options: Namespace) -> None:
+    """Set the real games in a spreadsheet against the theory."""
+    tables = list(map(names_from, options.names))
+    if len(sizes := sorted(set(map(len, tables)))) > 1:
+        raise ValueError(
+            f"--names gives tables of {listed(map(str, sizes))} players, whose seats can't be "
+            "pooled; give each size a sheet and a command of its own"
+        )
+    game = _game_for(tables[0], options)
+    columns = options.columns and listed_assignments("--columns", ",".join(options.columns))
+    if columns and not all(columns.values()):
+        raise ValueError("--columns needs a heading after each =, as in loser=Verlierer")
+    pace = _pace(options, alone=options.report is not None)
+    check_outputs(options)
+    write_report = None
+    if options.report is None:
+        _refuse_without_report(options)
+    else:
+        write_report = _reporter("--report", options.report, options)
+        _check_report(game, options)
+    sheet = checks.file_path("SHEET", options.sheet)
+    seen = om.observed(game, sheet, names=tables, dealers=options.dealers, columns=columns)
+    if pace and not has_lengths(seen._frequencies):
+        raise ValueError(
+            f"--minutes needs each game's length; give {sheet} a column headed 'length', "
+            "or name yours with --columns length=HEADING"
+        )
+
+    def write_up() -> None:
+        if write_report:
+            tell(f"wrote {write_report(seen).with_suffix('.html')}")
+
+    write_all(lambda: show_real_games(seen, options, pace), write_up)
+
+
 def evening(options: Namespace) -> None:
     """Work out each player's losses in several rounds of Old Maid."""
     (game, names), solve = _game_and_names(options), not options.simulate
@@ -216,22 +262,21 @@ def tournament(options: Namespace) -> None:
 
 
 def _game_and_names(options: Namespace) -> tuple[om.Game, list[str] | None]:
-    """Without --players or --hands, the number of names is the number of players."""
     if options.names is None:
         return game_from(options), None
-    names = [name.strip() for name in options.names.split("/" if "/" in options.names else ",")]
-    if not all(names) or len(set(names)) < len(names) or len(names) < 2:
-        raise ValueError(
-            "--names needs a different name for each seat, as in Al,Bo,Cy, "
-            f"not {checks.shown(options.names)}"
-        )
+    names = names_from(options.names)
+    return _game_for(names, options), names
+
+
+def _game_for(names: list[str], options: Namespace) -> om.Game:
+    """Without --players or --hands, the number of names is the number of players."""
     fixed = om.preset(options.preset)._traits.fixed_table
     if options.players is None and options.hands is None and not fixed:
         options.players = [str(len(names))]
     game = game_from(options)
     if len(names) != game.players:
         raise ValueError(f"--names has {len(names)} names, but there are {game.players} players")
-    return game, names
+    return game
 
 
 def _pace(options: Namespace, alone: bool = False) -> dict[str, Any]:
@@ -273,13 +318,10 @@ def _swept_column(flag: str, typed: str | None, swept: dict[str, str]) -> str | 
     return _column(checks.one_of(flag, typed, list(swept)))
 
 
-def _refuse_without_report(options: Namespace, compared: str | None) -> None:
+def _refuse_without_report(options: Namespace) -> None:
     for flag in ("overwrite", "focus", "title"):
-        if getattr(options, flag) not in (None, False):
+        if getattr(options, flag, None) not in (None, False):
             raise ValueError(f"--{flag} needs --report DIR")
-    charted = options.plot_column == "ends_within"
-    if options.minutes is not None and (compared or options.seats) and not charted:
-        raise ValueError("--minutes is not allowed with --compare or --seats, except for --report")
 
 
 def _reporter(flag: str, typed: str, options: Namespace) -> Callable[..., Path]:
@@ -298,16 +340,19 @@ def _reporter(flag: str, typed: str, options: Namespace) -> Callable[..., Path]:
     )
 
 
-def _check_report(planned: om.Sweep, options: Namespace, focus: str | None) -> None:
+def _check_report(planned: om.Game | om.Sweep, options: Namespace) -> None:
     """Before the run, refuse a report whose files are taken, or would be by another flag."""
-    if focus and len(set(planned._grid.labels.get(focus, ()))) < 2:
-        raise ValueError(f"--focus needs two values of {options.focus} or more")
     folder, names = named_file("--report", options.report), file_names(planned)
+    if folder.is_file():
+        raise NotADirectoryError(f"--report needs a folder, but {folder} is a file")
     check_folder(folder, names, options.overwrite)
     taken = {(folder / name).resolve() for name in ("", *names)}
-    for flag in ("store", "plot", "out"):
-        if (typed := getattr(options, flag)) and checks.file_path(flag, typed).resolve() in taken:
-            raise ValueError(f"--report needs {typed} for itself; give --{flag} another name")
+    for flag in ("store", "plot", "save", "out", "sheet"):
+        typed = getattr(options, flag, None)
+        if typed and checks.file_path(flag, typed).resolve() in taken:
+            raise ValueError(
+                f"--report needs {typed} for itself; give {checks.term(flag)} another name"
+            )
 
 
 def _sampling(options: Namespace) -> dict[str, Any]:
@@ -379,7 +424,7 @@ def one_line(problem: BaseException | str) -> str:
 class _FlagVocabulary(checks.Vocabulary):
     def __init__(self, options: Iterable[str]) -> None:
         self.terms = {option: flag_name(option) for option in options}
-        self.terms |= {"rng": "--seed", "simulate()": "the run command"}
+        self.terms |= {"rng": "--seed", "simulate()": "the run command", "sheet": "SHEET"}
 
     def term(self, name: str) -> str:
         return self.terms.get(name, name)
@@ -387,6 +432,8 @@ class _FlagVocabulary(checks.Vocabulary):
     def setting(self, name: str, value: object) -> str:
         if name not in self.terms:
             return super().setting(name, value)
+        if isinstance(value, dict):
+            value = ",".join(f"{key}={each}" for key, each in value.items())
         typed = value if isinstance(value, str) else checks.shown(value)
         return self.terms[name] if value is True else f"{self.terms[name]} {typed}"
 
@@ -414,13 +461,16 @@ def named_file(flag: str, typed: str) -> Path:
 def check_outputs(options: Namespace) -> None:
     """Before the run, refuse any file that could not be written after it."""
     seen: dict[Path, str] = {}
+    if sheet := getattr(options, "sheet", None):
+        seen[checks.file_path("SHEET", sheet).resolve()] = "sheet"
     for flag in ("store", "plot", "save", "out"):
         typed = getattr(options, flag, None)
         if typed is None or (typed == _STANDARD_OUTPUT and flag in ("save", "out")):
             continue
         path = named_file(f"--{flag}", typed)
         if not files.is_stream(path) and seen.setdefault(path.resolve(), flag) != flag:
-            raise ValueError(f"--{flag} and --{seen[path.resolve()]} are the same file, {path}")
+            other = checks.term(seen[path.resolve()])
+            raise ValueError(f"--{flag} and {other} are the same file, {path}")
         if flag == "plot":
             checks.one_of("the extension of --plot", path.suffix[1:], _IMAGE_FORMATS)
         if flag != "store":
@@ -444,20 +494,7 @@ def show_result(
     result: om.Result, options: Namespace, names: list[str] | None, pace: dict[str, float]
 ) -> None:
     """Print a result's summary or its JSON, and write the files that the flags ask for."""
-    summary = result._summary(names)
-    more: dict[str, Any] = {"names": names} if names else {}
-    if pace:
-        estimate, low, high = chance_of_ending(result, pace["minutes"], pace["seconds_per_draw"])
-        more["ends_within"] = pace | {"estimate": estimate, "low": low, "high": high}
-        if not math.isnan(estimate):
-            summary.findings.append(
-                f"Ends within {counted(pace['minutes'], 'minute')}, at "
-                f"{counted(pace['seconds_per_draw'], 'second')} a {result.game._traits.step}: "
-                f"{format_interval(estimate, low, high)}."
-            )
-    text = (
-        json.dumps(_plain(_tables(result) | more), indent=2) if options.json else as_text(summary)
-    )
+    text = _result_text(result, result._summary(names), options, names, pace)
 
     def save() -> None:
         _write("--save", options.save, file_content(result))
@@ -467,6 +504,61 @@ def show_result(
         save_chart(by_seat(result, names=names), options)
 
     _show(text, (options.save, save), (options.plot, draw))
+
+
+def show_real_games(seen: om.Result, options: Namespace, pace: dict[str, float]) -> None:
+    """Print real games beside their theory, and write the files that the flags ask for."""
+    assert isinstance(seen._frequencies, Observed)
+    game, theory = seen.game, seen._theory_of(seen.game)
+    summary = summarise_real(seen._parts, theory._parts, options.seconds_per_draw)
+    said = RealFindings(game, seen._frequencies, theory._frequencies)
+    counts = pd.DataFrame(said.counts()).rename_axis("seat")
+    table = counts.rename(columns=lambda heading: heading.replace(" ", "_")).reset_index()
+    if seen._names:
+        table.insert(1, "name", seen._names)
+    more = {
+        "source": summary.source,
+        "games_by_seat": table.to_dict("records"),
+        "test": seen.test(theory).to_dict() if said.theory else None,
+    }
+    text = _result_text(seen, summary, options, seen._names, pace, **more)
+
+    def draw() -> None:
+        from oldmaid_sim.plot.seats import counts_by_seat
+
+        title = f"Who {VERBS[game._traits.outcome]}s: {title_in_words(game)}"
+        save_chart(counts_by_seat(seen, counts, title, summary.source), options)
+
+    _show(
+        text,
+        (options.save, lambda: _write("--save", options.save, file_content(seen))),
+        (options.out, lambda: _write_csv(table.assign(source=summary.source), options)),
+        (options.plot, draw),
+    )
+
+
+def _result_text(
+    result: om.Result,
+    summary: Summary,
+    options: Namespace,
+    names: Sequence[str] | None,
+    pace: dict[str, float],
+    **more: Any,
+) -> str:
+    """The summary, or with --json the result's tables and `more`."""
+    more |= {"names": names} if names else {}
+    if pace:
+        estimate, low, high = chance_of_ending(result, pace["minutes"], pace["seconds_per_draw"])
+        more["ends_within"] = pace | {"estimate": estimate, "low": low, "high": high}
+        if not math.isnan(estimate):
+            summary.findings.append(
+                f"Ends within {counted(pace['minutes'], 'minute')}, at "
+                f"{counted(pace['seconds_per_draw'], 'second')} a {result.game._traits.step}: "
+                f"{format_interval(estimate, low, high)}."
+            )
+    if options.json:
+        return json.dumps(_plain(_tables(result) | more), indent=2)
+    return as_text(summary)
 
 
 def show_answer(
@@ -542,11 +634,13 @@ def _write(flag: str, typed: str, content: bytes) -> None:
 
 def _tables(result: om.Result) -> dict[str, Any]:
     shares = overall_shares(result.game, result._frequencies)
-    series = {"length": result.length(), "fairness": result.fairness()}
+    series = {"fairness": result.fairness()}
     series |= {f"{name}_share": share for name, share in shares.items()}
     by_seat = seat_tables(result.game, result._frequencies)
     frames = {f"{name}_by_seat": table for name, table in by_seat.items()}
-    frames["length_distribution"] = result.length_distribution()
+    if has_lengths(result._frequencies):
+        series = {"length": result.length()} | series
+        frames["length_distribution"] = result.length_distribution()
     return {
         "game": game_to_data(result.game),
         "games": result.games,

@@ -32,16 +32,24 @@ class _Parser(argparse.ArgumentParser):
         return options, unknown
 
 
-def with_numbers_joined(words: Sequence[str]) -> list[str]:
+def with_values_joined(words: Sequence[str]) -> list[str]:
     """Rejoin a number such as 1 000 000, which the shell splits. No preset's name is a number.
 
     Any number after --vary's values is joined to them, to be judged as if they had been quoted.
+    So is a list with spaces beside its commas, such as --names Al, Bo, Cy.
     """
     joined: list[str] = []
     for word in words:
         flag, last = ["", "", *joined][-2:]
         swept = (flag == "--vary" or last.startswith("--vary=")) and word[:1].isdecimal()
-        if swept or re.fullmatch(r"\d{1,3}( \d{3})+", f"{last.rpartition('=')[2]} {word}"):
+        in_list = {flag, last.partition("=")[0]} & {"--names", "--columns"} and (
+            word.startswith(",") or (last.endswith(",") and not word.startswith("-"))
+        )
+        if (
+            swept
+            or in_list
+            or re.fullmatch(r"\d{1,3}( \d{3})+", f"{last.rpartition('=')[2]} {word}")
+        ):
             joined[-1] += f" {word}"
         else:
             joined.append(word)
@@ -65,9 +73,9 @@ def build_parser() -> argparse.ArgumentParser:
         return sub
 
     add(commands.presets)
-    add(commands.run, _add_rules, _add_sampling, _add_result_output)
+    add(commands.run, _add_rules, _add_sampling, _add_result_output, _add_names)
 
-    sub = add(commands.exact, _add_rules, _add_result_output)
+    sub = add(commands.exact, _add_rules, _add_result_output, _add_names)
     sub.add_argument("--fractions", action="store_true", help="give fractions, for a small game")
     sub.add_argument(
         "--max-states", type=values.whole, metavar="N", help="the largest chain to try"
@@ -97,10 +105,8 @@ def build_parser() -> argparse.ArgumentParser:
         help="draw the seats, or the effects of --compare: PNG, SVG or PDF",
     )
     sub.add_argument("--plot-column", choices=PLOT_COLUMNS, help="draw this column instead")
-    sub.add_argument("--report", metavar="DIR", help="write a report of the sweep into this folder")
-    sub.add_argument("--overwrite", action="store_true", help="let --report replace files")
+    _add_report(sub)
     sub.add_argument("--focus", metavar="OPTION", help="the swept option that --report is about")
-    sub.add_argument("--title", metavar="TEXT", help="the heading of --report")
     table = sub.add_mutually_exclusive_group()
     table.add_argument("--seats", action="store_true", help="give a row for each seat")
     table.add_argument("--compare", metavar="OPTION", help="the effects of one swept option")
@@ -128,6 +134,8 @@ def build_parser() -> argparse.ArgumentParser:
     sub.add_argument("--overwrite", action="store_true", help="replace files that are there")
     sub.add_argument("--title", metavar="TEXT", help="the heading")
 
+    add(commands.observed, _add_sheet, _add_rule_flags, _add_report, _add_result_output)
+
     sub = add(commands.evening, _add_rules, _add_sampling, _add_summary_output, _add_names)
     sub.add_argument("--rounds", type=values.whole, required=True, metavar="N", help="how many")
     sub.add_argument("--dealer", default="left", help="who deals next: left, loser or same")
@@ -147,6 +155,10 @@ def build_parser() -> argparse.ArgumentParser:
 
 def _add_rules(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("preset", nargs="?", default="old-maid", help="a name from `presets`")
+    _add_rule_flags(parser)
+
+
+def _add_rule_flags(parser: argparse.ArgumentParser) -> None:
     groups: dict[str, Any] = {}
     for name, (flag, games) in values.rule_flags().items():
         title = f"rules of {'; '.join(games)}"
@@ -182,7 +194,45 @@ def _add_result_output(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--save", metavar="FILE", help="save the result, for oldmaid_sim.load")
     _add_minutes(parser)
     _add_pace(parser)
-    _add_names(parser)
+
+
+def _add_report(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--report", metavar="DIR", help="write a report into this folder")
+    parser.add_argument("--overwrite", action="store_true", help="let --report replace files")
+    parser.add_argument("--title", metavar="TEXT", help="the heading of --report")
+
+
+def _add_sheet(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "sheet",
+        metavar="SHEET",
+        help="a CSV, xlsx, xls or ods file with a row for each game, and a column loser or winner",
+    )
+    parser.add_argument(
+        "--names",
+        action="append",
+        required=True,
+        metavar="A,B,...",
+        help="one table's players, clockwise from the first dealer; repeat for more tables",
+    )
+    parser.add_argument(
+        "--dealers",
+        metavar="WAY",
+        help="who dealt next, if the sheet has no column dealer: left, loser or same",
+    )
+    parser.add_argument(
+        "--columns",
+        action="append",
+        metavar="COLUMN=HEADING",
+        help="other headings, such as loser=Verlierer,dealer=Geber",
+    )
+    parser.add_argument(
+        "--game",
+        dest="preset",
+        default="old-maid",
+        help="a name from `presets`; old-maid by default",
+    )
+    parser.add_argument("--out", metavar="FILE", help="write a CSV table too; - is standard output")
 
 
 def _add_minutes(parser: argparse.ArgumentParser) -> None:

@@ -51,7 +51,7 @@ def _paces(name: str, text: str) -> float | dict[str, float]:
     """A number, or one for each preset, as in old-maid=4,go-fish=8."""
     if "=" not in text:
         return flags.real(name, text)
-    paces = assignments(name, re.split(r",(?=[^,]*=)", text))
+    paces = listed_assignments(name, text)
     return {game: flags.real(name, pace) for game, pace in paces.items()}
 
 
@@ -95,6 +95,21 @@ def assignments(flag: str, words: list[str]) -> dict[str, str]:
             raise ValueError(f"{flag} gives {option} twice")
         values[option] = value.strip()
     return values
+
+
+def listed_assignments(flag: str, text: str) -> dict[str, str]:
+    """OPTION=VALUE, joined by commas. A value may have commas of its own."""
+    return assignments(flag, re.split(r",(?=[^,]*=)", text))
+
+
+def names_from(text: str) -> list[str]:
+    names = [name.strip() for name in text.split("/" if "/" in text else ",")]
+    if not all(names) or len(set(names)) < len(names) or len(names) < 2:
+        raise ValueError(
+            "--names needs a different name for each seat, as in Al,Bo,Cy, "
+            f"not {checks.shown(text)}"
+        )
+    return names
 
 
 def game_from(options: argparse.Namespace) -> Game:
