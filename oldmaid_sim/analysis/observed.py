@@ -29,6 +29,8 @@ _READ_AS_MISSING = {"na", "n/a", "nan", "none", "null"}
 _UNRECORDED_MARK = "?"  # It stands for a game that was played, unlike a blank, which may be none.
 _UNRECORDED = -1  # what that mark is read as
 
+_MOST_ROWS_OF_TITLE = 1000
+
 Column = Iterable[Any] | Mapping[Any, int]
 Reader = Callable[[Any, str], int | None]
 
@@ -267,8 +269,8 @@ def _heading(cell: object) -> str:
 
 
 def _headings_row(grid: Grid, heading: str) -> int | None:
-    wanted = _heading(heading)
-    return next((at for at, row in enumerate(grid) if wanted in map(_heading, row)), None)
+    wanted, rows = _heading(heading), grid[:_MOST_ROWS_OF_TITLE]
+    return next((at for at, row in enumerate(rows) if wanted in map(_heading, row)), None)
 
 
 def _no_heading(grids: Mapping[str, Grid], outcome: str, heading: str) -> str:
@@ -291,7 +293,7 @@ def _games(
     name: str, grid: Grid, top: int, places: Mapping[str, int], outcome: str
 ) -> Iterator[tuple[int, dict[str, Any]]]:
     """The number and cells of each row that is a game, or that may be one."""
-    texts = [{at: text for at, cell in enumerate(row) if (text := _heading(cell))} for row in grid]
+    texts = [{at: word for at, word in enumerate(map(_heading, row)) if word} for row in grid]
     place = places[outcome]
     # With nothing in any other column, an empty row may be a game whose loser was left blank.
     alone = all(row.keys() <= {place} for row in texts[top + 1 :])

@@ -239,8 +239,10 @@ def _read_workbook(path: Path, content: bytes) -> dict[str, Grid]:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             unpacked = sum(part.file_size for part in archive.infolist())
             _check_size(path, unpacked, _MAX_UNPACKED_BYTES, "bytes when unpacked")
+            # One far-off cell would end the process for want of memory, so measure first.
             for part in archive.infolist():
-                _check_size(path, _cells_spanned(archive.read(part)), _MAX_CELLS, cells)
+                area = _ods_area if part.filename == "content.xml" else _xlsx_area
+                _check_size(path, area(archive.read(part)), _MAX_CELLS, cells)
     with pd.ExcelFile(io.BytesIO(content), engine="calamine") as book:
         ends = [book.book.get_sheet_by_name(name).end or (0, 0) for name in book.sheet_names]
         _check_size(
@@ -252,8 +254,21 @@ def _read_workbook(path: Path, content: bytes) -> dict[str, Grid]:
     }
 
 
-def _cells_spanned(xml: bytes) -> int:
-    """The area of an xlsx worksheet. One far-off cell would make its reader run out of memory."""
+def _ods_area(xml: bytes) -> int:
+    down = across = height = width = 0
+    for tag in re.finditer(rb"<table:(?:covered-)?table(-row|-cell|)(\s[^<>]*)?/?>", xml):
+        repeated = re.search(rb'-repeated="(\d{1,18})"', tag[0])
+        times = int(repeated[1]) if repeated else 1
+        if tag[1] == b"-cell":
+            across += times
+            if b"value" in tag[0]:
+                height, width = max(height, down), max(width, across)
+        else:  # a new row, or a new worksheet
+            down, across = down + times if tag[1] else 0, 0
+    return height * width
+
+
+def _xlsx_area(xml: bytes) -> int:
     used = re.findall(rb'<(?:\w+:)?c [^<>]*?\br="([A-Z]{1,3})(\d{1,9})"[^<>/]*>', xml)
     last = max({letters for letters, _ in used}, key=lambda each: (len(each), each), default=b"")
     width: int = sum((letter - ord("A") + 1) * 26**at for at, letter in enumerate(last[::-1]))

@@ -182,3 +182,20 @@ def test_the_limits_on_size(read):
     book.save(far)
     with pytest.raises(ValueError, match="2,000,000 cells"):
         read(far.getvalue(), ".xlsx")
+
+
+def test_an_ods_file_may_repeat_empty_cells_but_not_a_million_full_ones(read):
+    def with_rows(attributes):
+        rows = (
+            '<table:table-row table:number-rows-repeated="1000000"><table:table-cell '
+            f'table:number-columns-repeated="3" {attributes}/></table:table-row></table:table>'
+        )
+        file, plain = io.BytesIO(), workbook("odf", Games=[["loser"], ["Cy"]])
+        with zipfile.ZipFile(io.BytesIO(plain)) as old, zipfile.ZipFile(file, "w") as new:
+            for name in old.namelist():
+                new.writestr(name, old.read(name).replace(b"</table:table>", rows.encode()))
+        return file.getvalue()
+
+    assert counts(read(with_rows(""), ".ods")) == [0, 0, 1]
+    with pytest.raises(ValueError, match="2,000,000 cells"):
+        read(with_rows('office:value-type="float" office:value="1"'), ".ods")
