@@ -30,6 +30,7 @@ _UNRECORDED_MARK = "?"  # It stands for a game that was played, unlike a blank, 
 _UNRECORDED = -1  # what that mark is read as
 
 _MOST_ROWS_OF_TITLE = 1000
+_TOTAL = re.compile(r"(sub-?|grand )?totals?\b|sum\b")
 
 Column = Iterable[Any] | Mapping[Any, int]
 Reader = Callable[[Any, str], int | None]
@@ -311,7 +312,11 @@ def _games(
                 "games under one row of headings"
             )
         elif text.get(place, _UNRECORDED_MARK) == _UNRECORDED_MARK:
-            yield number, {outcome: _UNRECORDED_MARK, "dealer": cells.get("dealer", "")}
+            # What may be totals or units is read as a blank, which is refused where it matters.
+            words = isinstance(_cleaned(cells.get("length")), str)
+            doubtful = place not in text and (words or any(map(_TOTAL.match, text.values())))
+            mark = "" if doubtful else _UNRECORDED_MARK
+            yield number, {outcome: mark, "dealer": cells.get("dealer", "")}
         else:
             yield number, cells
 
@@ -513,6 +518,8 @@ def _lengths(
     def length(typed: Any, where: str) -> int | None:
         cell = _cleaned(typed)
         known = cell is not None and _folded(cell) != _UNRECORDED_MARK
+        if known and isinstance(lengths, _SheetColumn) and not isinstance(cell, int):
+            raise ValueError(f"{where} must be a whole number or blank, not {checks.shown(cell)}")
         return checks.whole_number(where, cell, 0, most, why) if known else None
 
     timed, rows = _read("lengths", lengths, length)

@@ -134,6 +134,9 @@ def test_tables_take_totals_and_a_dealer_places_an_unrecorded_game(read):
     [
         ('Title\n\nday,loser\n"a\nb",Al\n\nc,Zoe\n', {}, "row 6 of .*did you mean 'Zoë'"),
         ("loser\nAl\n\nCy\n", {}, "row 3 of .* is blank, so the next dealer"),
+        (CLEAN.replace("30\n", "30\nTotal:,,51\n"), {}, "row 4 of .* is blank, so the next dealer"),
+        (CLEAN.replace("length\n", "length\n,,(draws)\n"), {}, "row 2 of .* is blank, so the next"),
+        (CLEAN.replace("30", "n/a"), {}, "row 3 of .* whole number or blank, not 'n/a'"),
         ("loser\nAl, Cy\n", {}, "is 'Al, Cy'"),
         ("loser\n1\n2\n", {}, "is 1, which is not among the names"),
         ("loser\n1\n2\n", {"names": None}, "a sheet needs names"),
