@@ -191,13 +191,13 @@ def observed_page(
     chart = f"Who {VERBS[outcome]}s: {title_in_words(game)}"
     ax = counts_by_seat(seen, counts, chart, shown.source)
     data = counts.rename(columns=lambda heading: heading.replace(" ", "_"))
-    if names:
-        data.insert(0, "name", names)
     data = getattr(seen, f"{outcome}_by_seat")().join(data.drop(columns=f"games_{_DONE[outcome]}"))
+    if names:
+        data.insert(0, "name", list(names))
     text = "The theory is what these rules give in the long run. " * bool(said.theory)
     text += "In a fair game, every seat has the same chance."
     page.chart(_seat_files(game)[outcome], ax, chart, text, data)
-    page.break_page()
+    page.end_handout()
 
     page.heading("More about these games")
     page.bullets(filter(None, [*details, _in_time(seen, pace, minutes)]))

@@ -46,18 +46,22 @@ th, td { padding: 0.3rem 0.6rem; border-bottom: 1px solid #ddd }
   th, td { font-size: 0.75rem; padding: 0.3rem }
   tr > :first-child { position: sticky; left: 0; background: #fff }
 }
-/* These sizes let the opening of a report of real games fit one sheet of A4 or Letter. */
 @media print {
   body { font-size: 11pt; line-height: 1.35; margin: 0 auto }
   h1 { font-size: 17pt }
   figure { margin: 1rem 0; break-inside: avoid }
-  img { max-height: 95mm; object-fit: contain }
-  th, td { padding: 0.15rem 0.6rem }
-  td:first-child { overflow-wrap: anywhere }
   div:has(> table) { background: none }
   figcaption a { display: none }
+  /* The height suits both A4 and Letter, and the chart shrinks to the room that is left. */
+  .handout { max-height: 235mm; break-after: page }
+  .handout, .handout figure { display: flex; flex-direction: column }
+  .handout > * { flex: none; margin: 0.4rem 0 }
+  .handout figure, .handout img { flex: 0 1 auto; min-height: 50mm; object-fit: contain }
+  .handout picture { display: contents }
+  .handout th, .handout td { font-size: 10pt; padding: 0.1rem 0.5rem }
+  .handout th + th { width: 7em }
+  .handout td:first-child { overflow-wrap: anywhere }
 }
-.last-on-page { break-after: page }
 """
 
 
@@ -141,10 +145,11 @@ class Page:
             )
         )
 
-    def break_page(self) -> None:
-        """Start a new sheet here when the HTML is printed."""
-        in_markdown, in_html = self._blocks.pop()
-        self._blocks.append((in_markdown, f'<section class="last-on-page">{in_html}</section>'))
+    def end_handout(self) -> None:
+        """Make all that is on the page so far print as one sheet."""
+        in_markdown, in_html = zip(*self._blocks, strict=True)
+        sheet = "\n".join(['<section class="handout">', *in_html, "</section>"])
+        self._blocks = [("\n\n".join(in_markdown), sheet)]
 
     def csv(self, name: str, table: pd.DataFrame) -> None:
         named_index = any(table.index.names)

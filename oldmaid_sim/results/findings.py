@@ -428,12 +428,14 @@ class RealFindings(Findings):
                 return "; the theory's simulated games are too few to say how many more that takes"
             step = 10 ** int(math.log10(more))
             return (
-                f"; by the theory that takes over {int(more // step * step):,} more games, "
-                "if any number would do"
+                f"; if the theory is right, that takes at least {int(more // step * step):,} "
+                "more games, and perhaps far more"
             )
         needed = games_to_reject(chances, equal, _POWER, _LEVEL, sampled=False)
         if math.isinf(needed):
             return ", and by the theory no number of games would, since it is fair"
+        if isinstance(theory, Tally):  # Its later digits are noise.
+            needed = int(float(f"{needed:.2g}"))
         if needed <= played:
             return (
                 f", although by the theory {counted(needed, 'game')} usually would; "

@@ -3,18 +3,21 @@
 `scheduler` picks the engine, and shares out the games.
 """
 
-import math
 import numbers
 import secrets
-import time
+import threading
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from oldmaid_sim.core import checks
 from oldmaid_sim.core.checks import MAX_GAMES, MAX_SEED_BITS, setting, term
+from oldmaid_sim.core.engine import Engine
 from oldmaid_sim.core.game import Game, check_game
+from oldmaid_sim.core.stream import run_key
+from oldmaid_sim.core.tally import Halt
 from oldmaid_sim.results.result import Result
 from oldmaid_sim.results.statistics import games_for_precision
 from oldmaid_sim.run.exact import quick_solution
@@ -24,6 +27,7 @@ from oldmaid_sim.run.scheduler import (
     _fastest_without_numba,
     check_playable,
     engines_for,
+    play_and_count,
     run_jobs,
 )
 
@@ -37,7 +41,9 @@ _DEFAULT_GAMES = 1_000_000
 _GENERATED_SEEDS = 10**15
 # A simulated theory has the games that should take about this long without numba. It has at least
 # the fewest, and so many for each game under test that its own error matters little.
-_THEORY_SECONDS, _FEWEST_IN_THEORY, _THEORY_A_GAME = 1, 1000, 10
+_THEORY_SECONDS = 1
+_FEWEST_IN_THEORY = 1000
+_THEORY_A_GAME = 10
 _PRINTING_SECONDS = 5
 
 
@@ -156,18 +162,38 @@ def theory_of(
     seconds = plain.seconds(game)  # This is a formula, so every machine plays the same games.
     games = max(_THEORY_SECONDS / seconds, _FEWEST_IN_THEORY, _THEORY_A_GAME * (tested.games or 0))
     games = int(min(float(f"{games:.1g}"), _DEFAULT_GAMES))
-    deadline = time.monotonic() + _PRINTING_SECONDS if hurry else math.inf
-
-    def check_time(ahead: float = 0) -> None:
-        if time.monotonic() + ahead > deadline:
-            raise TimeoutError
-
-    check_time(ahead=games * seconds)
-    settings = Settings(plain.name, progress=False) if hurry else settings or Settings()
-    check_playable(game, settings.engine)
     job = Job(game, 1 if tested.seed is None else derived_seed(tested.seed), games)
-    run_jobs([job], settings, lambda _: None if job.played == games else check_time(), check_time)
+    if not hurry:
+        settings = settings or Settings()
+        check_playable(game, settings.engine)
+        run_jobs([job], settings)
+    elif games * seconds > _PRINTING_SECONDS:
+        raise TimeoutError
+    else:
+        _play_in_time(job, plain)
     return job.result()
+
+
+def _play_in_time(job: Job, engine: Engine) -> None:
+    """Play in this thread, and cut short a user's code that is slower than was estimated."""
+    game, key, halt = job.game, run_key(job.game, job.seed), Halt()
+
+    def play() -> None:
+        ready = engine.prepared(game, key)
+        done = play_and_count(game, key, range(job.wanted), ready, False, halt)
+        job.tally, job.engine = done.tally, done.engine
+
+    timer = threading.Timer(_PRINTING_SECONDS, halt.set)
+    with suppress(RuntimeError):  # A browser has no threads.
+        timer.start()
+    try:
+        halt.run(play)
+    except Exception:
+        if halt.flag[0]:
+            raise TimeoutError from None
+        raise
+    finally:
+        timer.cancel()
 
 
 Result._theory_of = theory_of

@@ -188,28 +188,26 @@ def test_few_games_support_no_claim():
     assert remedy(result, 1, {}) is None
 
 
-@pytest.mark.parametrize(
-    ("counts", "words"), [([12, 23, 23], "don't clearly differ"), ([40, 9, 9], "games differ")]
-)
-def test_real_games_are_set_against_the_model(counts, words, no_images):
-    names = ["- <i>Al</i>", "[Bo](x)", "*Cy*"]
-    found, text = written(om.observed(THREE, dict(enumerate(counts)), names=names, dealers="same"))
-    assert words in found[2]
-    assert f"about {om.exact(THREE).games_needed()} games" in found[-1]
+@pytest.mark.parametrize("game", [THREE, om.Ochse()], ids=["solved", "simulated"])
+def test_a_report_of_real_games_opens_as_their_summary_does(game, no_images):
+    names = ["- <i>Al</i>", "=1+1", "*Cy*", "Di"][: game.players]
+    seen = om.observed(game, {0: 12, 1: 23, 2: 23}, names=names, dealers="same")
+    _, text = written(seen)
     web = Path("first/report.html").read_text(encoding="utf-8")
-    assert f"the players are {html.escape(names[0])}, " in web
+    handout, summary = web.partition("</section>")[0], seen._summary()
+    parts = [*summary.table.to_numpy().ravel(), *summary.findings[:2]]
+    assert all(f">{html.escape(part)}<" in handout for part in parts)
+    assert handout.index("<table") < handout.index("<p>") < handout.index("<img")
+    assert web.count("<img") == 1
     assert "<i>" not in web + text
-    assert "- - " not in text
+    (table,) = Path("first").glob("*_by_seat.csv")
+    assert "1,'=1+1," in table.read_text(encoding="utf-8")
 
 
-@pytest.mark.parametrize(
-    ("counts", "words"), [([14, 15, 29], "do show it"), ([17, 19, 22], "don't show it")]
-)
-def test_real_games_that_reject_equal_seats_are_said_to(counts, words, no_images):
-    # Pearson's statistic is 7.3 and 0.7, against 6.0 at the 5% level. No two seats differ clearly.
-    found, _ = written(om.observed(THREE, dict(enumerate(counts))))
-    assert found[0].startswith("No seat clearly loses more")
-    assert words in found[-1]
+def test_a_report_of_real_games_can_be_given_a_larger_theory(no_images):
+    _, text = written(om.observed(om.Ochse(), [0, 1, 1]), games=3000, rng=7, engine="numpy")
+    assert "theory: simulated in 3,000 games, seed 7" in text
+    assert "'report', games=3_000, rng=7)" in text
 
 
 def test_names_are_used_throughout_a_report(monkeypatch):

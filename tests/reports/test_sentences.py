@@ -268,40 +268,16 @@ def test_a_counters_least_and_greatest_means(text_of):
     assert re.search(r"The seats' mean pay in a game: 2[.0]*( \[.*\])? to 5[.0]*( \[.*\])?\.", text)
 
 
-@pytest.mark.parametrize(
-    ("losses", "lengths", "sentence"),
-    [
-        ([40, 60], None, "don't clearly differ from the model in who loses (p = 1)."),
-        # An exact binomial test gives a p-value of 0.016.
-        ([184, 216], None, "differ from the model in who loses (p = 0.016), by more than luck"),
-        ([160, 240], {9: 400}, "games differ from the model in length (p < 0.001), by more than"),
-    ],
-)
-def test_whether_real_games_fit_the_model(losses, lengths, sentence):
-    seen = om.observed(SMALL, dict(enumerate(losses)), lengths=lengths)
-    assert sentence in of_game._fit(seen, solved(SMALL))
-
-
-def test_two_tests_of_fit_share_the_level():
-    model, losses = solved(SMALL), {0: 181, 1: 219}  # The p-value is between 0.025 and 0.05.
-    lengths = (400 * model.length_distribution()["probability"]).round().astype(int).to_dict()
-    lengths[2] += 400 - sum(lengths.values())
-    assert "games differ" in of_game._fit(om.observed(SMALL, losses), model)
-    assert "don't clearly" in of_game._fit(om.observed(SMALL, losses, lengths=lengths), model)
-
-
 def test_the_sentences_of_real_games(text_of):
     seen = om.observed(SMALL, {0: 700, 1: 300}, lengths={1: 600, 6: 400})
     says(
         text_of(seen),
         "1,000 real games of",
         "The dealer loses most (70% of games), and seat 1 loses least (30% of games).",
-        "In a model of the same rules, seat 1 loses most (60.0% of games), and the dealer",
-        "A real game takes 3.0 draws on average, which is about 15 seconds",
-        f"it takes about {solved(SMALL).games_needed()} games to have an 80% chance",
-        "The real games do show it, taking all seats together (p < 0.001).",
-        "over within 1 draw. The model mean is 2.0 draws.",
-        "At least 90% of the games are over within 6 draws, or about 30 seconds.",
+        "The games do not fit the theory of who loses",
+        "They show that the game is unfair (p",
+        "which is about 15 seconds",
+        "lengths differ from the theory",
     )
 
 
@@ -312,9 +288,3 @@ def test_what_a_report_assumes_about_real_games(text_of):
     # A saved result may have names without saying who dealt.
     unsaid = replace(seen._frequencies, dealer_known=False)
     assert "Assumed: Al dealt" in text_of(om.Result(SMALL, None, "observed", None, unsaid))
-
-
-def test_a_model_that_cannot_say_how_many_games_are_needed():
-    seen = om.observed(SMALL, [0, 1])
-    assert "seats are equal" in of_game._games_needed(seen, solved(SMALL.replace(order="reverse")))
-    assert "own 100 games don't separate" in of_game._games_needed(seen, result_with([30, 70]))

@@ -7,6 +7,7 @@ from itertools import product
 import numpy as np
 import pytest
 from scipy.stats import binom, binomtest, chisquare, multinomial, ttest_1samp
+from support import result_with
 
 import oldmaid_sim as om
 from oldmaid_sim.cli import main
@@ -82,7 +83,7 @@ def test_two_equal_seats_are_rarely_separated(games):
     ],
 )
 def test_the_sentence(counts, words):
-    assert words in str(om.observed(om.OldMaid(players=3), dict(enumerate(counts))))
+    assert words in str(result_with(counts))
 
 
 def test_the_seat_that_wins_least_does_worst():
@@ -199,7 +200,8 @@ def test_the_verdict_the_summary_and_the_p_value_agree(counts, verdict, p_value)
     assert fairness["p_value"] == pytest.approx(p_value)
     assert (fairness["low"] > 0) == (verdict == "unfair")
     words = {"unfair": "The game is unfair", "undecided": "Fairness is undecided"}
-    assert words[verdict] in str(seen(counts))
+    assert words[verdict] in str(result_with(counts))
+    assert ("They show that the game is unfair" in str(seen(counts))) == (verdict == "unfair")
 
 
 def test_one_odd_pair_among_many_seats_is_no_finding_beside_a_large_p_value():
@@ -310,7 +312,7 @@ def test_the_sentences_of_real_games():
     losers = ["Al"] * 40 + ["Bo"] * 10 + ["?"] * 3
     lengths = [2] * 30 + [4] * 10 + [None] * 13
     real = om.observed(TINY, losers, names=["Al", "Bo"], dealers=["Al"] * 53, lengths=lengths)
-    length, who, fairness, left_out = str(real).splitlines()[-4:]
+    who, fairness, length, _, left_out, _ = str(real).splitlines()[-6:]
     assert length == (
         "A real game takes 2.5 [2.2, 2.8] draws on average in the 40 games with a length; "
         "median 2, 99th percentile 4, longest 4."

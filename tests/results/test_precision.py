@@ -5,6 +5,7 @@ import re
 
 import numpy as np
 import pytest
+from support import result_with
 
 import oldmaid_sim as om
 from oldmaid_sim.results.formatting import decimals_for, format_interval
@@ -31,7 +32,7 @@ def runs():
 def test_a_summary_and_a_table_show_the_same_decimals(count, games, text):
     seen = om.observed(GAME, {0: count, 1: games - count})
     assert format_interval(*map(float, wilson(count, games, 0.95))) == text
-    assert text in str(seen)
+    assert text in str(result_with([count, games - count]))
     assert text in om.format_table(seen.loss_by_seat())
 
 
