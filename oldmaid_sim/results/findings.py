@@ -394,8 +394,9 @@ class RealFindings(Findings):
         seen, theory, notes = self._seen, self.theory, list[str]()
         if self._extremes.worst:
             notes.append(self.who())
-        notes += [f"The worst and best seats are {self.gap()} percentage points apart."]
-        notes += [self.how_long(pace)]
+        if self._extremes.worst or self._fairness["high"] < 1:  # "At most 100" says nothing.
+            notes.append(f"The worst and best seats are {self.gap()} percentage points apart.")
+        notes.append(self.how_long(pace))
         if (p := self._fit.get("length_p_value")) is not None:
             differ = "differ" if p < _LEVEL else "do not clearly differ"
             notes.append(f"The games' lengths {differ} from the theory's {_p_value(p)}.")
