@@ -331,7 +331,9 @@ def _dealers(
 ) -> list[int]:
     """The chair that dealt each row's game. It is empty if chair 0 dealt them all."""
     if game._traits.position:
-        raise ValueError("dealers is for games from a deal, and a position has no dealer")
+        raise ValueError(
+            f"{checks.term('dealers')} is for games from a deal, and a position has no dealer"
+        )
     way = _way_of_dealing(dealers) if isinstance(dealers, str) else None
     if way == "same" and stated is None:
         return []
@@ -609,7 +611,9 @@ class _SeatReader:
             table, chair = divmod(player, players)
             if type(name) not in (str, int) or _folded(name) == _UNRECORDED_MARK:
                 place = f"[{table}]" * (self.tables > 1) + f"[{chair}]"
-                raise ValueError(f"names{place} must be a name, not {checks.shown(name)}")
+                raise ValueError(
+                    f"{checks.term('names')}{place} must be a name, not {checks.shown(name)}"
+                )
             first = self._seats.setdefault(_folded(name), player)
             if first != player:
                 raise ValueError(
