@@ -7,7 +7,9 @@ import inspect
 import json
 import shutil
 import sqlite3
+import sys
 from contextlib import closing
+from fractions import Fraction
 from itertools import count
 from pathlib import Path
 
@@ -159,6 +161,131 @@ def test_card_games_of_format_3_open_and_top_up(name, game):
     assert om.load("store.sqlite").result(game=name) == result
     topped_up = om.sweep(game, games=70, store="store.sqlite").result()
     assert topped_up == om.simulate(game, 70, rng=1)
+
+
+class HighCard(om.CardGame, counters=["points"], table_counters=["aces"]):
+    """Each seat turns up a card. Every seat with the top rank wins, unless that is under 9."""
+
+    players: int = 3
+
+    def take_turn(self, table):
+        for seat in range(table.players):
+            rank = table.rank(table.random_card(seat))
+            table.add_to("points", seat, rank)
+            table.add_to("aces", n=1 if rank == 14 else 0)
+
+    def is_over(self, table):
+        return table.length == 1
+
+    def winner(self, table):
+        points = [table.total("points", seat) for seat in range(table.players)]
+        return [seat for seat in range(table.players) if points[seat] == max(*points, 9)]
+
+
+class RedCard(om.CardGame):
+    players: int = 1
+
+    def take_turn(self, table):
+        table.remember(0, table.suit(table.random_card(0)))
+
+    def is_over(self, table):
+        return table.length == 1
+
+    def winner(self, table):
+        return 0 if table.recall(0) in (1, 2) else table.nobody
+
+
+class Truce(om.HouseRule, table_counters=["misses"]):
+    after: int
+
+    def after_draw(self, table, giver, taker, card, paired):
+        table.add_to("misses", n=0 if paired else 1)
+
+    def is_over(self, table):
+        return table.length == self.after
+
+    def loser(self, table):
+        return table.nobody if table.length == self.after else table.left_of(0)
+
+
+GAMES_OF_FORMAT_4 = {
+    "draws-and-shared-wins": HighCard(),
+    "patience": RedCard(),
+    "ties": om.GoFish(6),
+    "own-rule": om.OldMaid(3, rules=Truce(20)),
+    "ready-made-rule": om.OldMaid(3, rules=om.MostPairsWins()),
+    "plain": om.OldMaid(),
+}
+# The games that each seat won or lost, and then those drawn, shared and tied, of 100.
+ENDINGS_OF_FORMAT_4 = {
+    "draws-and-shared-wins": ([24, 28, 31], 18, 1, 0),
+    "patience": ([54], 46, 0, 0),
+    "ties": ([13, 17, 12, 22, 19, 17], 0, 0, 49),
+    "own-rule": ([17, 21, 22], 40, 0, 0),
+    "ready-made-rule": ([0, 51, 49], 0, 0, 10),
+    "plain": ([20, 18, 33, 29], 0, 0, None),
+}
+
+
+def saved_in_format_4(name):
+    path = DATA / "format_4" / f"{name}.json"
+    assert json.loads(path.read_bytes())["format_version"] == 4
+    return om.load(path)
+
+
+@pytest.mark.parametrize(("name", "game"), GAMES_OF_FORMAT_4.items())
+def test_a_result_of_format_4_opens_whole_and_its_seed_gives_the_same_games(name, game):
+    result = saved_in_format_4(name)
+    kept = result._parts.frequencies
+    endings = kept.seat.tolist(), kept.drawn, kept.shared, kept.counts.get("tied")
+    assert endings == ENDINGS_OF_FORMAT_4[name]
+    assert (result.game, result.games, result.seed, kept.unfinished) == (game, 100, 1, 0)
+    assert result == om.simulate(game, 100, rng=1)
+
+
+def test_counters_of_format_4_open():
+    cards, truce = map(saved_in_format_4, ["draws-and-shared-wins", "own-rule"])
+    assert cards.mean_by_seat("points")["estimate"].tolist() == pytest.approx([7.11, 7.63, 7.8])
+    assert cards.mean("aces")["estimate"] == pytest.approx(0.19)
+    assert truce.mean("misses")["estimate"] == pytest.approx(8.41)
+
+
+def test_an_exact_result_of_format_4_opens():
+    result = saved_in_format_4("exact")
+    assert result.loss_by_seat()["estimate"].tolist() == [Fraction(16, 33), Fraction(17, 33)]
+    solved = om.exact(om.OldMaid(2, om.Deck.pairs(8)))
+    assert result.game == solved.game
+    assert result.length().to_numpy(float) == pytest.approx(solved.length().to_numpy())
+
+
+def test_real_games_of_format_4_open():
+    result = saved_in_format_4("several-tables")
+    assert result.loss_by_seat()["count"].tolist() == [2, 0, 4]
+    assert result.length()["mean"] == 15
+    assert "1 blank row or unrecorded game" in repr(result)
+    assert result == om.observed(
+        om.OldMaid(3),
+        ["Al", "Di", "?", "Bo", "Ed", "Cy", "Di"],
+        names=[["Al", "Bo", "Cy"], ["Di", "Ed", "Flo"]],
+        dealers=["Al", "Ed", "Bo", "Cy", "Flo", "Al", "Di"],
+        lengths=[10, 12, None, 14, 16, 18, 20],
+    )
+
+
+def test_a_store_of_format_4_opens_and_tops_up():
+    path = shutil.copyfile(DATA / "format_4" / "store.sqlite", "store.sqlite")
+    assert formats_in(path) == {4}
+    *simulated, solved = before = om.load(path)
+    assert simulated == list(map(saved_in_format_4, GAMES_OF_FORMAT_4))
+    assert solved.loss_by_seat()["estimate"].tolist() == pytest.approx([0.4, 0.6])
+    held = {cell.names["game"]: cell.fingerprint for cell in before._cells if cell.fingerprint}
+    assert list(held) == ["draws-and-shared-wins", "patience", "own-rule"]
+
+    topped_up = om.sweep(GAMES_OF_FORMAT_4, games=120, store=path)
+    assert list(topped_up) == [om.simulate(game, 120, rng=1) for game in GAMES_OF_FORMAT_4.values()]
+    # Python 3.11 took the fingerprints. To another version the code is new, so both runs are kept.
+    earlier = [] if sys.version_info[:2] == (3, 11) else list(map(saved_in_format_4, held))
+    assert list(om.load(path)) == [*topped_up, *earlier, solved]
 
 
 def test_a_store_of_format_1_takes_a_new_option_and_keeps_what_it_had():
