@@ -62,7 +62,7 @@ from oldmaid_sim.run.sweep import sweep
 if TYPE_CHECKING:
     from oldmaid_sim import plot
 
-__version__ = "1.2.0"
+__version__ = "1.3.0"
 
 __all__ = [
     "CardGame",
