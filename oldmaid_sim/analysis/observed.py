@@ -113,7 +113,7 @@ def observed(
             f"whoever dealt: give {checks.setting('dealers', 'same')} if "
             f"{checks.shown(reader.names[0])} dealt every game, 'left' if the deal passed to the "
             "left, 'loser' if each loser dealt next, or a column of who dealt each game"
-            + ", headed 'dealer'"
+            + f", headed 'dealer' or named with {checks.setting('columns', {'dealer': 'Geber'})}"
             * bool(sheet)
         )
     dealt_by = [] if dealers is None else _dealers(game, dealers, stated, losers, rows, reader)
@@ -122,6 +122,7 @@ def observed(
         pairs = list(zip(rows, dealt_by, strict=True))
         rows = [(loser - by) % game.players if _is_known(loser) else None for loser, by in pairs]
         seats.update(rows)
+        _warn_of_separate_tables(game.players, [pair for pair in pairs if _is_known(pair[0])])
         chairs = {by for loser, by in pairs if _is_known(loser)}
     else:
         rows, chairs = rows and [row if _is_known(row) else None for row in rows], {0}
@@ -286,7 +287,7 @@ def _no_heading(grids: Mapping[str, Grid], outcome: str, heading: str) -> str:
         hint = checks.suggestion(_heading(heading), cells) or f"; it starts {checks.shown(cells)}"
     return (
         f"there is no heading {checks.shown(heading)} in {' or '.join(grids)}; add one, or name "
-        f"yours with {checks.setting('columns', {outcome: 'Who'})}{hint}"
+        f"yours with {checks.setting('columns', {outcome: 'Verlierer'})}{hint}"
     )
 
 
@@ -400,6 +401,22 @@ def _follow_deal(
         if way != "same":
             due[table] = (due[table] + 1 if way == "left" else loser or 0) % players
     return chairs
+
+
+def _warn_of_separate_tables(players: int, losers_and_dealers: list[tuple[Any, int]]) -> None:
+    """Notice a whole class that was named as one table, whose seats would all be wrong."""
+    circle = [{chair} for chair in range(players)]
+    for loser, dealer in set(losers_and_dealers):
+        joined = circle[loser % players] | circle[dealer]
+        circle = [joined if chair in joined else each for chair, each in enumerate(circle)]
+    groups = {min(each) for each in circle if len(each) > 1}
+    # Roughly the chance that one table would split so, allowing for every way to split it.
+    chance = 2**players * np.prod([len(circle[by]) / players for _, by in losers_and_dealers])
+    if len(groups) > 1 and chance < 0.01:
+        checks.warn(
+            f"the dealers and losers fall into {len(groups)} groups that never meet; if those are "
+            f"separate tables, give {checks.term('names')} a list for each, or the seats are wrong"
+        )
 
 
 def _way_of_dealing(word: str) -> str:

@@ -239,3 +239,11 @@ def test_one_game_that_a_model_rules_out_rejects_it(model):
 def test_games_needed_refuses(model, arguments, message):
     with pytest.raises((TypeError, ValueError), match=message):
         model.games_needed(**arguments)
+
+
+def test_a_class_that_is_named_as_one_table_is_noticed():
+    names, game = list("ABCDEF"), om.OldMaid(players=6)
+    dealers, losers = list("ABCDEF") * 3, list("BCAEFD") * 3
+    with pytest.warns(UserWarning, match="2 groups that never meet"):
+        om.observed(game, losers, names=names, dealers=dealers)
+    assert om.observed(game, list("BCDEFA") * 3, names=names, dealers=dealers).games == 18
