@@ -444,7 +444,7 @@ class RealFindings(Findings):
             )
         return (
             f"; if the theory is right, that takes about {counted(needed - played, 'more game')} "
-            f"({needed:,} in all show it 4 times in 5)"
+            f"(with {needed:,} in all, it will probably show)"
         )
 
     def _equal_chances(self, frequencies: Frequencies) -> Array:
