@@ -10,6 +10,8 @@ from hypothesis import HealthCheck, settings
 import oldmaid_sim
 from oldmaid_sim.cli import main
 
+# Throwaway games would flood the cache, and tests of compiling would pass without compiling.
+os.environ["OLDMAID_SIM_NO_CODE_CACHE"] = "1"
 os.environ["MPLBACKEND"] = "agg"
 matplotlib.use("agg")
 

@@ -43,6 +43,7 @@ def rate_here(game: om.CardGame, games: int) -> float:
 
 
 def main() -> None:
+    os.environ["NUMBA_CACHE_DIR"] = str(scratch() / "cache")  # so that it has to compile
     describe_machine()
     program, source = scratch() / "card_games", Path(__file__).with_suffix(".c")
     subprocess.run(["cc", "-O3", "-march=native", "-o", program, source], check=True)

@@ -1,5 +1,8 @@
 """House rules for four players: their speed compiled and plain, compiling, and threads."""
 
+import os
+from pathlib import Path
+
 from harness import (
     describe_machine,
     fresh_process,
@@ -40,15 +43,32 @@ RULES = [
     om.Peek(0),
     om.TakeNewest(0),
 ]
-FIRST_RULE = (
-    "import oldmaid_sim as om; om.simulate(om.OldMaid(rules=om.Peek(0)), 9, engine='numba')"
-)
+FIRST_RESULT = "import oldmaid_sim as om; om.simulate({}, 10_000, engine='numba', progress=False)"
+OWN_RULE = f"import sys; sys.path.insert(0, {str(Path(__file__).parent)!r}); import house_rules; "
+
+
+def first_result(game: str, setup: str = "") -> float:
+    """The seconds of a new process. The first one to play a game compiles it."""
+    code = setup + FIRST_RESULT.format(game)
+    return fresh_process(code, NUMBA_CACHE_DIR=str(scratch() / "cache"))[0]
 
 
 def main() -> None:
+    os.environ["NUMBA_CACHE_DIR"] = str(scratch() / "this-process")  # so that it has to compile
     describe_machine()
+    heading("A second process's first result, beside Old Maid's")
+    first = first_result("om.OldMaid(rules=om.Peek(0))")
+    first_result("om.OldMaid()")
+    for name, *game in [
+        ("a house rule of one's own", "om.OldMaid(rules=house_rules.RobTheRich())", OWN_RULE),
+        ("Go Fish", "om.GoFish()"),
+    ]:
+        ratio, wait = median_ratio(
+            lambda game=game: first_result(*game), lambda: first_result("om.OldMaid()")
+        )
+        row(name, ratio, "×", most=1.5, note=f"{wait:.1f} s")
+
     heading("Compiling")
-    first = fresh_process(FIRST_RULE, NUMBA_CACHE_DIR=str(scratch() / "cache"))[0]
     row("a process's first rule, imports included", first, "s", most=10)
     games = [om.OldMaid(rules=rule) for rule in RULES]
     times = [seconds(lambda game=game: om.simulate(game, 9, engine="numba")) for game in games]

@@ -5,12 +5,52 @@ import os
 import statistics
 import time
 
-from harness import describe_machine, heading, median_ratio, row, scratch, seconds
+from harness import (
+    ROUNDS,
+    describe_machine,
+    fresh_process,
+    heading,
+    median_ratio,
+    row,
+    scratch,
+    seconds,
+)
 
 import oldmaid_sim as om
 
 GRID = {"players": range(2, 13), "match": ["rank", "colour"]}
 STORES = (scratch() / f"{number}.sqlite" for number in itertools.count())
+OWN_GAME_TWICE = """
+import time
+import oldmaid_sim as om
+
+class Race(om.CardGame):
+    players: int = 4
+    target: int = 3
+
+    def deal(self, table):
+        table.deal(1)
+
+    def take_turn(self, table):
+        table.move_top(table.stock, table.turn)
+        table.turn = table.left_of(table.turn)
+
+    def is_over(self, table):
+        return not table.size(table.stock) or self.winner(table) != table.nobody
+
+    def winner(self, table):
+        for seat in range(table.players):
+            if sum(table.suit(card) == 0 for card in table.hand(seat)) >= self.target:
+                return seat
+        return table.nobody
+
+om.simulate(Race(), 9, engine="numba")
+for _ in range(2):
+    began = time.perf_counter()
+    grid = {"players": range(2, 6), "target": range(2, 7)}
+    om.sweep(Race(), grid, games=10_000, rng=1, progress=False)
+    print(time.perf_counter() - began)
+"""
 
 
 def stored_sweep() -> None:
@@ -39,8 +79,21 @@ def compilations() -> int:
     return len(play.play_out.signatures)
 
 
+def first_sweep() -> None:
+    heading("A game of one's own in a new process, 20 cells of 10,000 games")
+    printed = (
+        fresh_process(OWN_GAME_TWICE, NUMBA_CACHE_DIR=str(scratch() / f"cache-{number}"))[2]
+        for number in range(ROUNDS)
+    )
+    pairs = [tuple(map(float, each.split())) for each in printed]
+    ratio = statistics.median(first / repeat for first, repeat in pairs)
+    note = f"{statistics.median(first for first, _ in pairs):.2f} s"
+    row("the first sweep after compiling, over a repeat", ratio, "×", most=1.5, note=note)
+
+
 def main() -> None:
     describe_machine()
+    first_sweep()
     heading("Many cells of 10,000 games, with a store")
     small_cells(1000)
     row("kernels compiled for 1,000 cells", compilations(), "", most=3)

@@ -1,11 +1,13 @@
 """Chooses each job's engine, splits it into tasks, and adds up their counts."""
 
-import importlib
+import importlib.util
 import math
+import os
+import sys
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from dataclasses import dataclass
 from functools import cache
 from typing import Any, NamedTuple, TypeVar
@@ -17,12 +19,15 @@ from oldmaid_sim.core.progress import check_progress, progress_bar
 from oldmaid_sim.core.stream import STREAM_VERSION, RunKey, run_key
 from oldmaid_sim.core.tally import Halt, Tally, tally
 from oldmaid_sim.core.wording import counted
+from oldmaid_sim.engines.scripted import CompiledEngine
 from oldmaid_sim.results.result import Result
 from oldmaid_sim.run.workers import PickledGame, Workers, check_workers, open_workers
 
 _ENGINES = ("auto", "numpy", "numba", "reference")
 
 _WORTH_COMPILING = 3.0  # numba is used for work that would take more seconds than this without it
+# Shares of that time. A script compiles sooner, and a kernel on disk needs only some imports.
+_SHARE_TO_COMPILE_SCRIPTS, _SHARE_TO_LOAD_SCRIPTS, _SHARE_TO_LOAD = 1 / 3, 1 / 15, 1 / 3
 _CALL_SECONDS = 0.005  # the least time that a job takes without numba
 
 # The upper limit on a task's games bounds its memory. Below the lower one, it is no quicker.
@@ -52,8 +57,15 @@ def check_engine(engine: object) -> str:
 
 
 @cache
-def _numba_trouble() -> str | None:
-    """Why numba can't be used, if it can't."""
+def _numba_trouble(for_scripts: bool = False) -> str | None:
+    """Import what the fast engines need, and say why numba can't be used if it can't."""
+    if for_scripts:
+        with suppress(Exception):  # Importing numba then finds the cause.
+            importlib.import_module("oldmaid_sim.engines.compiler")
+            # Scripts need only numba's LLVM, which is much quicker to import.
+            is_untouched = "numba" not in sys.modules and "NUMBA_DISABLE_JIT" not in os.environ
+            if is_untouched and importlib.util.find_spec("numba"):
+                return None
     try:
         if importlib.import_module("numba").config.DISABLE_JIT:
             return "which NUMBA_DISABLE_JIT has switched off"
@@ -93,7 +105,10 @@ def check_playable(game: Game, engine: str) -> None:
 def choose_engines(engine: str, work: Sequence[tuple[Game, int, int]]) -> list[Engine]:
     """Choose and prepare an engine for each (game, seed, number of games)."""
     able = [engines_for(game) for game, _, _ in work]
-    worthwhile = engine == "auto" and _is_worth_compiling(work, able)
+    worthwhile = {
+        scripts: engine == "auto" and _is_worth_compiling(work, able, scripts)
+        for scripts in (False, True)
+    }
     uncompiled: dict[str, list[tuple[Game, int, Engine]]] = {}
 
     def prepared(first: Engine, game: Game, seed: int, games: int) -> Engine:
@@ -111,7 +126,7 @@ def choose_engines(engine: str, work: Sequence[tuple[Game, int, int]]) -> list[E
     for (game, seed, games), engines in zip(work, able, strict=True):
         fast, plain = engines.get("numba"), _fastest_without_numba(engines)
         first = engines.get(engine) or (
-            fast if fast and (worthwhile or fast.is_ready(game)) else plain
+            fast if fast and (worthwhile[_plays_scripts(fast)] or fast.is_ready(game)) else plain
         )
         chosen.append(prepared(first, game, seed, games))
     for reason, slow in uncompiled.items():
@@ -119,25 +134,34 @@ def choose_engines(engine: str, work: Sequence[tuple[Game, int, int]]) -> list[E
     return chosen
 
 
+def _plays_scripts(engine: Engine) -> bool:
+    return isinstance(engine, CompiledEngine)
+
+
 def _is_worth_compiling(
-    work: Sequence[tuple[Game, int, int]], able: list[dict[str, Engine]]
+    work: Sequence[tuple[Game, int, int]], able: list[dict[str, Engine]], scripts: bool
 ) -> bool:
-    """Whether numba is installed, and these jobs together are long enough to repay compiling."""
+    """Whether numba is installed, and the jobs with (or without) scripts would repay compiling.
+
+    If they would repay only loading a kernel, this imports enough for `is_ready` to look on disk.
+    """
     covered = [
         (game, games, _fastest_without_numba(engines))
         for (game, _, games), engines in zip(work, able, strict=True)
-        if "numba" in engines
+        if "numba" in engines and _plays_scripts(engines["numba"]) == scripts
     ]
-    seconds = [_CALL_SECONDS + games * plain.seconds(game) for game, games, plain in covered]
-    if sum(seconds) <= _WORTH_COMPILING:
+    seconds = sum(_CALL_SECONDS + games * plain.seconds(game) for game, games, plain in covered)
+    if seconds <= _WORTH_COMPILING * (_SHARE_TO_LOAD_SCRIPTS if scripts else _SHARE_TO_LOAD):
         return False
     slow = [each for each in covered if each[2].name == "reference"]
-    if (trouble := _numba_trouble()) and slow:
+    if (trouble := _numba_trouble(scripts)) and slow and seconds > _WORTH_COMPILING:
         checks.warn(
             f"without numba, {trouble}, this runs {_slowdown_in_words(slow)}; install oldmaid-sim "
             "with its 'fast' extra"
         )
-    return not trouble
+    return not trouble and seconds > _WORTH_COMPILING * (
+        _SHARE_TO_COMPILE_SCRIPTS if scripts else 1
+    )
 
 
 def _slowdown_in_words(work: Sequence[tuple[Game, int, Engine]]) -> str:
@@ -161,7 +185,7 @@ def with_fallback(
     """
     if engine.name != "numba":
         return work(engine), None
-    if _numba_trouble():  # a cluster's worker may lack numba
+    if _numba_trouble(_plays_scripts(engine)):  # a cluster's worker may lack numba
         return work(_fastest_without_numba(engines_for(game))), None
     failure = _failures.get(type(engine)) if auto else None
     if failure is None:

@@ -8,27 +8,32 @@ Errors are never raised here: they fail a guard too, and Python then raises them
 
 import ctypes
 import functools
+import importlib.metadata
 import linecache
 import os
+import pickle
 import re
 import sys
 import threading
 from collections.abc import Callable, Hashable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from types import CodeType, FunctionType
 from typing import Any
 
+import llvmlite
 import numpy as np
 from llvmlite import binding, ir
 
 from oldmaid_sim.core.checks import Array
 from oldmaid_sim.core.engine import CannotCompile
+from oldmaid_sim.engines import KernelFile
 from oldmaid_sim.engines.compiler import machine as m
 from oldmaid_sim.engines.compiler import values as v
 from oldmaid_sim.engines.compiler.bytecode import NEWEST_PYTHON
 from oldmaid_sim.engines.compiler.emitter import CELL_OF, NO_LINE, POINTER, WORD, Emitter, Facts
 from oldmaid_sim.engines.compiler.translator import Input, Members, Translator
-from oldmaid_sim.engines.scripted.fingerprint import digest, reachable
+from oldmaid_sim.engines.scripted.fingerprint import CodeKey, key_of, library_of, reachable
 from oldmaid_sim.engines.scripted.program import Batch
 from oldmaid_sim.engines.scripted.script import Script
 from oldmaid_sim.engines.scripted.table import CompiledTable, find_named
@@ -41,10 +46,14 @@ _LONGEST_NAME = 100
 class Kernel:
     """Machine code that takes the address of the cells, and the constants that it needs."""
 
-    function: Callable[[int], int]
+    machine_code: bytes
     constants: v.Packer
     lines: dict[int, str]  # each of the user's lines in words, by the number that a guard returns
-    is_compared: bool = False  # whether it has been seen to play as plain Python does
+    may_be_kept: bool = True  # on disk
+    is_compared: bool = False  # whether this process has seen it play as plain Python does
+
+    def __post_init__(self) -> None:
+        self.function = _loaded(self.machine_code)
 
 
 kernels: dict[Hashable, Kernel | str] = {}  # Text says why there is none.
@@ -58,7 +67,7 @@ def _shape(value: Any) -> v.Packed | None:
         return None
 
 
-def code_key(scripts: Sequence[Script], run: str) -> str:
+def code_key(scripts: Sequence[Script], run: str) -> CodeKey:
     """A key for all that a kernel takes from some scripts, apart from their data.
 
     It is the same in every process, unless some of the code can't be seen into: then it is good
@@ -70,7 +79,14 @@ def code_key(scripts: Sequence[Script], run: str) -> str:
         constants = {name: None if _shape(value) else [value] for name, value in values.items()}
         hooks = script._extends.noun, script._declaration.methods
         code.append([type(script).__name__, hooks, methods, shadowed, constants])
-    return digest(code, if_hidden=run)
+    added_to_table = [
+        (name, member)
+        for kind in CompiledTable.__mro__
+        for name, member in vars(kind).items()
+        if isinstance(code_of := getattr(member, "fget", member), FunctionType)
+        and not library_of(code_of)
+    ]
+    return key_of([code, added_to_table], run)
 
 
 class Inputs:
@@ -103,7 +119,7 @@ class Inputs:
 class CompiledBatch:
     """Plays a batch's games with a kernel, and in plain Python each one that fails a guard."""
 
-    def __init__(self, batch: Batch, code: Hashable) -> None:
+    def __init__(self, batch: Batch, code: CodeKey) -> None:
         self.batch, self.lines_given_up_at, self._inputs = batch, list[str](), Inputs()
         add = self._inputs.add
         rows = add(0), add(0)  # `play` sets these two slots, and `_cells` the next three
@@ -115,19 +131,40 @@ class CompiledBatch:
             given = {name: add(value) for name, value in values.items()}
             scripts.append(Members(type(script), given, methods))
         self._arguments = [table, scripts, *rows, *map(self._inputs.add_argument, batch.arguments)]
-        self.key = code, *self._inputs.shapes
+        self.code, self.key = code, (code, *self._inputs.shapes)
 
     def is_ready(self) -> bool:
+        """Whether the kernel is in memory, or can be loaded from the disk."""
+        with _compiling:
+            self._load()
         return isinstance(kernels.get(self.key), Kernel)
+
+    def _file(self) -> KernelFile | None:
+        if self.code.layout is None or os.environ.get("OLDMAID_SIM_NO_CODE_CACHE"):
+            return None
+        program = type(self.batch.program).__qualname__
+        return KernelFile("script", (program, self.key, self.code.layout, _toolchain()))
+
+    def _load(self) -> None:
+        with suppress(Exception):  # Compiling and saving again repairs any fault in the file.
+            if self.key not in kernels and (file := self._file()) and (payload := file.read()):
+                kernels[self.key] = Kernel(*pickle.loads(payload))
+
+    def _save(self, kernel: Kernel | str) -> None:
+        with suppress(Exception):
+            if isinstance(kernel, Kernel) and kernel.may_be_kept and (file := self._file()):
+                file.write(pickle.dumps((kernel.machine_code, kernel.constants, kernel.lines)))
 
     @functools.cached_property
     def kernel(self) -> Kernel:
         with _compiling, blaming_numba():
+            self._load()
             if self.key not in kernels:
                 program = self.batch.program
                 play: Any = program.order_of_play(program.bind)
                 slots = len(self._inputs.values)
                 kernels[self.key] = build(play, self._arguments, slots, program.scripts)
+                self._save(kernels[self.key])
         if isinstance(kernel := kernels[self.key], str):
             raise CannotCompile(kernel)
         return kernel
@@ -192,7 +229,8 @@ def build(
     for line, problem in written.problems:
         where = "a method's answer" if line == NO_LINE else lines[line]
         return f"{where} can't be compiled: {problem}"
-    return Kernel(_loaded(_machine_code(str(translator.unit.module))), packer, lines)
+    machine_code = _machine_code(str(translator.unit.module))
+    return Kernel(machine_code, packer, lines, translator.may_be_kept)
 
 
 def _line_in_words(code: CodeType, line: int, scripts: Sequence[Script]) -> str:
@@ -213,6 +251,17 @@ def _features() -> Any:
     binding.initialize_native_target()
     binding.initialize_native_asmprinter()
     return binding.get_host_cpu_features()
+
+
+@functools.cache
+def _toolchain() -> object:
+    processor = (
+        binding.get_process_triple(),
+        binding.get_host_cpu_name(),
+        sorted(_features().items()),
+    )
+    versions = llvmlite.__version__, binding.llvm_version_info, importlib.metadata.version("numba")
+    return processor, versions
 
 
 def _target() -> Any:

@@ -5,6 +5,7 @@ here, and every other operation is looked up in the allow-list.
 """
 
 import inspect
+import math
 import operator as op
 import sys
 from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
@@ -35,7 +36,12 @@ from oldmaid_sim.engines.compiler.emitter import (
 )
 from oldmaid_sim.engines.compiler.values import Value
 from oldmaid_sim.engines.scripted import primitives
-from oldmaid_sim.engines.scripted.fingerprint import is_bare_named_tuple, is_user_code, resolved
+from oldmaid_sim.engines.scripted.fingerprint import (
+    is_bare_named_tuple,
+    is_user_code,
+    library_of,
+    resolved,
+)
 from oldmaid_sim.engines.scripted.table import CHANGING_NUMBERS, FIXED_NUMBERS, LISTS, CompiledTable
 
 _SHORT_RANGE = 64
@@ -47,6 +53,7 @@ _IN_WORDS: dict[Any, str] = {operation: f"`{sign}`" for sign, operation in OPERA
     op.getitem: "indexing", op.setitem: "setting an item", op.delitem: "`del`", op.neg: "`-`",
     op.pos: "`+`", op.invert: "`~`", op.call: "a call",
 }  # fmt: skip
+_MATHS_CONSTANTS = "pi", "e", "tau", "inf"
 _PRIMITIVES: dict[Any, Any] = {
     primitives.whole: m.as_int,
     primitives.whole_seat: m.only_int,
@@ -95,6 +102,7 @@ class Translator:
     def __init__(self, facts: Facts, packer: v.Packer, has_deposit: bool) -> None:
         self.unit, self.packer = Unit(facts), packer
         self.lines: dict[tuple[CodeType, int], int] = {}  # numbered, for a failed guard to return
+        self.may_be_kept = True  # whether the key covers every constant, in any process
         nth_bit = library.nth_bit_by_deposit if has_deposit else library.nth_bit_by_halving
         self._primitives = _PRIMITIVES | {primitives.nth_bit: nth_bit}
         self._functions: dict[tuple[FunctionType, Hashable], Function] = {}
@@ -186,6 +194,7 @@ class Translator:
             is_own = isinstance(known, type | ModuleType) or name in getattr(known, "__dict__", ())
             is_plain = not hasattr(found, "__get__") or (is_own and callable(found))
             if found is not self and is_plain and _looks_up_plainly(known):
+                self._check_covered(frame.function, known, name, found)
                 return self.constant(found)
             if isinstance(found, FunctionType) and _looks_up_plainly(known):
                 return v.fixed(v.METHOD, owner, known=found)
@@ -197,6 +206,18 @@ class Translator:
             reason = f"`.{name}` is read from a value that was kept in a list or may be another"
             raise Unsupported(reason, "take a named tuple's fields by position")
         raise _not_allowed(name, [owner])
+
+    def _check_covered(self, reader: FunctionType, owner: Any, name: str, found: Any) -> None:
+        """Deal with the attributes that a kernel's key leaves out."""
+        if library_of(reader):
+            return
+        if name.startswith("__"):
+            raise Unsupported(f"an edit to `{name}` would go unnoticed", "read it in a property")
+        # The key knows a library by name alone, but a program may keep a setting in one.
+        is_named = isinstance(owner, type | ModuleType | FunctionType) and library_of(owner)
+        if is_named and not (owner in (math, np) and name in _MATHS_CONSTANTS):
+            is_code = callable(found) or isinstance(found, ModuleType)
+            self.may_be_kept &= bool(is_code and library_of(found))
 
     def _member(self, frame: Frame, classes: Sequence[type], owner: Value, name: str) -> Value:
         member = next((vars(kind)[name] for kind in classes if name in vars(kind)), None)

@@ -9,7 +9,7 @@ import copy
 import sys
 import uuid
 from collections import Counter
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 from oldmaid_sim.core import checks
@@ -19,7 +19,7 @@ from oldmaid_sim.core.stream import RunKey
 from oldmaid_sim.core.tally import NO_SEAT, Halt, Outcomes
 from oldmaid_sim.core.wording import counted
 from oldmaid_sim.engines.scripted.chance import refuse_outside_chance
-from oldmaid_sim.engines.scripted.fingerprint import CodeAtStart
+from oldmaid_sim.engines.scripted.fingerprint import CodeAtStart, CodeKey
 from oldmaid_sim.engines.scripted.primitives import TableError
 from oldmaid_sim.engines.scripted.program import Batch, Program
 from oldmaid_sim.engines.scripted.table import Function, Table
@@ -205,7 +205,7 @@ class PlainEngine(_ScriptedEngine):
 
 class CompiledEngine(_ScriptedEngine):
     name, seconds_a_step = "numba", 1.5e-8
-    kernel_key: Hashable = None
+    kernel_key: CodeKey | None = None
 
     def _compiled(self, batch: Batch) -> "CompiledBatch":
         with blaming_numba():
@@ -216,7 +216,7 @@ class CompiledEngine(_ScriptedEngine):
 
     def try_out(self, program: Program, key: RunKey) -> Trial:
         compiled = self._compiled(trial_batch(program, key))
-        self.kernel_key = compiled.key[0]
+        self.kernel_key = compiled.code
         try:
             trial = play_trial(compiled.batch, compiled.play)
         except CannotCompile:

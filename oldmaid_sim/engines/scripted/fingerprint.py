@@ -5,6 +5,7 @@ It is the same in every process. It leaves out docstrings, line numbers and file
 a library's code, this package's included, by name alone.
 """
 
+import builtins
 import contextlib
 import copyreg
 import dataclasses
@@ -13,6 +14,7 @@ import enum
 import hashlib
 import importlib
 import inspect
+import linecache
 import os
 import sys
 import types
@@ -47,6 +49,7 @@ _FETCHES = {
 _FINDS_ATTRIBUTES = {"getattr", "hasattr", "vars", "dir", "__dict__", "attrgetter", "methodcaller"}
 _BOOKKEEPING = {"_abc_impl", "_base", "_kind"}  # what base classes write into their subclasses
 _CALLING_FLAGS = inspect.CO_VARARGS | inspect.CO_VARKEYWORDS | inspect.CO_GENERATOR
+_DATA = tuple, list, dict, set, frozenset, np.ndarray, np.generic, CodeType
 _LAZY_IMPORT: Any = getattr(types, "LazyImportType", ())  # new in Python 3.15
 
 
@@ -96,20 +99,39 @@ class CodeAtStart:
 
 def fingerprint(instances: Iterable[object]) -> str:
     """A digest of all that play can reach in some scripts, or in some array strategies' classes."""
-    return digest(
-        [
-            (type(each).__name__, counters_of([each]), *reachable(each))
-            if isinstance(each, Script)
-            else type(each)
-            for each in instances
-        ]
-    )
-
-
-def digest(value: object, if_hidden: str = "") -> str:
-    """`if_hidden` is mixed in if some of the value could change without the digest changing."""
     walk = _Walk(for_store=False)
-    return _hashed((walk.repeat(walk.flat, value), if_hidden if walk.hidden else ""))
+    parts = [
+        (type(each).__name__, counters_of([each]), *reachable(each))
+        if isinstance(each, Script)
+        else type(each)
+        for each in instances
+    ]
+    return _hashed(walk.repeat(walk.flat, parts))
+
+
+@dataclasses.dataclass(frozen=True)
+class CodeKey:
+    """What a kernel is kept under."""
+
+    digest: str
+    # A digest of the lines that messages quote. It is None if the key must not outlast its run.
+    layout: str | None = dataclasses.field(compare=False, repr=False)
+
+
+def key_of(code: object, run: str) -> CodeKey:
+    """`run` is mixed in if some of the code could change without the digest changing."""
+    walk = _Walk(for_store=False, for_kernel=True)
+    parts = walk.repeat(walk.flat, code)
+    if walk.hidden:
+        return CodeKey(_hashed((parts, run)), None)
+    return CodeKey(_hashed(parts), _hashed(sorted(map(_layout, walk.codes))))
+
+
+def _layout(code: CodeType) -> str:
+    spans = list(code.co_lines())
+    lines = sorted({line for *_, line in spans if line})
+    text = [linecache.getline(code.co_filename, line) for line in lines]
+    return repr((code.co_qualname, os.path.basename(code.co_filename), spans, text))
 
 
 def _hashed(parts: object) -> str:
@@ -121,6 +143,8 @@ class _Walk:
     """Turns code, and whatever it can reach, into nested lists of plain values."""
 
     for_store: bool  # A store's digest must outlast a release, and it is never taken during play.
+    for_kernel: bool = False
+    codes: list[CodeType] = dataclasses.field(default_factory=list)
     names: set[str] = dataclasses.field(default_factory=set)  # the attributes that the code reads
     hidden: list[str] = dataclasses.field(default_factory=list)  # what can't be seen into
     _seen: dict[int, Any] = dataclasses.field(default_factory=dict)  # holds them, so ids stay taken
@@ -129,7 +153,7 @@ class _Walk:
         """An object may be handed to any function, so go round until no new attribute is read."""
         known = -1
         while known < len(self.names):
-            known, self.hidden, self._seen = len(self.names), [], {}
+            known, self.hidden, self.codes, self._seen = len(self.names), [], [], {}
             found = walk(value)
         return found
 
@@ -171,13 +195,15 @@ class _Walk:
             return "hidden", type(value).__name__
         finally:
             # Equal data is alike whether or not it is shared. Code is walked only once.
-            if not isinstance(value, FunctionType | type | ModuleType):
+            # A kernel settles `a is b` while compiling, so there it matters which object is which.
+            has_identity = self.for_kernel and not isinstance(value, _DATA)
+            if not (has_identity or isinstance(value, FunctionType | type | ModuleType)):
                 del self._seen[id(value)]
 
     def _contents(self, value: Any, name: str) -> Iterator[tuple[Any, str]]:
-        if isinstance(value, FunctionType) and not _library_of(value):
+        if isinstance(value, FunctionType) and not library_of(value):
             yield from self._function(value)
-        elif isinstance(value, ModuleType) and not _library_of(value):
+        elif isinstance(value, ModuleType) and not library_of(value):
             yield from ((pair, f"{name}.{pair[0]}") for pair in self._attributes(value))
         else:
             yield from ((each, name) for each in self._parts(value, name))
@@ -199,8 +225,9 @@ class _Walk:
             return ["deck", value.cards, value.suited, value.odd, value.hidden]
         if kind is CodeType:
             self.hidden += ["__import__()"] * ("__import__" in value.co_names)
+            self.codes.append(value)
             return _listing(value)
-        if library := _library_of(value):
+        if library := library_of(value):
             return self._from_library(value, library)
         if isinstance(value, type) and is_bare_named_tuple(value):
             return [value.__name__, vars(value)["_fields"], value.__new__.__defaults__]
@@ -251,13 +278,15 @@ class _Walk:
                 yield (each, value), each
             elif not self.for_store:  # for `super()`; a store's walk has begun with the class
                 yield value.__bases__, name
+        if self.for_kernel:  # A program may add to the built-ins.
+            yield [getattr(builtins, each, None) for each in outside if each not in scope], name
         for module, taken, level in _read_by(code, "import"):
             self.names.update(taken or ())
             yield importlib.import_module("." * level + module, scope.get("__package__")), module
 
     def _members(self, kind: type, left_out: set[str]) -> list[Any]:
         """What the code or a library may take from a class and its parents, shadowed or not."""
-        libraries = [each for each in kind.__mro__ if _library_of(each)]
+        libraries = [each for each in kind.__mro__ if library_of(each)]
         overridable = {name for each in libraries for name in vars(each) if name[:2] != "__"}
         # `reachable` has already found what the engine takes from a script that is in play.
         is_open = self.for_store or not issubclass(kind, Script)
@@ -307,7 +336,7 @@ def _is_special(name: str, member: object) -> bool:
     return is_method and name.startswith("__") and not name.startswith("__annotate")
 
 
-def _library_of(value: Any) -> str:
+def library_of(value: Any) -> str:
     """The module of a library's function, class or module; for anything else, nothing."""
     if isinstance(value, ModuleType):
         home = value.__name__ if sys.modules.get(value.__name__) is value else ""

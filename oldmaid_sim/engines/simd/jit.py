@@ -4,14 +4,10 @@ Every private part of numba that the built-in engines use is used here, so this 
 when a release of numba changes one.
 """
 
-import hashlib
 import pickle
-import sys
-import uuid
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import llvmlite
@@ -23,12 +19,9 @@ from numba.core import caching, cgutils, config, serialize
 from numba.core.codegen import get_host_cpu_features
 from numba.core.compiler import CompileResult
 
-from oldmaid_sim.core import IMPORTED_AT
 from oldmaid_sim.core.checks import Array
+from oldmaid_sim.engines import KernelFile
 
-_SOURCES = sorted(Path(__file__).parents[2].rglob("[!.]*.py"))  # skips editors' lock files
-_SOURCE_HASH = hashlib.sha256(b"".join(map(Path.read_bytes, _SOURCES))).digest()
-_CHECKSUM_BYTES = 32
 _SETTINGS = ("OPT", "BOUNDSCHECK", "DEBUGINFO_DEFAULT", "ENABLE_AVX")
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 _may_compile = ContextVar("may_compile", default=True)
@@ -89,21 +82,18 @@ class _KernelCache(caching.NullCache):  # type: ignore[misc]
     """Keeps a kernel's code on disk. If that is damaged or read-only, it is compiled again.
 
     numba's own cache does not check its files, numbers them without a lock, and misses a change to
-    a helper in another module. Here a file is named after a hash of the package's whole source, and
-    carries a checksum. So only kernels that are written wholly within the package may be cached.
+    a helper in another module. A `KernelFile` knows of the package's source alone, so only
+    kernels that are written wholly within the package may be cached.
     """
 
     def __init__(self, function: Callable[..., Any]) -> None:
         self._function = function
-        self._folder: Path | None = None
-        with suppress(RuntimeError, OSError):  # no folder is writable
-            self._folder = Path(caching.CompileResultCacheImpl(function).locator.get_cache_path())
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         with suppress(Exception):  # Compiling and saving again repairs any fault in the file.
-            payload = _read(self._path(signature, context.codegen()))
-            context.refresh()
-            return CompileResult._rebuild(context, *pickle.loads(payload))
+            if payload := self._file(signature, context.codegen()).read():
+                context.refresh()
+                return CompileResult._rebuild(context, *pickle.loads(payload))
         if not _may_compile.get():
             raise NotCompiledError
         return None
@@ -113,46 +103,17 @@ class _KernelCache(caching.NullCache):  # type: ignore[misc]
         if compiled.library.has_dynamic_globals:
             return
         with suppress(Exception):
-            payload = serialize.dumps(compiled._reduce())
-            _write(self._path(signature, compiled.codegen), payload)
+            self._file(signature, compiled.codegen).write(serialize.dumps(compiled._reduce()))
 
-    def _path(self, signature: Any, codegen: Any) -> Path:
-        if self._folder is None or not _SOURCES:  # The package may be installed without its source.
-            raise FileNotFoundError
+    def _file(self, signature: Any, codegen: Any) -> KernelFile:
         conditions = (
+            (self._function.__module__, self._function.__qualname__),
             list(map(_described, signature)),
             codegen.magic_tuple(),  # the processor
             (numba.__version__, llvmlite.__version__),
             [getattr(config, name) for name in _SETTINGS],
         )
-        name = self._function.__module__, self._function.__qualname__
-        key = name, _SOURCE_HASH, conditions, sys.version, np.__version__
-        digest = hashlib.sha256(repr(key).encode()).hexdigest()[:24]
-        return self._folder / f"{self._function.__name__}-{digest}.nbc"
-
-
-def _read(path: Path) -> bytes:
-    stored = path.read_bytes()
-    payload = stored[_CHECKSUM_BYTES:]
-    if stored[:_CHECKSUM_BYTES] != _checksum(path, payload):
-        raise OSError(f"{path} is damaged")
-    return payload
-
-
-def _write(path: Path, payload: bytes) -> None:
-    if any(source.stat().st_mtime > IMPORTED_AT for source in _SOURCES):
-        return  # The source was edited after import, so the hash may not describe this code.
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_suffix(f".{uuid.uuid4().hex[:8]}")
-    try:
-        draft.write_bytes(_checksum(path, payload) + payload)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
-
-
-def _checksum(path: Path, payload: bytes) -> bytes:
-    return hashlib.sha256(path.name.encode() + payload).digest()
+        return KernelFile(self._function.__name__, conditions)
 
 
 def _described(kind: Any) -> Any:
