@@ -96,6 +96,7 @@ def test_a_full_disk_leaves_nothing_behind(folder, monkeypatch):
 
 def test_the_folder_may_vanish_or_be_unusable(folder):
     first, second = kernel(outer), kernel(outer)
+    kernel(outer)(3)
     shutil.rmtree(folder)
     assert first(3) == from_disk(3) == 7
     shutil.rmtree(folder)

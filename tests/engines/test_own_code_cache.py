@@ -13,6 +13,8 @@ from support import python
 
 import oldmaid_sim as om
 from oldmaid_sim import engines
+from oldmaid_sim.core.stream import RunKey
+from oldmaid_sim.core.tally import Halt
 from oldmaid_sim.engines import KernelFile, compiler
 
 GAME = """
@@ -72,12 +74,16 @@ def folder(tmp_path, monkeypatch):
     return tmp_path / "cache" / "oldmaid_sim"
 
 
-def winner(text):
-    """Play with no kernel in memory."""
-    compiler.kernels.clear()
+def toy(text):
     scope = {"__name__": "toy"}
     exec(compile(text, "toy.py", "exec"), scope)
-    return om.simulate(scope["Toy"](), 5, rng=1, engine="numba").win_by_seat()["count"].idxmax()
+    return scope["Toy"]()
+
+
+def winner(text, from_disk=True):
+    if from_disk:
+        compiler.kernels.clear()
+    return om.simulate(toy(text), 5, rng=1, engine="numba").win_by_seat()["count"].idxmax()
 
 
 def test_a_kernel_is_loaded_and_not_compiled_again(folder, monkeypatch):
@@ -102,6 +108,15 @@ def test_what_a_program_adds_to_a_library_is_never_stale(owner, more, folder, mo
     assert winner(source(more)) == 0
 
 
+def test_a_worker_keeps_no_kernel_under_the_key_of_other_code(folder):
+    games = [toy(source()), toy(source().replace(*EDITS["which object"]))]
+    engine = games[0]._game_engines()[0].prepared(games[0], RunKey(1, 1))
+    shutil.rmtree(folder)
+    compiler.kernels.clear()
+    engine.play(games[1], RunKey(1, 1), range(5), Halt())
+    assert not folder.exists()
+
+
 def test_an_attribute_that_the_key_leaves_out_is_not_compiled(folder):
     with pytest.raises(ValueError, match="an edit to `__bonus__` would go unnoticed"):
         winner(source("Settings.__bonus__").replace("bonus = 1", "bonus = __bonus__ = 1"))
@@ -110,9 +125,10 @@ def test_an_attribute_that_the_key_leaves_out_is_not_compiled(folder):
 @pytest.mark.slow
 def test_a_warning_names_the_line_where_it_is_now(folder):
     text = source("(table.players << 70)")
-    for moved in (text, text, "\n\n" + text):
+    for blanks, from_disk in [(0, True), (0, True), (2, True), (3, False)]:
+        moved = "\n" * blanks + text
         with pytest.warns(UserWarning, match=f"at line {len(moved.splitlines())} of toy.py"):
-            winner(moved)
+            winner(moved, from_disk)
 
 
 def test_the_least_recently_used_of_our_files_are_removed(folder, monkeypatch):

@@ -246,11 +246,14 @@ def test_where_no_thread_can_be_started(workers, monkeypatch):
 
 def test_numba_with_no_writable_cache_folder():
     code = """
-from numba.core import caching
-def refuse(self): raise PermissionError
-caching._CacheLocator.ensure_cache_path = refuse
-import oldmaid_sim as om
-from oldmaid_sim.games.old_maid.simd_engine import play_out
-print(om.simulate(om.OldMaid(), 100, engine="numba").engine, play_out._cache._folder)
+import pathlib
+refused = set()
+def refuse(path, **how):
+    refused.add(path)
+    raise PermissionError
+pathlib.Path.mkdir = refuse
+from oldmaid_sim.engines.simd.jit import kernel
+print(kernel(lambda value: 2 * value)(3), len(refused))
 """
-    assert python(code).stdout == "numba None\n"
+    unset = os.environ | {"NUMBA_CACHE_DIR": ""}
+    assert python(code, env=unset).stdout == "6 2\n"  # the package's folder, and then the user's

@@ -131,7 +131,7 @@ class CompiledBatch:
             given = {name: add(value) for name, value in values.items()}
             scripts.append(Members(type(script), given, methods))
         self._arguments = [table, scripts, *rows, *map(self._inputs.add_argument, batch.arguments)]
-        self.code, self.key = code, (code, *self._inputs.shapes)
+        self.code, self.key = code, (code, code.layout, *self._inputs.shapes)
 
     def is_ready(self) -> bool:
         """Whether the kernel is in memory, or can be loaded from the disk."""
@@ -143,7 +143,7 @@ class CompiledBatch:
         if self.code.layout is None or os.environ.get("OLDMAID_SIM_NO_CODE_CACHE"):
             return None
         program = type(self.batch.program).__qualname__
-        return KernelFile("script", (program, self.key, self.code.layout, _toolchain()))
+        return KernelFile("script", (program, self.key, _toolchain()))
 
     def _load(self) -> None:
         with suppress(Exception):  # Compiling and saving again repairs any fault in the file.
@@ -153,7 +153,10 @@ class CompiledBatch:
     def _save(self, kernel: Kernel | str) -> None:
         with suppress(Exception):
             if isinstance(kernel, Kernel) and kernel.may_be_kept and (file := self._file()):
-                file.write(pickle.dumps((kernel.machine_code, kernel.constants, kernel.lines)))
+                # A worker is given its key, and may have imported other code.
+                here = code_key(self.batch.program.scripts, "")
+                if (here, here.layout) == (self.code, self.code.layout):
+                    file.write(pickle.dumps((kernel.machine_code, kernel.constants, kernel.lines)))
 
     @functools.cached_property
     def kernel(self) -> Kernel:
