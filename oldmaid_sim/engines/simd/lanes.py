@@ -6,7 +6,7 @@ A mask is a vector with a true or false in each lane, as a comparison gives.
 import ctypes
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache, reduce
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from math import prod
 from operator import or_
 from typing import Any, NamedTuple
@@ -227,16 +227,19 @@ class Streams:
 
 
 class Picks:
-    """A faster `Streams.below` for bounds in bytes, at one position after another."""
+    """A faster `Streams.below` for bounds in bytes, at one position after another.
+
+    A lane whose bound is 0 stays at its position.
+    """
 
     def __init__(self, streams: Streams, position: Number) -> None:
         self._counter = Variable(_interleaved(streams.counter(position)))
         self._step = _interleaved(streams.step)
 
     def below(self, bound: Value) -> Value:
-        word = word_at(self._counter.value)
-        self._counter.value += self._step
-        return _interleaved_to_bytes(below_small(_bytes_to_interleaved(bound), word))
+        word, wide = word_at(self._counter.value), _bytes_to_interleaved(bound)
+        self._counter.value += where(wide == 0, 0, self._step)
+        return _interleaved_to_bytes(below_small(wide, word))
 
 
 def word_at(counter: Value) -> Value:
@@ -297,9 +300,14 @@ class Hand:
 
     def card_at(self, place: Value) -> "Hand":
         """A hand of just the card that has `place` cards below it."""
-        plane, place = locate([popcount(plane) for plane in self.planes], place)
-        bit = _nth_bit(select(plane, self.planes), place)
-        return Hand(where(plane == number, bit, 0) for number in range(len(self.planes)))
+        ends = list(accumulate(popcount(plane) for plane in self.planes[:-1]))
+        byte, before = self.planes[0], lanes(0)
+        for end, plane in zip(ends, self.planes[1:], strict=True):
+            byte, before = where(end > place, byte, plane), where(end > place, before, end)
+        bit = _nth_bit(byte, place - before)
+        # The bit in the plane that has the card and in all later ones.
+        onwards = [lanes(0), *(where(end > place, bit, 0) for end in ends), bit]
+        return Hand(one ^ other for one, other in pairwise(onwards))
 
     def number(self) -> Value:
         """The index of the one bit that is set in a hand of one card."""

@@ -1,6 +1,6 @@
 """The kernel that plays Old Maid from the opening discard to the end.
 
-A batch is played in rounds. In each round every vector makes the same number of draws, which is as
+A batch is played in rounds. In each round every vector makes the same number of steps, which is as
 many as it takes to end half of the first vector's games. The games that are left are then compacted
 into fewer vectors.
 """
@@ -59,7 +59,7 @@ from oldmaid_sim.games.old_maid.reference import Log
 from oldmaid_sim.games.old_maid.simd_opening import opening_for, picks_odd_card
 from oldmaid_sim.games.old_maid.simd_seats import Line, LogWriter, Player, line_rows
 
-_SHORTEST_ROUND = 8  # After fewer draws, compacting would cost more than it saves.
+_SHORTEST_ROUND = 8  # After fewer steps, compacting would cost more than it saves.
 
 
 class OldMaidSettings(NamedTuple):
@@ -81,6 +81,7 @@ class GameStates(NamedTuple):
     """The state that is kept between rounds, with an entry for each vector."""
 
     lines: Any
+    draws: Any
     first_out: Any
 
 
@@ -103,7 +104,7 @@ def play_out(
     log: Log | None,
 ) -> None:
     players = scalar(hands.shape[1])
-    games, draws = Variable(scalar(batch.games)), Variable(settings.early_draws)
+    games, in_order = Variable(scalar(batch.games)), Variable(scalar(True, BIT))
     for vector in loop(vectors_for(games.value)):
         _OldMaidVector(settings, batch, states, vector, players, log).start(hands[vector])
     for _ in loop_while(lambda: (games.value > 0) & may_go_on(halt)):
@@ -111,12 +112,12 @@ def play_out(
         in_use = Variable(scalar(0))
         for vector in loop(vectors_for(games.value)):
             part = _OldMaidVector(settings, batch, states, vector, players, log)
-            made = part.play(draws.value, steps.value, until_half=vector == 0)
+            made = part.play(steps.value, until_half=vector == 0)
             steps.value = where(vector == 0, greater_of(made, _SHORTEST_ROUND), steps.value)
-            playing.value += part.score(draws.value, outcomes)
+            playing.value += part.score(outcomes, in_order.value)
             in_use.value = greater_of(in_use.value, part.line.rows_in_use())
         compact(batch, states, games.value, playing.value, in_use.value)
-        games.value, draws.value = playing.value, draws.value + steps.value
+        games.value, in_order.value = playing.value, False
 
 
 class _OldMaidVector:
@@ -134,8 +135,8 @@ class _OldMaidVector:
         self.settings, self.batch, self.states, self.vector = settings, batch, states, vector
         self.players, self.streams = players, Streams(batch.streams[vector])
         self.writer = None if log is None else LogWriter(log, batch, vector)
-        self.reverse, turn_goes_back = settings.turn_options or [scalar(False, BIT)] * 2
-        self.line = Line(states.lines[vector], len(settings.planes), players, turn_goes_back)
+        self.reverse, self.turn_goes_back = settings.turn_options or [scalar(False, BIT)] * 2
+        self.line = Line(states.lines[vector], len(settings.planes), players, self.turn_goes_back)
         self.first_out = Variable(lanes(NO_SEAT))
         self.loser = Variable(lanes(NO_SEAT))  # the loser if the game ended now
         self.drawn = Variable(lanes(0))  # the draws made in this round
@@ -147,15 +148,16 @@ class _OldMaidVector:
             self.writer.discard(hands, odd_groups, self.settings.sizes, self.settings.early_draws)
         with when(any_lane(self.line.length.value < self.players)):
             self._put_out_empty_seats(hands)
+        self.states.draws[self.vector] = self.settings.early_draws
         self._pause()
 
-    def play(self, earlier_draws: Value, most: Value, until_half: Value) -> Value:
-        """Make up to `most` draws, and return how many were made."""
+    def play(self, most: Value, until_half: Value) -> Value:
+        """Make up to `most` steps, and return how many were made."""
         self.line.resume(self.batch.playing[self.vector] != 0)
         self.first_out.value = self.states.first_out[self.vector]
         self.loser.value = self.line[0].seat
         odd_groups = self.line.odd_groups()
-        picks = Picks(self.streams, self.settings.cards + earlier_draws)
+        picks = Picks(self.streams, self._draws() + self.settings.cards)
         made = Variable(scalar(0))
 
         def goes_on() -> Value:
@@ -163,33 +165,39 @@ class _OldMaidVector:
             return (made.value < most) & (count_lanes(self._playing()) > enough)
 
         for _ in loop_while(goes_on):
-            self.drawn.value += self._playing()
-            self._draw(earlier_draws + made.value, picks, odd_groups)
+            self._step(picks, odd_groups)
             made.value += 1
         self.line[0] = self.line.first.value
+        self.states.draws[self.vector] = self._draws()
         self._pause()
         return made.value
 
-    def score(self, earlier_draws: Value, outcomes: OldMaidOutcomes) -> Value:
-        """Write down the games that ended in this round, and return the number still playing."""
+    def score(self, outcomes: OldMaidOutcomes, in_order: Value) -> Value:
+        """Write down the games that ended in this round, and return the number still playing.
+
+        The games are `in_order` until they are first compacted.
+        """
         batch, vector = self.batch, self.vector
-        found = self.loser.value, self.drawn.value, self.first_out.value
-        still_in_order = earlier_draws == self.settings.early_draws
-        with when(still_in_order):
-            at = batch.first_row // WIDTH + vector
-            outcomes.loser[at], outcomes.first_out[at] = self.loser.value, self.first_out.value
-            outcomes.length[at] = lanes(earlier_draws, WORD) + self.drawn.value
-        with when(~still_in_order):
+        found = self.loser.value, self.states.draws[vector], self.first_out.value
+        with when(in_order):
+            for column, values in zip(outcomes, found, strict=True):
+                column[batch.first_row // WIDTH + vector] = values
+        with when(~in_order):
             ended = (batch.playing[vector] != 0) & ~self._playing()
-            for lane, loser, drawn, first_out in each_lane(ended, *found):
-                row = batch.rows[vector, lane] // WIDTH, batch.rows[vector, lane] % WIDTH
-                outcomes.loser[row], outcomes.first_out[row] = loser, first_out
-                outcomes.length[row] = earlier_draws + drawn
+            for lane, *values in each_lane(ended, *found):
+                row = batch.rows[vector, lane]
+                for column, value in zip(outcomes, values, strict=True):
+                    column[row // WIDTH, row % WIDTH] = value
         batch.playing[vector] = self._playing()
         return count_lanes(self._playing())
 
     def _playing(self) -> Value:
         return self.line.length.value > 1
+
+    def _draws(self) -> Value:
+        """The length of each game so far, during a round."""
+        draws: Value = self.states.draws[self.vector] + self.drawn.value
+        return draws
 
     def _pause(self) -> None:
         self.line.pause()
@@ -223,24 +231,33 @@ class _OldMaidVector:
         so_far = self.first_out.value
         self.first_out.value = where(is_out & (so_far == NO_SEAT), seat, so_far)
 
-    def _draw(self, earlier_draws: Value, picks: Picks, odd_groups: Hand) -> None:
+    def _step(self, picks: Picks, odd_groups: Hand) -> None:
         playing, leader, neighbour = self._playing(), self.line.first.value, self.line[1]
         giver, taker = _swapped(self.reverse, leader, neighbour)
-        offered = self._on_offer(giver, taker, earlier_draws, odd_groups)
+        waits = leader.hand.is_empty()
+        offered = self._on_offer(giver, taker, odd_groups)
+        # A game that waits draws from an empty hand, which changes nothing.
+        offered = offered.unless(waits & lanes(self.reverse, BIT), leader.hand)
+        drawing = playing & ~waits
+        self.drawn.value += drawing
         card = offered.card_at(picks.below(offered.size()))
         giver, taker = (Player(each.seat, each.hand ^ card) for each in (giver, taker))
         leader, neighbour = (Player(each.seat, each.hand ^ card) for each in (leader, neighbour))
 
-        giver_out, taker_out = giver.hand.is_empty(), taker.hand.is_empty()
-        self._note_first_out(giver_out | taker_out, where(giver_out, giver.seat, taker.seat))
+        # Without these options, seats reach the front in the order in which they went out.
+        with when(self.reverse | self.turn_goes_back):
+            for player in (giver, taker):
+                self._note_first_out(player.hand.is_empty(), player.seat)
+        self._note_first_out(leader.hand.is_empty(), leader.seat)
         if self.writer:
-            self.writer.draw(playing, earlier_draws + 1, giver, taker, card, odd_groups)
-        self.line.move_on(leader, neighbour, playing)
-        last_in = where(leader.hand.is_empty(), self.line.first.value.seat, leader.seat)
-        last_in = where(self.line.length.value == 0, taker.seat, last_in)
-        self.loser.value = where(playing, last_in, self.loser.value)
+            self.writer.draw(drawing, self._draws(), giver, taker, card, odd_groups)
+        self.line.move_on(leader, neighbour)
+        last_in = self.line.first.value
+        all_out = last_in.hand.is_empty() | (self.line.length.value == 0)
+        loser = where(all_out, taker.seat, last_in.seat)
+        self.loser.value = where(playing, loser, self.loser.value)
 
-    def _on_offer(self, giver: Player, taker: Player, draws: Value, odd_groups: Hand) -> Hand:
+    def _on_offer(self, giver: Player, taker: Player, odd_groups: Hand) -> Hand:
         """The cards among which the draw is uniform.
 
         With bluffing, those are the odd ones or the rest.
@@ -251,7 +268,7 @@ class _OldMaidVector:
         others = giver.hand ^ odd
         seats = giver.seat.to(WORD) * self.players + taker.seat
         takes_odd = picks_odd_card(
-            self.settings.weights, seats, odd.size(), others.size(), self.streams, draws
+            self.settings.weights, seats, odd.size(), others.size(), self.streams, self._draws()
         )
         return others.unless(takes_odd, odd)
 
@@ -272,7 +289,9 @@ def play(game: OldMaid, key: RunKey, numbers: range, halt: Halt, log: Log | None
     rows = line_rows(game.players, planes)
     vectors = batch_vectors(len(numbers), game.players * planes + rows)
     hands = lane_array(vectors, game.players, planes)
-    states = GameStates(lane_array(vectors, rows), first_out=lane_array(vectors))
+    states = GameStates(
+        lane_array(vectors, rows), lane_array(vectors, dtype=np.uint32), lane_array(vectors)
+    )
     for batch in batches(key, numbers, vectors, halt):
         open_games(batch, hands[: len(batch.streams)])
         play_out(settings, batch, hands, states, by_vector, halt.flag, log)

@@ -1,14 +1,17 @@
 """What a kernel keeps of the seats: the queue of those that are still in, and their log.
 
-The first two in line always make the next draw. So every game of a vector makes a draw at every
-step, whichever of its seats are out.
+The first two in line always make the next draw. So the games of a vector keep in step, whichever of
+their seats are out. A seat that goes out is dropped when it is first in line. If it went out as the
+second, its game waits for one step, which costs less than closing the gap.
 """
 
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from oldmaid_sim.core.checks import MAX_PLAYERS
 from oldmaid_sim.engines.simd.lanes import Batch, Hand, any_lane, each_lane, where
 from oldmaid_sim.engines.simd.tracing import (
+    WORD,
     Memory,
     Number,
     Value,
@@ -17,11 +20,10 @@ from oldmaid_sim.engines.simd.tracing import (
     loop,
     loop_while,
     scalar,
+    scratch,
     when,
 )
 from oldmaid_sim.games.old_maid.reference import note_out
-
-_NOWHERE = -1
 
 
 class Player(NamedTuple):
@@ -29,6 +31,14 @@ class Player(NamedTuple):
 
     seat: Value
     hand: Hand
+
+    @classmethod
+    def load(cls, rows: Memory, planes: int, first: Number = 0) -> "Player":
+        return cls(rows[first], Hand.load(rows, planes, first + 1))
+
+    def store(self, rows: Memory, first: Number = 0) -> None:
+        rows[first] = self.seat
+        self.hand.store(rows, first + 1)
 
     def unless(self, condition: Value, other: "Player") -> "Player":
         seat = where(condition, other.seat, self.seat)
@@ -50,20 +60,25 @@ class _PlayerVariable:
             row.value = value
 
 
-def line_rows(players: int, planes: int) -> int:
-    """The rows that a `Line` needs: one for its length, and then players + 1 slots.
+def line_rows(players: Any, planes: int) -> Any:
+    """The rows that a paused `Line` needs: one for its length, and a slot for each player.
 
     A slot holds a seat's number and the planes of its hand.
     """
-    return 1 + (players + 1) * (1 + planes)
+    return 1 + players * (1 + planes)
 
 
 class Line:
-    """The line of each game in a vector. Slots past a game's `length` hold stale values."""
+    """The line of each game in a vector. Slots past a game's `length` hold stale values.
+
+    The slots form a ring, so the whole line moves up when the index of its front does.
+    """
 
     def __init__(self, rows: Memory, planes: int, players: Value, turn_goes_back: Value) -> None:
         self._rows, self._planes, self._turn_goes_back = rows, planes, turn_goes_back
-        self._longest = Variable(scalar(players))  # no game's line is longer
+        self._ring, self._front = scratch(MAX_PLAYERS, 1 + planes), Variable(scalar(0))
+        # Bounds on the lengths of the games that are still playing.
+        self._shortest, self._longest = Variable(scalar(2)), Variable(scalar(players))
         self.length = Variable(lanes(players))
 
     def form(self, hands: Memory, opener: Value) -> None:
@@ -78,16 +93,23 @@ class Line:
     def resume(self, playing: Value) -> None:
         """Load the state that `pause` stored. A game that is not `playing` gets length 0."""
         self.length.value = length = where(playing, self._rows[0], 0)
-        self.first = _PlayerVariable(self[0])  # The first in line is kept in registers, for speed.
-        longest = self._longest
+        longest, shortest = self._longest, self._shortest
         for _ in loop_while(lambda: (longest.value > 2) & ~any_lane(length == longest.value)):
             longest.value -= 1
+        for _ in loop(2, longest.value, as_long_as=lambda: ~any_lane(length == shortest.value)):
+            shortest.value += 1
+        for slot in loop(longest.value):
+            self[slot] = Player.load(self._rows, self._planes, line_rows(slot, self._planes))
+        self.first = _PlayerVariable(self[0])  # The first in line is kept in registers, for speed.
 
     def pause(self) -> None:
+        """Store the line in its rows, front first, where `compact` can move it."""
         self._rows[0] = self.length.value
+        for slot in loop(self._longest.value):
+            self[slot].store(self._rows, line_rows(slot, self._planes))
 
-    def rows_in_use(self) -> Value:
-        return 1 + self._longest.value * (1 + self._planes)
+    def rows_in_use(self) -> Any:
+        return line_rows(self._longest.value, self._planes)
 
     def odd_groups(self) -> Hand:
         """The groups with an odd number of cards in play: the XOR of all the hands."""
@@ -98,49 +120,48 @@ class Line:
         return Hand(bits.value for bits in left)
 
     def __getitem__(self, slot: Number) -> Player:
-        first = 1 + slot * (1 + self._planes)
-        return Player(self._rows[first], Hand.load(self._rows, self._planes, first + 1))
+        return Player.load(self._ring[(self._front.value + slot) % MAX_PLAYERS], self._planes)
 
     def __setitem__(self, slot: Number, player: Player) -> None:
-        first = 1 + slot * (1 + self._planes)
-        self._rows[first] = player.seat
-        player.hand.store(self._rows, first + 1)
+        player.store(self._ring[(self._front.value + slot) % MAX_PLAYERS])
 
-    def move_on(self, leader: Player, neighbour: Player, playing: Value) -> None:
-        """After a draw, send the first in line to the back, and remove either player who is out."""
-        leader_out, neighbour_out = leader.hand.is_empty(), neighbour.hand.is_empty()
-        length = where(playing, self.length.value - leader_out - neighbour_out, 0)
-        back = Variable(where(leader_out, _NOWHERE, length - 1))
-        skips = Variable(neighbour_out)
-        substitute = _PlayerVariable(self[2])  # who comes first if the neighbour is out
+    def move_on(self, leader: Player, neighbour: Player) -> None:
+        """After a step, send the first in line to the back, or drop that seat if it is out."""
+        before, leader_out = self.length.value, leader.hand.is_empty()
+        shortest, longest = self._shortest, self._longest
+        self.first.value = neighbour
+        self.length.value = where(before > 1, before - leader_out, 0)
         with when(self._turn_goes_back):
-            substitute.value = leader.unless(leader_out, self._last())
-            back.value, skips.value = where(neighbour_out, _NOWHERE, back.value), False
-        self.first.value = neighbour.unless(neighbour_out, substitute.value)
-        last = self._longest.value - 1
-        for slot in loop(1, last):
-            back.value -= 1
-            moved_up = self[slot + 1].unless(skips.value, self[slot + 2])
-            self[slot] = moved_up.unless(back.value == 0, leader)
-        self[last] = leader  # for the lines that keep the longest length
-        self.length.value = length
-        self._longest.value -= ~any_lane(length == self._longest.value)
+            neighbour_out = neighbour.hand.is_empty()
+            self.first.value = neighbour.unless(
+                neighbour_out, leader.unless(leader_out, self._last(before))
+            )
+            self.length.value -= neighbour_out
+        # Where the leader is out, this copy lies past the end of the line.
+        for slot in loop(shortest.value, longest.value):
+            self[slot] = self[slot].unless(before == slot, leader)
+        self[longest.value] = leader
+        self._front.value += 1
+        fallen = (shortest.value > 2) & any_lane(self.length.value == shortest.value - 1)
+        shortest.value = where(self._turn_goes_back, 2, shortest.value - fallen)
+        # This lags by a step, so that the processor need not wait for the draw to know it.
+        longest.value -= ~any_lane(before == longest.value)
 
     def _drop_if_out(self, slot: Value) -> None:
         is_out = self[slot].hand.is_empty()
         with when(any_lane(is_out)):
             goes_back = self._turn_goes_back & (slot == 0)
             with when(goes_back):
-                self[0] = self[0].unless(is_out, self._last())
+                self[0] = self[0].unless(is_out, self._last(self.length.value))
             with when(~goes_back):
                 for later in loop(slot, self._longest.value):
                     self[later] = self[later].unless(is_out, self[later + 1])
             self.length.value -= is_out
 
-    def _last(self) -> Player:
+    def _last(self, length: Value) -> Player:
         found = _PlayerVariable(self[0])
         for slot in loop(1, self._longest.value):
-            found.value = found.value.unless(self.length.value == slot + 1, self[slot])
+            found.value = found.value.unless(length == slot + 1, self[slot])
         return found.value
 
 
@@ -173,8 +194,8 @@ class LogWriter:
                         log.sizes[seat, log.first_move[row] + length - 1] = size
 
     def out(self, mask: Value, seats: Value, length: Value) -> None:
-        for row, seat in self._each_game(mask, seats):
-            note_out(self._log, row, seat, length)  # type: ignore[arg-type]
+        for row, seat, draws in self._each_game(mask, seats, lanes(length, WORD)):
+            note_out(self._log, row, seat, draws)  # type: ignore[arg-type]
 
     def draw(
         self,
@@ -215,10 +236,10 @@ class LogWriter:
         for (row,) in self._each_game(playing & odd):
             log.odd_moves[row] += 1
         with when(self._keeps_moves):
-            for row, giver, taker, *rest in self._each_game(
-                playing, *seats, *sizes, groups, odd, paired
+            for row, draws, giver, taker, *rest in self._each_game(
+                playing, lanes(length, WORD), *seats, *sizes, groups, odd, paired
             ):
-                at = log.first_move[row] + length - 1
+                at = log.first_move[row] + draws - 1
                 log.giver[at], log.taker[at] = giver, taker
                 log.held[giver, row], log.held[taker, row] = rest[:2]
                 log.group[at], log.odd[at], log.paired[at] = rest[2:]
