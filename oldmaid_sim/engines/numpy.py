@@ -12,7 +12,7 @@ import threading
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, reduce
 from itertools import accumulate
 from typing import Protocol, Self, TypeVar
 
@@ -125,20 +125,21 @@ def pick_card(hand: Array, counter: Array) -> Array:
         return _set_bit(hand[0], small_below(sizes[0], counter))[None]
     pick = small_below if len(hand) * WORD_BITS <= 2**SMALL_BITS else below
     places = np.empty_like(hand)
-    places[0] = pick(sizes.sum(axis=0, dtype=np.uint16), counter)
+    places[0] = pick(reduce(np.add, sizes), counter)
     for word in range(1, len(hand)):
         np.subtract(places[word - 1], sizes[word - 1], out=places[word])
     # In later words, the place has wrapped round to a large number.
     here = (places < sizes).astype(np.uint16)
-    places *= here
-    word_picked = np.bitwise_or.reduce(hand * here, axis=0)
-    here *= _set_bit(word_picked, np.bitwise_or.reduce(places, axis=0).astype(np.uint32))
+    place = reduce(np.minimum, places).astype(np.uint32)
+    here *= _set_bit(reduce(np.bitwise_or, hand * here), place)
     return here
 
 
 def holds_cards(hand: Array) -> Array:
     """Whether each hand, or each of a stack of hands, has any cards."""
-    merged = hand[..., 0, :] if hand.shape[-2] == 1 else np.bitwise_or.reduce(hand, axis=-2)
+    merged = hand[..., 0, :]
+    for word in range(1, hand.shape[-2]):  # For so few words, numpy's reductions are slower.
+        merged = merged | hand[..., word, :]
     holds: Array = merged != 0
     return holds
 
