@@ -2,7 +2,7 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN = $(VENV)/bin
 # The last release, which `make bench` times the working tree against.
-AGAINST ?= 3f07b57
+AGAINST ?= 4a23ac7
 
 CODE = oldmaid_sim tests benchmarks notebooks conftest.py make.py docs/conf.py docs/draw_gallery.py
 

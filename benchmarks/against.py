@@ -63,7 +63,7 @@ JOBS = [
     Job("a late discard", "OldMaid(discard='after_dealer_takes')", 400_000),
     Job("a position", "OldMaid(hands=['QS ? ? ? ?', 3, 5, 2])", 200_000),
     Job("a house rule", "OldMaid(rules=om.Peek(0))", 60_000, engines=("numba",)),
-    Job("a sweep of 2 to 12 players by rank and colour", "OldMaid()", 100_000, "grid", ("numba",)),
+    Job("a sweep of 2 to 12 players by rank and colour", "OldMaid()", 100_000, "grid"),
     Job("records", "OldMaid()", 300_000, "records"),
     Job(
         "one seat with its own Strategy",
