@@ -79,9 +79,9 @@ def test_the_table():
 @pytest.mark.parametrize(
     ("counts", "fit", "unfair"),
     [
-        ([1, 2, 2], "too few to say much", "about 124 more games (129 in all"),
+        ([1, 2, 2], "too few to say much", "about 124 more games (with 129 in all"),
         ([5, 0, 0], "do not fit", "They show that the game is unfair"),
-        ([12, 23, 23], "they fit a fair game too", "about 71 more games (129 in all"),
+        ([12, 23, 23], "they fit a fair game too", "about 71 more games (with 129 in all"),
         ([40, 79, 81], "fit the theory: luck", "They show that the game is unfair (p < 0.001)."),
         ([14, 15, 29], "fit the theory: luck", "not yet by how much"),
         ([50, 50, 50], "do not fit", "129 games usually would"),
