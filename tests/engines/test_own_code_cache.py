@@ -247,3 +247,27 @@ print("numba" in sys.modules)
     first, second = (python(short.format(last=last)).stdout.split() for last in (1.5, 0.02))
     assert first == ["reference", "reference", "numba", "False"]
     assert second == ["reference", "numba", "numba", "False"]
+
+
+@pytest.mark.parametrize("marker", [object, type("Mode", (), {})])
+def test_a_store_notices_which_marker_a_name_holds(marker):
+    first, second = marker(), marker()
+    mode = first
+
+    class ByMode(om.CardGame):
+        def take_turn(self, table):
+            pass
+
+        def is_over(self, table):
+            return True
+
+        def winner(self, table):
+            return 0 if mode == first else 1
+
+    def wins():
+        runs = om.sweep(ByMode(2), games=5, rng=1, store="runs.sqlite", engine="reference")
+        return runs.result().win_by_seat()["count"].tolist()
+
+    assert wins() == [5, 0]
+    mode = second
+    assert wins() == [0, 5]

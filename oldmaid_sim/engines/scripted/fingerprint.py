@@ -197,6 +197,8 @@ class _Walk:
             # Equal data is alike whether or not it is shared. Code is walked only once.
             # A kernel settles `a is b` while compiling, so there it matters which object is which.
             has_identity = self.for_kernel and not isinstance(value, _DATA)
+            # In any code, so does which marker a name holds, as in `MODE == FAST`.
+            has_identity |= type(value) is object or not library_of(type(value))
             if not (has_identity or isinstance(value, FunctionType | type | ModuleType)):
                 del self._seen[id(value)]
 
