@@ -99,6 +99,7 @@ def resampled(night, games, rng):
     ("game", "dealer", "games"),
     [(THREE, "left", 2000), (THREE, "loser", 2000), (BLUFFER, "loser", 2000), (THREE, "same", 40)],
 )
+@pytest.mark.slow
 def test_the_intervals_of_mean_losses_cover(game, dealer, games):
     truth, rng = om.evening(game, 4, dealer), np.random.default_rng(1)
     mean = truth.losses().loc[0, "estimate"]
@@ -117,6 +118,7 @@ def test_the_intervals_of_mean_losses_cover(game, dealer, games):
         (om.observed(om.OldMaid(12), dict.fromkeys(range(12), 1)), 13, "left", 20),
     ],
 )
+@pytest.mark.slow
 def test_every_cell_of_the_distribution_is_covered(game, rounds, dealer, games):
     truth, rng, trials = om.evening(game, rounds, dealer), np.random.default_rng(1), 150
     chances, hits = truth.distribution().loc[0, "estimate"].to_numpy(), 0

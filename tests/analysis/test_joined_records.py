@@ -64,6 +64,7 @@ def test_every_table_and_chart_warns(twice):
 @pytest.mark.parametrize(
     ("games", "seeds"), [(400, [1]), (10, [1]), (400, [1, 2])], ids=["400", "10", "two seeds"]
 )
+@pytest.mark.slow
 def test_a_bootstrap_works(games, seeds):
     table = pd.concat([rows(seed=seed)[:games] for seed in seeds])
     for seed in range(12):

@@ -267,6 +267,7 @@ def test_an_error_is_one_line(line, message, capsys):
     assert not os.listdir()
 
 
+@pytest.mark.slow
 def test_the_real_command_on_a_plain_terminal():
     def command(*words):
         return subprocess.run(

@@ -15,7 +15,7 @@ GAMES = "Al,Bo\nDi,Flo\nBo,Al\nEd,Ed\nCy,al\nFlo,Ed\n"
 
 @pytest.fixture(autouse=True)
 def _sheet(_in_an_empty_folder):
-    Path("class.csv").write_text(f"dealer,loser\n{GAMES}")
+    Path("class.csv").write_text(f"dealer,loser\n{GAMES}", encoding="utf-8")
 
 
 def lost(printed):
@@ -53,19 +53,19 @@ def test_names_as_people_type_them(run, names):
     ["loser=Verlierer, dealer=Geber", "'Loser = verlierer' --columns dealer=Geber"],
 )
 def test_other_headings(run, columns):
-    Path("class.csv").write_text(f"Geber,Verlierer\n{GAMES}")
+    Path("class.csv").write_text(f"Geber,Verlierer\n{GAMES}", encoding="utf-8")
     assert lost(run(f"observed class.csv {TABLES} --json --columns {columns}")) == [1, 2, 3]
 
 
 @pytest.mark.parametrize(("way", "counts"), [("same", [1, 1, 2]), ("left", [0, 0, 4])])
 def test_numbers_are_names_and_the_deal_moves(run, way, counts):
-    Path("class.csv").write_text("loser\n3\n1\n2\n3\n")
+    Path("class.csv").write_text("loser\n3\n1\n2\n3\n", encoding="utf-8")
     line = f"observed class.csv --names 1,2,3 --dealers {way} --json"
     assert lost(run(line)) == counts
 
 
 def test_the_preset_its_flags_and_the_lengths(run):
-    Path("class.csv").write_text("loser,length\nAl,10\nBo,14\nBo,11\nBo,30\n")
+    Path("class.csv").write_text("loser,length\nAl,10\nBo,14\nBo,11\nBo,30\n", encoding="utf-8")
     line = "observed class.csv --names Al,Bo --dealers same --game black-peter --first 0"
     data = json.loads(run(f"{line} --minutes 1 --json --save seen.json"))
     assert om.load("seen.json").game == om.preset("black-peter").replace(players=2, first=0)
@@ -112,4 +112,6 @@ def test_a_report_and_a_chart(run):
 def test_an_error_names_the_flag_and_the_sheet_is_kept(capsys, line, message):
     assert main(["observed", *shlex.split(line)]) == 2
     assert message in capsys.readouterr().err
-    assert [path.read_text() for path in Path().iterdir()] == [f"dealer,loser\n{GAMES}"]
+    assert [path.read_text(encoding="utf-8") for path in Path().iterdir()] == [
+        f"dealer,loser\n{GAMES}"
+    ]

@@ -419,6 +419,7 @@ def same_games(idioms):
 
 
 @pytest.mark.parametrize("idioms", groups_of(EVERYDAY))
+@pytest.mark.slow
 def test_everyday_python_stays_compiled(idioms, given_up):
     assert not {idioms[row["idiom_0"]] for row in same_games(idioms) if row["answer_1"]}
     assert not given_up

@@ -12,6 +12,7 @@ from oldmaid_sim import plot
 from oldmaid_sim.cli import main
 
 
+@pytest.mark.slow
 def test_the_gallery_shows_every_chart_and_its_calls_work():
     script = runpy.run_path(Path(__file__).parents[2] / "docs" / "draw_gallery.py")
     for picture, figure in script["figures"]():

@@ -26,6 +26,7 @@ def test_a_plain_figure_with_shared_axes_hides_nothing(games):
 
 
 @pytest.mark.parametrize("name", ONE_AXES)
+@pytest.mark.slow
 def test_no_chart_narrows_the_limits_that_it_shares(name):
     _, (first, second) = plt.subplots(1, 2, sharex=True, sharey=True, layout="constrained")
     EVERY_CHART[name](5)(ax=first)

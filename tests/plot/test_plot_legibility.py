@@ -29,6 +29,7 @@ def cases():
 
 
 @pytest.mark.parametrize(("name", "style", "layout"), list(cases()))
+@pytest.mark.slow
 def test_every_word_can_be_read(name, style, layout):
     chart = EVERY_CHART[name]
     with plt.style.context(STYLES[style]):
@@ -42,6 +43,7 @@ def test_every_word_can_be_read(name, style, layout):
 
 
 @pytest.mark.parametrize("name", AWKWARD)
+@pytest.mark.slow
 def test_an_awkward_chart_can_be_read(name):
     ax = AWKWARD[name]()
     assert faults(ax.figure) == []

@@ -56,6 +56,7 @@ def test_labels_stay_text():
 
 
 @pytest.mark.parametrize("name", EVERY_CHART)
+@pytest.mark.slow
 def test_every_word_can_be_replaced_or_left_out(name):
     def words_of(chart):
         figure = figure_of(chart)

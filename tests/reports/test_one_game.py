@@ -65,9 +65,11 @@ def test_each_change_is_another_game_and_has_its_own_instruction(game, instructi
 
 def test_a_title_stays_text_and_a_fair_game_has_no_chart_of_seats():
     title = "<b>Al</b> & *Bo* [x](y)"
-    text = om.report(solved(FAIR), "out", title=title, minutes=0.25, rng=1).read_text("utf-8")
+    text = om.report(solved(FAIR), "out", title=title, minutes=0.25, rng=1).read_text(
+        encoding="utf-8"
+    )
     assert text.startswith(r"# &lt;b&gt;Al&lt;/b&gt; &amp; \*Bo\* \[x\](y)")
-    assert "<b>Al" not in Path("out/report.html").read_text("utf-8")
+    assert "<b>Al" not in Path("out/report.html").read_text(encoding="utf-8")
     share = solved(FAIR).length_distribution()["cumulative"][3]
     assert f"{share:.1%} of games are over within 0.25 minutes." in text
     assert f"title={title!r}, minutes=0.25)" in text

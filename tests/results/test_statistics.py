@@ -29,6 +29,7 @@ def many_runs():
     return [om.simulate(GAME, 1500, rng=seed, engine="numba", workers=1) for seed in range(2000)]
 
 
+@pytest.mark.slow
 def test_intervals_cover_about_95_percent(many_runs):
     truth = om.exact(GAME)
     loss, mean = truth.loss_by_seat()["estimate"], truth.length()["mean"]

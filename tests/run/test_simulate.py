@@ -170,6 +170,7 @@ def test_progress(capsys):
     assert "100%" in capsys.readouterr().err
 
 
+@pytest.mark.slow
 def test_a_long_run_shows_a_bar_in_a_terminal():
     pty, termios = pytest.importorskip("pty"), pytest.importorskip("termios")
     ours, theirs = pty.openpty()
@@ -213,6 +214,7 @@ def test_auto_takes_numba_for_a_large_job_that_it_covers():
     ],
     ids=["not installed", "switched off", "its library won't load"],
 )
+@pytest.mark.slow
 def test_without_a_working_numba(trouble, words):
     code = f"""
 import os, sys
@@ -244,6 +246,7 @@ def test_where_no_thread_can_be_started(workers, monkeypatch):
     assert run() == expected
 
 
+@pytest.mark.slow
 def test_numba_with_no_writable_cache_folder():
     code = """
 import pathlib

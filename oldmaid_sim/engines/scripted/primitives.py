@@ -15,6 +15,10 @@ from oldmaid_sim.core import checks
 from oldmaid_sim.core.checks import MAX_CARDS, Array
 
 
+# Instructions that give one value each. The first two give a constant.
+_LOADS = ("LOAD_CONST", "LOAD_SMALL_INT", "LOAD_FAST", "LOAD_FAST_BORROW", "LOAD_DEREF")
+
+
 class TableError(ValueError):
     """A script has asked for something impossible."""
 
@@ -107,7 +111,8 @@ def _searches(code: CodeType) -> dict[int, list[tuple[str, Any]]]:
             steps = [("constant", set(instructions[at - 1].argval))]
         elif name == "BUILD_MAP":
             items = instructions[at - 2 * value : at]
-            if all(item.opname in ("LOAD_CONST", "LOAD_SMALL_INT") for item in items):
+            keys_are_known = all(key.opname in _LOADS[:2] for key in items[::2])
+            if keys_are_known and all(item.opname in _LOADS for item in items):
                 steps = [("constant", {key.argval for key in items[::2]})]
     return searches
 

@@ -441,6 +441,7 @@ class GlobalSuit(om.Strategy):
         return turn.pick(turn.suit_of != LOSER)
 
 
+@pytest.mark.slow
 def test_a_process_pool_says_what_it_cannot_import_and_stays_usable(monkeypatch):
     in_a_cell = type("InACell", (om.HouseRule,), {"__module__": "__main__"})
     monkeypatch.setattr("__main__.InACell", in_a_cell, raising=False)

@@ -221,6 +221,7 @@ def test_costs_other_than_states_are_refused(game, options, message):
         om.exact(game, **options)
 
 
+@pytest.mark.slow
 def test_the_error_under_extreme_bluffing():
     """The odd card goes back and forth until the other one of two is drawn, a chance of 1/10001."""
     game = om.OldMaid(2, om.Deck.pairs(1), first=1, bluff=[100, 100], read=[0.01, 0.01])
