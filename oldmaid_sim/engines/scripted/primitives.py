@@ -14,7 +14,6 @@ import numpy as np
 from oldmaid_sim.core import checks
 from oldmaid_sim.core.checks import MAX_CARDS, Array
 
-
 # Instructions that give one value each. The first two give a constant.
 _LOADS = ("LOAD_CONST", "LOAD_SMALL_INT", "LOAD_FAST", "LOAD_FAST_BORROW", "LOAD_DEREF")
 
