@@ -119,7 +119,7 @@ def game_page(
     result, solved, advice, rows, nights, played = studied
     game, said = result.game, Findings(result.game, result._frequencies, names)
     page = Page(title or title_in_words(game))
-    is_even = result.fairness()["verdict"] == "fair" or said.size_of_gap() == "nearly fair"
+    is_even = said._fairness["verdict"] == "fair" or said.size_of_gap() == "nearly fair"
     unfinished = said.how_many_unfinished()
     who = [said.how_fair(_as_subject(game)), said.who_in_round_numbers(), *said.other_endings()]
     if result.unfinished_share()["estimate"] > 0.5:  # Then that is the main finding.
