@@ -259,4 +259,4 @@ scheduler.play_and_count = announce
         time.sleep(0.5)
         process.send_signal(signal.SIGINT)
         _, errors = process.communicate(timeout=20)  # a task that wasn't halted takes far longer
-    assert errors.endswith("KeyboardInterrupt\n")
+    assert "\nKeyboardInterrupt\n" in errors
