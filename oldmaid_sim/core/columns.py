@@ -93,7 +93,8 @@ def with_units(table: Table, units: Mapping[Any, str], measure: str | None = Non
 
     With a `measure`, the units are those of that measure's rows in a comparison.
     """
-    rows = table if measure is None else table[table["measure"].eq(measure)]
+    # pandas 2 remembers a column once it is read, with the `attrs` of that moment, so read a copy.
+    rows = table.copy(deep=False) if measure is None else table[table["measure"].eq(measure)]
     # The values are packed as text, since pandas copies `attrs` often and may save them as JSON.
     records: list[list[str | None]] = [
         [str(name), measure, unit, base64.b64encode(_numbers(rows[name]).tobytes()).decode()]
