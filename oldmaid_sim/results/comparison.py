@@ -21,7 +21,13 @@ from oldmaid_sim.core.tally import Frequencies, Tally
 from oldmaid_sim.core.wording import counted, listed
 from oldmaid_sim.results.fairness import EXACT_ERROR, seat_gap
 from oldmaid_sim.results.result import Result
-from oldmaid_sim.results.statistics import Interval, check_confidence, difference, share_interval
+from oldmaid_sim.results.statistics import (
+    Interval,
+    check_confidence,
+    clopper_pearson,
+    difference,
+    share_interval,
+)
 from oldmaid_sim.results.summary import Summary, as_words
 from oldmaid_sim.results.tables import (
     draws_and_ties,
@@ -221,15 +227,11 @@ def _share(frequencies: Frequencies, weight: Any, times: int, confidence: float)
 
 
 def _share_to_test(frequencies: Frequencies, weight: Any, times: int, level: float) -> Interval:
-    """Clopper and Pearson's interval. Unlike Wilson's, it gives a test that holds in few games."""
-    from scipy.special import betaincinv
-
     if not isinstance(frequencies, Tally):
         return Interval(*[times * float(weight)] * 3)
-    rest, tail = frequencies.games - weight, (1 - level) / 2
-    low = betaincinv(weight, rest + 1, tail) if weight else 0
-    high = 1 - betaincinv(rest, weight + 1, tail) if rest else 1
-    return Interval(*(times * float(each) for each in (weight / frequencies.games, low, high)))
+    return Interval(
+        *(times * each for each in clopper_pearson(weight, frequencies.games, 1 - level))
+    )
 
 
 def _mean_length(frequencies: Frequencies, scale: float, confidence: float) -> Interval:

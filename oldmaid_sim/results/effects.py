@@ -22,9 +22,16 @@ from oldmaid_sim.core.tally import Tally
 from oldmaid_sim.core.wording import counted, listed, plural
 from oldmaid_sim.results.cells import GAME, LabelledCells
 from oldmaid_sim.results.fairness import EXACT_ERROR
-from oldmaid_sim.results.findings import VERBS, duration, fairness_in_words, seat_name, sentence
+from oldmaid_sim.results.findings import (
+    NUMBERS,
+    VERBS,
+    duration,
+    fairness_in_words,
+    seat_name,
+    sentence,
+)
 from oldmaid_sim.results.result import Result
-from oldmaid_sim.results.statistics import Interval, mean_interval
+from oldmaid_sim.results.statistics import Interval, clopper_pearson, mean_interval
 from oldmaid_sim.results.tables import contending_seats, draws_and_ties
 
 UNKNOWN = Interval(math.nan, math.nan, math.nan)
@@ -34,7 +41,6 @@ _POINTS_PER_DOUBLING = 0.04
 _NOTABLE_POINTS, _SMALL_POINTS, _NOTABLE_RATIO = 0.02, 0.05, 1.03
 _USELESS_POINTS = 0.5  # A wider bound is not worth a sentence.
 _MOST_NAMED = 3
-_NUMBERS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _SEATS_APART = "the chances of the luckiest and unluckiest seats"
 
 
@@ -472,7 +478,7 @@ class Effects:
     def _value(self, row: int, option: str) -> str:
         words, players = self._words[option][row], self._games[row].players
         if option == "players" and words == counted(players, "player"):
-            return words.replace(str(players), _NUMBERS[players - 1]) if players <= 10 else words
+            return words.replace(str(players), NUMBERS[players - 1]) if players <= 10 else words
         return words if option == GAME else f"“{words}”"
 
 
@@ -538,14 +544,8 @@ def _facts(result: Result, pace: float, minutes: float | None, risk: float) -> F
 
 
 def _share(count: Any, games: int | None, risk: float) -> Interval:
-    """Clopper and Pearson's interval, which keeps so small a risk however few the games."""
-    from scipy.special import betaincinv
-
-    if games is None:
-        return Interval(*[float(count)] * 3)
-    low = betaincinv(count, games - count + 1, risk / 2) if count else 0.0
-    high = 1 - betaincinv(games - count, count + 1, risk / 2) if count < games else 1.0
-    return Interval(float(count / games), float(low), float(high))
+    """An exact result has no games, and its `count` is a chance."""
+    return Interval(*[float(count)] * 3) if games is None else clopper_pearson(count, games, risk)
 
 
 def _change(old: Interval, new: Interval) -> Interval:

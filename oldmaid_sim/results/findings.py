@@ -41,7 +41,7 @@ _ROLES = {"loss": "loser", "win": "winner"}
 _MOST_NAMED = 4
 # The words for a gap of up to each multiple of a fair share.
 _SIZES = {"nearly fair": 0.1, "a little uneven": 0.25, "unfair": 0.5, "very unfair": math.inf}
-_NUMBERS = ("two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
+NUMBERS = ("one", "two", "three", "four", "five", "six", "seven", "eight", "nine", "ten")
 _LEVEL, _POWER = 0.05, 0.8  # as in `Result.games_needed`
 _FEW_EXPECTED = 10  # With fewer games than this for each seat, luck hides even large differences.
 
@@ -103,7 +103,7 @@ def duration(steps: float, pace: float) -> str:
     whole, half = divmod(round(2 * amount), 2) if amount < 3 else (round(amount), 0)
     if whole == 1:
         return f"a {unit}{' and a half' * half}"
-    number = _NUMBERS[whole - 2] if whole <= 10 else f"{float(f'{whole:.2g}'):,.0f}"
+    number = NUMBERS[whole - 1] if whole <= 10 else f"{float(f'{whole:.2g}'):,.0f}"
     return f"{number}{' and a half' * half} {plural(unit)}"
 
 

@@ -36,6 +36,15 @@ def _t_quantile(games: int, confidence: float, comparisons: int) -> float:
     return -float(stdtrit(games - 1, (1 - confidence) / (2 * comparisons)))
 
 
+def clopper_pearson(count: Any, games: int, risk: float) -> Interval:
+    """An interval for a share that, unlike Wilson's, keeps its risk however few the games."""
+    from scipy.special import betaincinv
+
+    low = betaincinv(count, games - count + 1, risk / 2) if count else 0.0
+    high = 1 - betaincinv(games - count, count + 1, risk / 2) if count < games else 1.0
+    return Interval(float(count / games), float(low), float(high))
+
+
 def wilson(count: Any, games: Any, confidence: float, comparisons: int = 1) -> Interval:
     """Wilson's score interval.
 
